@@ -1,0 +1,53 @@
+PYTHON ?= python3
+DOCKER ?= docker
+REGISTRY ?= localhost
+TAG ?= 0.1.0
+
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: install demo lint test e2e benchmark images image-cuda generate lock
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+demo: $(INSTALLED) ## A short search on simulated data
+	$(BIN)/searchrun run manifests/examples/demo.yaml
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint ## Everything that needs no node: a real API server, MinIO and TensorFlow
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+e2e: $(INSTALLED) ## Real Pods from the real images; needs root on Debian 12 with cgroup v1
+	$(BIN)/python -m tests.testbed.images
+	tests/testbed/isolate.sh $(BIN)/pytest tests/e2e
+
+benchmark: $(INSTALLED) ## Speed and memory, beside Keras and PyTorch
+	$(BIN)/pip install --quiet --requirement benchmarks/requirements.txt
+	$(BIN)/python -m benchmarks
+
+images: ## The operator, the CPU trainer and MinIO
+	$(DOCKER) build -f operator/Dockerfile -t $(REGISTRY)/searchrun-operator:$(TAG) .
+	$(DOCKER) build -f trainer-image/Dockerfile -t $(REGISTRY)/searchrun-trainer:$(TAG) .
+	$(DOCKER) build -f minio-image/Dockerfile -t $(REGISTRY)/searchrun-minio:$(TAG) .
+
+image-cuda: ## The GPU trainer
+	$(DOCKER) build -f trainer-image/Dockerfile --build-arg EXTRA=gpu \
+		-t $(REGISTRY)/searchrun-trainer-cuda:$(TAG) .
+
+generate: $(INSTALLED) ## The CRD, the plain manifests and the resource reference
+	$(BIN)/python -m tests.generated
+
+lock: $(INSTALLED) ## Pin every dependency in constraints.txt
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header \
+		--no-annotate pyproject.toml --output-file constraints.txt

@@ -1,0 +1,1 @@
+"""SearchRun finds small, accurate time-series models."""

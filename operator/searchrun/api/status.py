@@ -1,0 +1,105 @@
+"""A bounded summary of a run's records."""
+
+from typing import Literal
+
+from searchrun.api.base import Model
+from searchrun.api.genes import Genes
+
+Phase = Literal["Pending", "Preparing", "Searching", "Finishing", "Succeeded", "Failed"]
+
+MAX_FRONT = 100
+
+
+class Condition(Model):
+    type: str
+    status: Literal["True", "False", "Unknown"]
+    reason: str
+    message: str
+    last_transition_time: str
+
+
+class Progress(Model):
+    generation: int
+    """The latest generation; the initial population is 0."""
+    generations: int
+    """The last generation asked for."""
+
+
+class TrialCounts(Model):
+    running: int = 0
+    """Trials that a Job carries now."""
+    succeeded: int = 0
+    """Trials that this run carried out."""
+    failed: int = 0
+    """Trials that diverged, or crashed on every attempt."""
+    reused: int = 0
+    """Trials that cost nothing: repeated proposals, and results of other runs."""
+
+
+class Member(Model):
+    id: str
+    """The candidate's id, as in `searchrun trials`."""
+    genes: Genes
+    """Its genes."""
+    parameters: int
+    """Its weights and biases, counted."""
+    epochs: int
+    """How long it has been trained. In a finished run, always in full."""
+    validation_error: float
+    """Measured after `epochs`; never an estimate."""
+    test_error: float | None = None
+    """Measured once, when the run finishes, if there is test data."""
+    model: str | None = None
+    """A plain Keras file, with `preprocessing.json` beside it."""
+
+
+class Baseline(Model):
+    name: str
+    """`mean`, `ridge` or `boosting`."""
+    validation_error: float
+    """On the networks' validation windows."""
+    test_error: float | None = None
+    """On the networks' test windows."""
+
+
+class Cost(Model):
+    epochs: int = 0
+    """Epochs that this run trained."""
+    trainer_seconds: float = 0
+    """Time spent in trials, without the start of their Jobs."""
+    gpu_seconds: float = 0
+    """That time, where trials had a GPU."""
+
+
+class Status(Model):
+    phase: Phase = "Pending"
+    """For people; programs read `conditions`."""
+    reason: str | None = None
+    """What the run waits for, why it failed, or why it ended early."""
+    observed_generation: int | None = None
+    """The `metadata.generation` that this status describes."""
+    conditions: tuple[Condition, ...] = ()
+    """`Succeeded`, and `Ready`, `Reconciling` and `Stalled` for Flux and Argo CD."""
+    data: str | None = None
+    """What was read, and how it was split."""
+    progress: Progress | None = None
+    """How far the search is."""
+    trials: TrialCounts | None = None
+    """Trials, counted."""
+    metric: str | None = None
+    """What the errors are."""
+    best: Member | None = None
+    """The member of the front with the lowest validation error."""
+    front: tuple[Member, ...] = ()
+    """The trained candidates that no other beats in both error and size, smallest first; the
+    100 most accurate if there are more."""
+    hypervolume: float | None = None
+    """The share of the box under `search.reference` that the front dominates."""
+    baselines: tuple[Baseline, ...] = ()
+    """Simple models on the same data."""
+    cost: Cost | None = None
+    """What the trials took."""
+
+    @property
+    def ended(self) -> bool:
+        return self.phase in ("Succeeded", "Failed")

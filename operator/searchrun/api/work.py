@@ -1,0 +1,168 @@
+"""What the engine asks of a trainer, and what the trainer answers."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from searchrun.api.base import Model, Record, digest
+from searchrun.api.data import Data, Preset
+from searchrun.api.genes import Genes
+from searchrun.api.rul import Rul
+from searchrun.api.status import Baseline
+
+ASSIGNMENT_VARIABLE = "SEARCHRUN_ASSIGNMENT"
+WORST_SCORE = 1e4
+
+
+def thread_variables(threads: int) -> dict[str, str]:
+    """The environment that holds a trainer to its CPUs, however many the machine has."""
+    names = ("TF_NUM_INTRAOP_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+    return {"TF_NUM_INTEROP_THREADS": "1", **dict.fromkeys(names, str(threads))}
+
+
+class Training(Model):
+    """Everything besides its genes that determines a trial's numbers."""
+
+    data: str
+    """The training data's fingerprint."""
+    epochs: int
+    """The length of the whole schedule, of which a short trial is the start."""
+    seed: int
+    threads: int
+    gpus: int
+    trainer: str
+    """A digest of the trainer's code and its libraries' versions."""
+
+    def candidate_id(self, genes: Genes) -> str:
+        return digest(self.to_dict(), genes)
+
+
+class _Request(Model):
+    output: str
+    """The prefix under which this attempt writes."""
+
+    @property
+    def result_key(self) -> str:
+        return f"{self.output}/result.json"
+
+
+class PrepareRequest(_Request):
+    """Read, check and split the data, and fit the baselines."""
+
+    kind: Literal["prepare"] = "prepare"
+    data: Data
+    task: Rul
+    preset: Preset
+    seed: int
+
+
+class TrialRequest(_Request):
+    """Score these genes, and train them to `epochs`, which may be 0."""
+
+    kind: Literal["trial"] = "trial"
+    training: Training
+    genes: Genes
+    epochs: int
+    checkpoint: str | None = None
+
+
+class Finalist(Model):
+    id: str
+    genes: Genes
+    checkpoint: str
+
+
+class FinishRequest(_Request):
+    """Export the front's models, and score them and the baselines on the test data."""
+
+    kind: Literal["finish"] = "finish"
+    training: Training
+    test_data: str | None = None
+    front: tuple[Finalist, ...]
+
+
+Request = Annotated[PrepareRequest | TrialRequest | FinishRequest, Field(discriminator="kind")]
+
+
+class Assignment(Model):
+    """What one Job does."""
+
+    run: str
+    requests: tuple[Request, ...]
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return tuple(request.output for request in self.requests)
+
+    @property
+    def gpus(self) -> int:
+        first = self.requests[0]
+        return first.training.gpus if isinstance(first, TrialRequest) else 0
+
+
+class Prepared(Model):
+    kind: Literal["prepared"] = "prepared"
+    data: str
+    test_data: str | None = None
+    files: dict[str, str]
+    """The SHA-256 of each file read from a disk, by its path in the spec."""
+    description: Annotated[str, Field(max_length=2000)]
+    signals: Annotated[int, Field(ge=1)]
+    training_windows: Annotated[int, Field(ge=1)]
+    baselines: Annotated[tuple[Baseline, ...], Field(min_length=1, max_length=16)]
+    """The most naive one first."""
+    trainer: str
+
+
+class Curve(Record):
+    """The validation error after each epoch so far, rewritten as a trial trains."""
+
+    errors: tuple[float, ...]
+
+
+class Trained(Model):
+    kind: Literal["trained"] = "trained"
+    score: float
+    curve: tuple[Annotated[float, Field(ge=0)], ...] = ()
+    resumed_from: int = 0
+    """Epochs that came from a checkpoint."""
+    checkpoint: str | None = None
+
+
+class Exported(Model):
+    model: Annotated[str, Field(max_length=512)]
+    test_error: float | None = None
+
+
+class Finished(Model):
+    kind: Literal["finished"] = "finished"
+    models: dict[str, Exported]
+    baseline_test_errors: dict[str, float]
+
+
+class Problem(Model):
+    """Why something failed, or what it waits for."""
+
+    kind: Literal["problem"] = "problem"
+    reason: Annotated[str, Field(pattern=r"^[A-Za-z]{1,64}$")]
+    message: Annotated[str, BeforeValidator(lambda text: " ".join(str(text).split())[:1000])]
+
+    def __str__(self) -> str:
+        return f"{self.reason}: {self.message}"
+
+
+BAD_DATA = "BadData"
+CRASHED = "Crashed"
+DIVERGED = "Diverged"
+NO_GPU = "NoGPU"
+TRAINER_CHANGED = "TrainerChanged"
+
+Outcome = Prepared | Trained | Finished | Problem
+
+
+class Result(Record):
+    """An attempt's last write."""
+
+    run: str
+    seconds: Annotated[float, Field(ge=0)]
+    outcome: Annotated[Outcome, Field(discriminator="kind")]

@@ -1,0 +1,1 @@
+"""Records and artifacts, in an S3 bucket or a folder."""

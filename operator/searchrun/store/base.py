@@ -1,0 +1,64 @@
+"""What the engine and the trainer need from a store."""
+
+import re
+from abc import ABC, abstractmethod
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from searchrun.api.base import Record, explain
+
+MAX_RECORD_BYTES = 4 * 2**20
+
+AnyRecord = TypeVar("AnyRecord", bound=Record)
+
+_KEY = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
+
+
+class StoreError(Exception):
+    """The store cannot be reached, or refuses."""
+
+
+class BadRecordError(StoreError):
+    """What is stored under a key is not the record that belongs there."""
+
+
+class Store(ABC):
+    """Bytes under slash-separated keys. A write is atomic: readers see all of it or none."""
+
+    @abstractmethod
+    def put(self, key: str, content: bytes) -> None: ...
+
+    @abstractmethod
+    def get(self, key: str, limit: int | None = None) -> bytes | None:
+        """The content, or its first `limit` bytes; None if there is no such key."""
+
+    @abstractmethod
+    def keys(self, prefix: str) -> list[str]:
+        """Every key under `prefix/`, sorted."""
+
+    @abstractmethod
+    def uri(self, key: str) -> str:
+        """Where a user finds this key."""
+
+    def write(self, key: str, record: Record) -> None:
+        self.put(key, record.model_dump_json(exclude_none=True).encode())
+
+    def read(self, key: str, kind: type[AnyRecord]) -> AnyRecord | None:
+        """The record, checked: whoever can write to the store may have put anything there."""
+        content = self.get(key, MAX_RECORD_BYTES + 1)
+        if content is None:
+            return None
+        if len(content) > MAX_RECORD_BYTES:
+            raise BadRecordError(f"{self.uri(key)} is larger than {MAX_RECORD_BYTES >> 20} MiB")
+        try:
+            return kind.model_validate_json(content)
+        except ValidationError as error:
+            raise BadRecordError(f"{self.uri(key)} is damaged: {explain(error)}") from None
+
+
+def checked(key: str) -> str:
+    """Keys can come from records, and must not lead out of the store."""
+    if not _KEY.fullmatch(key):
+        raise BadRecordError(f"{key!r} is not a key of the store")
+    return key

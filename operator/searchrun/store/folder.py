@@ -1,0 +1,48 @@
+"""A store in a folder."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from searchrun.store.base import Store, StoreError, checked
+
+
+class FolderStore(Store):
+    def __init__(self, root: Path) -> None:
+        self.root = root.absolute()
+
+    def put(self, key: str, content: bytes) -> None:
+        path = self.root / checked(key)
+        partial = path.with_name(f".{uuid.uuid4().hex}")
+        with self._reporting():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with partial.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+
+    def get(self, key: str, limit: int | None = None) -> bytes | None:
+        with self._reporting():
+            try:
+                with (self.root / checked(key)).open("rb") as file:
+                    return file.read(limit)
+            except FileNotFoundError:
+                return None
+
+    def keys(self, prefix: str) -> list[str]:
+        with self._reporting():
+            paths = (self.root / checked(prefix)).rglob("[!.]*")
+            return sorted(p.relative_to(self.root).as_posix() for p in paths if p.is_file())
+
+    def uri(self, key: str) -> str:
+        return str(self.root / key)
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise StoreError(f"{self.root}: {error.strerror}") from error
