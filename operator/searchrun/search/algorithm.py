@@ -1,0 +1,27 @@
+"""What a search algorithm is: a function from the search so far to its next generation."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from random import Random
+
+from searchrun.search.space import Candidate, Space
+
+Objectives = tuple[float, ...]
+History = Mapping[Candidate, Objectives | None]
+"""Every candidate proposed so far, with its objectives, all minimised; None if its trial failed."""
+
+
+@dataclass(frozen=True)
+class Population:
+    candidates: tuple[Candidate, ...]
+    parents: tuple[Candidate, ...] = ()
+    """The survivors that the candidates were bred from, and will compete with."""
+
+
+Algorithm = Callable[[Space, int, Population | None, History, Random], Population]
+
+
+def random_search(
+    space: Space, size: int, previous: Population | None, history: History, rng: Random
+) -> Population:
+    return Population(tuple(space.sample(size, history, rng)))
