@@ -1,0 +1,40 @@
+"""The trainer's two ways in.
+
+`python -m searchrun_trainer` is a Pod's command: it carries out the assignment in its environment.
+
+`python -m searchrun_trainer FOLDER` is a local worker: it carries out one assignment for each line
+of its input, answers each with an empty line, and ends as soon as its input does.
+"""
+
+import os
+import sys
+from functools import partial
+from pathlib import Path
+
+from searchrun.api.work import ASSIGNMENT_VARIABLE, Assignment
+from searchrun.store.folder import FolderStore
+from searchrun.store.s3 import S3Settings, S3Store
+from searchrun_trainer.worker import Worker
+
+
+def run_pod() -> bool:
+    worker = Worker(partial(S3Store, S3Settings.from_environment(), retries=10))
+    return worker.run(Assignment.model_validate_json(os.environ[ASSIGNMENT_VARIABLE]))
+
+
+def serve(folder: Path) -> bool:
+    answers = os.dup(sys.stdout.fileno())
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # no library's print is taken for an answer
+    requests = os.fdopen(os.dup(sys.stdin.fileno()))
+    worker = Worker(partial(FolderStore, folder), lifeline=[requests.fileno()])
+    for line in requests:
+        worker.run(Assignment.model_validate_json(line))
+        os.write(answers, b"\n")
+    return True
+
+
+if __name__ == "__main__":
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+    succeeded = serve(Path(sys.argv[1])) if sys.argv[1:] else run_pod()
+    os._exit(0 if succeeded else 1)  # unloading TensorFlow takes most of a second

@@ -1,0 +1,1 @@
+"""Readers, splits, scaling and windows, on NumPy alone."""

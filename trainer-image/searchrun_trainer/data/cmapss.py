@@ -1,0 +1,99 @@
+"""NASA's C-MAPSS text files: unit, cycle, 3 operating settings and 21 sensors."""
+
+import math
+import re
+from array import array
+from collections.abc import Iterator
+
+import numpy as np
+
+from searchrun.api.base import UserError
+from searchrun_trainer.data.fleet import Array, File, Fleet, Source
+
+MAX_BYTES = 256 * 2**20
+SIGNALS = (*(f"setting{i}" for i in range(1, 4)), *(f"sensor{i}" for i in range(1, 22)))
+COLUMNS = ("unit", "cycle", *SIGNALS)
+
+
+def read_cmapss(training: File, test: File | None = None, labels: File | None = None) -> Source:
+    test_fleet = _read_fleet(test, labels) if test else None
+    return Source(training.name, _read_fleet(training, None), test_fleet)
+
+
+def _read_fleet(file: File, labels: File | None) -> Fleet:
+    """Units that ran to failure, or that stopped with the life left that `labels` gives."""
+    table = _read_table(file, COLUMNS)
+    table = table[np.lexsort((table[:, 1], table[:, 0]))]
+    repeated = (table[1:, :2] == table[:-1, :2]).all(axis=1)
+    if repeated.any():
+        unit, cycle = table[repeated.argmax(), :2]
+        raise UserError(f"{file.name}: unit {unit:g} has cycle {cycle:g} twice; remove one row")
+    units, cycles = table[:, 0], table[:, 1]
+    lengths = np.unique(units, return_counts=True)[1]
+    failures = cycles[np.cumsum(lengths) - 1]
+    if labels:
+        left = _read_table(labels, ("life left",))[:, 0]
+        if len(left) != len(lengths):
+            raise UserError(
+                f"{labels.name} has {len(left)} labels, but {file.name} has {len(lengths)} units; "
+                "give one label a unit, in the units' order"
+            )
+        if left.min() < 0:
+            raise UserError(f"{labels.name}: the life left cannot be {left.min():g}")
+        failures = failures + left
+    life_left = np.repeat(failures, lengths) - cycles
+    return Fleet(SIGNALS, table[:, 2:].astype(np.float32), units, life_left)
+
+
+def _read_table(file: File, columns: tuple[str, ...]) -> Array:
+    values = array("d")
+    for row, fields in _read_rows(file):
+        numbers = [_number(field) for field in fields]
+        if not values and _is_heading(numbers):
+            continue
+        if len(fields) != len(columns):
+            raise UserError(
+                f"{file.name}, row {row}: {len(fields)} columns where this C-MAPSS file needs "
+                f"{len(columns)}; check the row, and data.format"
+            )
+        for column, field, number in zip(columns, fields, numbers, strict=True):
+            if not abs(number) < 1e30:
+                raise UserError(
+                    f'{file.name}, row {row}: "{field[:40]}" in column {column} is not a usable '
+                    "number; correct it or remove the row"
+                )
+        values.extend(numbers)
+    if not values:
+        raise UserError(f"{file.name} has no rows of numbers; check the file, and data.format")
+    return np.array(values).reshape(-1, len(columns))
+
+
+def _read_rows(file: File) -> Iterator[tuple[int, list[str]]]:
+    """The fields of each row that has any, however a spreadsheet separated them."""
+    if file.path.stat().st_size > MAX_BYTES:
+        raise UserError(f"{file.name} is over {MAX_BYTES >> 20} MiB, the limit for C-MAPSS files")
+    try:
+        lines = file.path.read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise UserError(f"{file.name} is not UTF-8 text; save it so, or set data.format") from None
+    for row, line in enumerate(lines, start=1):
+        line = line.replace('"', "").strip().rstrip(",;\t ")
+        if ";" in line or "\t" in line:
+            fields = re.split("[;\t]", line.replace(",", "."))
+        else:
+            fields = line.split(",") if "," in line else line.split()
+        if line:
+            yield row, fields
+
+
+def _number(field: str) -> float:
+    try:
+        return float(field)
+    except ValueError:
+        return math.nan
+
+
+def _is_heading(numbers: list[float]) -> bool:
+    """Mostly words, or the column numbers that pandas writes for want of names."""
+    mostly_words = 2 * sum(map(math.isnan, numbers)) >= len(numbers)
+    return mostly_words or numbers == [*range(len(COLUMNS))]

@@ -1,0 +1,79 @@
+"""Prepared arrays, kept in the store under a fingerprint of their content."""
+
+import hashlib
+import io
+from dataclasses import dataclass
+
+import numpy as np
+
+from searchrun.api.base import Record
+from searchrun.store.base import Store, StoreError
+from searchrun_trainer.data.fleet import Array
+from searchrun_trainer.data.windows import Windows
+
+
+class Preprocessing(Record):
+    """From raw readings to a network's input: `(reading - center) / scale` for each signal."""
+
+    signals: tuple[str, ...]
+    center: tuple[float, ...]
+    scale: tuple[float, ...]
+    cap: float | None = None
+    window: int | None = None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Scaled readings, and the windows over them that train and those that judge."""
+
+    series: Array
+    training: Windows
+    held_out: Windows
+    preprocessing: Preprocessing
+    label_scale: float
+    """Networks learn the labels divided by this."""
+
+    def save(self, store: Store) -> str:
+        """Store the arrays, and return their fingerprint."""
+        arrays = {
+            "series": self.series,
+            **{f"training_{name}": array for name, array in vars(self.training).items()},
+            **{f"held_out_{name}": array for name, array in vars(self.held_out).items()},
+            "preprocessing": np.array([self.preprocessing.model_dump_json().encode()]),
+            "label_scale": np.array([self.label_scale]),
+        }
+        content = hashlib.sha256()
+        for name, array in arrays.items():
+            content.update(f"{name}{array.shape}{array.dtype}".encode())
+            content.update(np.ascontiguousarray(array).data)
+        fingerprint = content.hexdigest()[:16]
+        store.put(_key(fingerprint), pack_arrays(arrays))
+        return fingerprint
+
+    @classmethod
+    def load(cls, store: Store, fingerprint: str) -> "Dataset":
+        arrays = load_arrays(store, _key(fingerprint))
+        training, held_out = (
+            Windows(*(arrays[f"{part}_{name}"] for name in ("first", "last", "labels")))
+            for part in ("training", "held_out")
+        )
+        preprocessing = Preprocessing.model_validate_json(arrays["preprocessing"].item())
+        return cls(
+            arrays["series"], training, held_out, preprocessing, arrays["label_scale"].item()
+        )
+
+
+def _key(fingerprint: str) -> str:
+    return f"data/{fingerprint}.npz"
+
+
+def pack_arrays(arrays: dict[str, Array]) -> bytes:
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def load_arrays(store: Store, key: str) -> dict[str, Array]:
+    if (content := store.get(key)) is None:
+        raise StoreError(f"{store.uri(key)} has been removed from the store")
+    return dict(np.load(io.BytesIO(content), allow_pickle=False))

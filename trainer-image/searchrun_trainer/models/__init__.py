@@ -1,0 +1,1 @@
+"""The networks, and the simple baselines that stand beside them."""

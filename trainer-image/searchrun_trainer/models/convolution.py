@@ -1,0 +1,118 @@
+"""`Conv1D` with "same" padding, as three matrix products.
+
+With a few dozen channels or fewer, the frameworks' convolutions reach a small part of a CPU's
+matrix-product rate. Here a real DFT, written as a constant matrix, turns the convolution into one
+small product for each frequency, and a second constant matrix turns the result back. The weights
+are those of a plain `Conv1D`. The batch is the last axis, so every product is wide.
+
+The DFT's cost for each row grows with the window, so a long window is cut into tiles that stand
+side by side along the batch axis, and each tile borrows its margins from its neighbours.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from keras import ops
+
+from searchrun_trainer.data.fleet import Array
+
+Tensor = Any
+
+_LONGEST_UNTILED = 96
+_TILE = 50
+
+
+@dataclass(frozen=True)
+class Convolver:
+    """Convolutions of one kernel length over windows of one length.
+
+    Activations are (time within the tile, channel, tile and window). The shapes alone fix the
+    form, so results repeat.
+    """
+
+    window: int
+    kernel: int
+
+    @cached_property
+    def tiles(self) -> int:
+        if self.window <= _LONGEST_UNTILED:
+            return 1
+        return max(1, self.window // max(_TILE, self.kernel))
+
+    @cached_property
+    def length(self) -> int:
+        return -(-self.window // self.tiles)
+
+    @property
+    def _margins(self) -> tuple[int, int]:
+        """How far the kernel reaches back and ahead."""
+        return (self.kernel - 1) // 2, self.kernel // 2
+
+    def tile(self, x: Tensor) -> Tensor:
+        """From (time, window, channel) to activations."""
+        _, batch, channels = x.shape
+        x = ops.pad(x, ((0, self.tiles * self.length - self.window), (0, 0), (0, 0)))
+        x = ops.reshape(x, (self.tiles, self.length, batch, channels))
+        return ops.reshape(ops.transpose(x, (1, 3, 0, 2)), (self.length, channels, -1))
+
+    def untile(self, x: Tensor) -> Tensor:
+        """From activations to (time, channel, window)."""
+        channels = x.shape[1]
+        x = ops.transpose(ops.reshape(x, (self.length, channels, self.tiles, -1)), (2, 0, 1, 3))
+        return ops.reshape(x, (self.tiles * self.length, channels, -1))[: self.window]
+
+    def __call__(self, x: Tensor, kernel: Tensor) -> Tensor:
+        forward, rotations, inverse = self._matrices
+        _, inputs, outputs = kernel.shape
+        frequencies, columns = len(forward) // 2, x.shape[2]
+        if self.tiles > 1:
+            x = self._with_margins(x)
+
+        mixing = ops.matmul(rotations, ops.reshape(kernel, (self.kernel, -1)))
+        mixing = ops.reshape(mixing, (frequencies, 2, 2, inputs, outputs))
+        mixing = ops.reshape(ops.transpose(mixing, (0, 1, 4, 2, 3)), (frequencies, 2 * outputs, -1))
+
+        spectrum = ops.matmul(forward, ops.reshape(x, (-1, inputs * columns)))
+        spectrum = ops.matmul(mixing, ops.reshape(spectrum, (frequencies, 2 * inputs, columns)))
+        x = ops.matmul(inverse, ops.reshape(spectrum, (2 * frequencies, -1)))
+        return ops.reshape(x, (self.length, outputs, columns))
+
+    def _with_margins(self, x: Tensor) -> Tensor:
+        back, ahead = self._margins
+        batch = x.shape[2] // self.tiles
+        if self.tiles * self.length > self.window:  # rows past the window's end must be zero
+            rows = np.arange(self.tiles * self.length).reshape(self.tiles, 1, self.length).T
+            x = x * np.repeat(rows < self.window, batch, axis=2).astype(np.float32)
+        before = ops.pad(x[self.length - back :, :, :-batch], ((0, 0), (0, 0), (batch, 0)))
+        after = ops.pad(x[:ahead, :, batch:], ((0, 0), (0, 0), (0, batch)))
+        return ops.concatenate([before, x, after])
+
+    @cached_property
+    def _matrices(self) -> tuple[Array, Array, Array]:
+        """The DFT; each tap's rotation of each frequency, as a real 2 x 2 block; the inverse."""
+        back, ahead = self._margins
+        # The period is just long enough that nothing wraps around into the output. An odd period
+        # has no Nyquist frequency to treat apart.
+        if self.tiles > 1:
+            times = np.arange(-back, self.length + ahead)
+            period = len(times) | 1
+        else:
+            times = np.arange(self.length)
+            period = (self.length + ahead) | 1
+        frequencies = 2 * np.pi * np.arange(period // 2 + 1) / period
+
+        def waves(at: Array) -> Array:
+            angles = np.outer(frequencies, at)
+            return np.stack([np.cos(angles), np.sin(angles)], axis=1)
+
+        cos, sin = waves(np.arange(self.kernel) - back).transpose(1, 0, 2)
+        rotations = np.stack([cos, sin, -sin, cos], axis=1)
+        inverse = waves(np.arange(self.length)) * 2 / period
+        inverse[0] /= 2
+        return (
+            waves(times).reshape(-1, len(times)).astype(np.float32),
+            rotations.reshape(-1, self.kernel).astype(np.float32),
+            inverse.reshape(-1, self.length).T.astype(np.float32),
+        )

@@ -1,0 +1,46 @@
+"""Keras's `Adam(amsgrad=True)`, on all the weights as one vector.
+
+An optimiser that keeps a variable for each layer costs more to trace and compile than a small
+network costs to train.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from keras import ops
+
+from searchrun.api.network import Network
+from searchrun_trainer.data.fleet import Array
+from searchrun_trainer.models.convolution import Tensor
+
+_BETA_1, _BETA_2, _EPSILON = 0.9, 0.999, 1e-7
+
+
+class State(NamedTuple):
+    weights: Tensor
+    momentum: Tensor
+    velocity: Tensor
+    top_velocity: Tensor
+    steps: Tensor
+
+    @classmethod
+    def start(cls, weights: list[Array]) -> "State":
+        flat = np.concatenate([array.ravel() for array in weights])
+        zeros = np.zeros_like(flat)
+        return cls(flat, zeros, zeros, zeros, np.float32(0))
+
+    def step(self, gradient: Tensor, rate: Tensor) -> "State":
+        steps = self.steps + 1
+        momentum = self.momentum + (gradient - self.momentum) * (1 - _BETA_1)
+        velocity = self.velocity + (ops.square(gradient) - self.velocity) * (1 - _BETA_2)
+        top_velocity = ops.maximum(self.top_velocity, velocity)
+        rate = rate * ops.sqrt(1 - _BETA_2**steps) / (1 - _BETA_1**steps)
+        weights = self.weights - momentum * rate / (ops.sqrt(top_velocity) + _EPSILON)
+        return State(weights, momentum, velocity, top_velocity, steps)
+
+
+def unflatten(network: Network, flat: Tensor) -> list[Tensor]:
+    shapes = network.weight_shapes
+    pieces = ops.split(flat, np.cumsum([math.prod(shape) for shape in shapes[:-1]]).tolist())
+    return [ops.reshape(piece, shape) for piece, shape in zip(pieces, shapes, strict=True)]

@@ -1,0 +1,33 @@
+"""The training-free score: how well an untrained network's ReLUs tell windows apart."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from searchrun.api.network import Network
+from searchrun.api.work import WORST_SCORE
+from searchrun_trainer.data.fleet import Array
+from searchrun_trainer.models.cnn import activations
+
+SCORED_WINDOWS = 512
+
+
+def score_network(network: Network, weights: Sequence[Array], windows: Array) -> float:
+    """10^4 over the log-determinant of the Hamming kernel; lower is better.
+
+    `windows` is (window, time, signal).
+    """
+    units, kernel = 0, np.zeros((len(windows), len(windows)))
+    for layer in activations(network, weights, windows.transpose(1, 0, 2))[:-1]:
+        signs = (np.asarray(layer) > 0).astype(np.float32) * 2 - 1
+        units += len(signs)
+        kernel += signs.T @ signs  # agreements less disagreements, exact in float32 below 2^24
+    kernel = (kernel + units) / 2
+
+    # Rounding can hide a singular kernel from slogdet, so its two causes are tested exactly.
+    too_few_units = units + 1 < len(windows)
+    equal_codes = np.count_nonzero(kernel == units) > len(windows)
+    sign, log_determinant = np.linalg.slogdet(kernel)
+    if too_few_units or equal_codes or sign <= 0:
+        return WORST_SCORE
+    return WORST_SCORE / max(float(log_determinant), 1.0)

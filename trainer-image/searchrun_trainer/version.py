@@ -1,0 +1,22 @@
+"""What names this trainer, so that results of other code are never taken for its own."""
+
+from functools import cache
+from importlib.metadata import distributions
+from pathlib import Path
+
+import searchrun.api.network
+import searchrun.api.rul
+from searchrun.api.base import digest
+
+_LIBRARIES = ("keras", "numpy", "tensorflow", "tensorflow-cpu")
+
+
+@cache
+def trainer_version() -> str:
+    layers = (searchrun.api.network, searchrun.api.rul)
+    sources = [
+        *sorted(Path(__file__).parent.rglob("*.py")),
+        *(Path(str(m.__file__)) for m in layers),
+    ]
+    versions = [{found.version for found in distributions(name=name)} for name in _LIBRARIES]
+    return digest([path.read_text("utf-8") for path in sources], list(map(sorted, versions)))
