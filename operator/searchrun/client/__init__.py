@@ -1,0 +1,1 @@
+"""Finding runs and reading their trials, wherever they ran."""

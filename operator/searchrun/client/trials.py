@@ -1,0 +1,28 @@
+"""A run's trials, as users see them."""
+
+from typing import Any
+
+from searchrun.engine.ledger import Ledger
+
+
+def list_trials(ledger: Ledger) -> list[dict[str, Any]]:
+    """By generation, then id and length. `validationError` is measured, or absent."""
+    trials = ledger.trials.records.values()
+    return [
+        {
+            "id": trial.id,
+            "generation": trial.generation,
+            "genes": trial.genes,
+            "mode": trial.mode,
+            "epochs": len(trial.curve),
+            "seconds": trial.seconds,
+            "parameters": trial.parameters,
+            "validationError": trial.error,
+            "estimatedError": trial.estimate,
+            "score": trial.score,
+            "reused": trial.reused,
+            "failure": trial.problem and str(trial.problem),
+            "curve": list(trial.curve),
+        }
+        for trial in sorted(trials, key=lambda t: (t.generation, t.id, t.mode == "full"))
+    ]

@@ -1,0 +1,120 @@
+"""Builds the Job that carries an assignment."""
+
+from dataclasses import dataclass
+
+from searchrun.api.base import digest
+from searchrun.api.resource import GROUP, VERSION
+from searchrun.api.spec import Spec
+from searchrun.api.work import ASSIGNMENT_VARIABLE, Assignment, PrepareRequest, thread_variables
+from searchrun.cluster.kube import Object
+from searchrun.cluster.settings import Settings
+from searchrun.engine.ledger import RunKey
+from searchrun.store.s3 import S3Settings
+
+NAME_LABEL = f"{GROUP}/run"
+UID_LABEL = f"{GROUP}/run-uid"
+STEP_LABEL = f"{GROUP}/step"
+COLLECTED_LABEL = f"{GROUP}/collected"
+OUTPUTS_ANNOTATION = f"{GROUP}/outputs"
+GPU = "nvidia.com/gpu"
+
+_DATA = "/data"
+# A node offers a little less than its cores, so requests for whole ones would leave one idle.
+_SPARE_MILLICORES = 200
+
+
+@dataclass(frozen=True)
+class JobBuilder:
+    run: RunKey
+    spec: Spec
+    settings: Settings
+    image: str
+
+    def build(self, assignment: Assignment) -> Object:
+        step = assignment.requests[0].kind
+        labels = {NAME_LABEL: self.run.name, UID_LABEL: self.run.id, STEP_LABEL: step}
+        owner = {
+            "apiVersion": f"{GROUP}/{VERSION}",
+            "kind": "SearchRun",
+            "name": self.run.name,
+            "uid": self.run.id,
+            "controller": True,
+        }
+        # An attempt's output holds the run's UID and the attempt's number.
+        name = f"{self.run.name[:38].rstrip('.-')}-{step}-{digest(assignment.outputs)[:10]}"
+        return {
+            "apiVersion": "batch/v1",
+            "kind": "Job",
+            "metadata": {
+                "name": name.replace(".", "-"),
+                "labels": labels,
+                "annotations": {OUTPUTS_ANNOTATION: " ".join(assignment.outputs)},
+                "ownerReferences": [owner],
+            },
+            "spec": {
+                "backoffLimit": 0,  # retries are the engine's to decide; an eviction is not one
+                "podFailurePolicy": {
+                    "rules": [
+                        {"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget"}]}
+                    ]
+                },
+                "template": {"metadata": {"labels": labels}, "spec": self._pod(assignment)},
+            },
+        }
+
+    def _pod(self, assignment: Assignment) -> Object:
+        container: Object = {
+            "name": "trainer",
+            "image": self.image,
+            "imagePullPolicy": self.settings.image_pull_policy,
+            "env": self._environment(assignment),
+            "resources": self._resources(assignment.gpus),
+            "volumeMounts": [{"name": "scratch", "mountPath": "/tmp"}],
+            "terminationMessagePolicy": "FallbackToLogsOnError",
+            "securityContext": {
+                "allowPrivilegeEscalation": False,
+                "readOnlyRootFilesystem": True,
+                "capabilities": {"drop": ["ALL"]},
+            },
+        }
+        pod: Object = {
+            "restartPolicy": "Never",
+            "automountServiceAccountToken": False,
+            "enableServiceLinks": False,
+            "terminationGracePeriodSeconds": 1,
+            "imagePullSecrets": [{"name": name} for name in self.settings.image_pull_secrets],
+            "securityContext": {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
+            "containers": [container],
+            "volumes": [{"name": "scratch", "emptyDir": {}}],
+        }
+        if assignment.gpus:
+            pod["tolerations"] = [{"key": GPU, "operator": "Exists", "effect": "NoSchedule"}]
+        claim = self.spec.data.claim_name
+        if claim and isinstance(assignment.requests[0], PrepareRequest):
+            volume = {"claimName": claim, "readOnly": True}
+            pod["volumes"].append({"name": "data", "persistentVolumeClaim": volume})
+            container["volumeMounts"].append({"name": "data", "mountPath": _DATA, "readOnly": True})
+            container["workingDir"] = _DATA
+        return pod
+
+    def _resources(self, gpus: int) -> Object:
+        execution = self.spec.execution
+        limits = {"cpu": str(execution.cpus), "memory": execution.memory or self.settings.memory}
+        limits |= {GPU: str(gpus)} if gpus else {}
+        request = f"{1000 * execution.cpus - _SPARE_MILLICORES}m"
+        return {"limits": limits, "requests": limits | {"cpu": request}}
+
+    def _environment(self, assignment: Assignment) -> list[Object]:
+        # The kubelet expands $(NAME) in a value; written as JSON's escape, a user's $ stays text.
+        text = assignment.model_dump_json(exclude_none=True).replace("$", r"\u0024")
+        plain = {ASSIGNMENT_VARIABLE: text, **thread_variables(self.spec.execution.cpus)}
+        secret = self.spec.storage.secret_name or self.settings.secret_name
+        return [{"name": name, "value": value} for name, value in plain.items()] + [
+            {
+                "name": name,
+                "valueFrom": {
+                    "secretKeyRef": {"name": secret, "key": key, "optional": key == "region"}
+                },
+            }
+            for key, name in S3Settings.variables().items()
+        ]

@@ -1,0 +1,102 @@
+"""The Kubernetes API as plain dictionaries, with a timeout on every call."""
+
+import json
+from typing import Any, Self
+
+import urllib3
+from kubernetes import client, config
+
+from searchrun.api.base import UserError
+from searchrun.api.resource import GROUP, PLURAL, VERSION
+
+Object = dict[str, Any]
+
+_TIMEOUT = (5, 30)
+_GROUPS = {"jobs": "apis/batch/v1", PLURAL: f"apis/{GROUP}/{VERSION}"}
+
+
+class KubeError(UserError):
+    """The API server refuses, or does not answer."""
+
+    def __init__(self, message: str, code: int = 0) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Kube:
+    """One namespace of a cluster. `path` is a resource's plural, or `plural/name[/subresource]`."""
+
+    def __init__(self, api: client.ApiClient, namespace: str) -> None:
+        self.api = api
+        self.namespace = namespace
+
+    @classmethod
+    def from_kubeconfig(cls, namespace: str | None = None) -> Self:
+        try:
+            context = config.list_kube_config_contexts()[1]["context"]
+            api = config.new_client_from_config()
+        except config.ConfigException as error:
+            raise KubeError(f"no cluster is configured ({error})") from None
+        return cls(api, namespace or context.get("namespace", "default"))
+
+    def within(self, namespace: str) -> "Kube":
+        return Kube(self.api, namespace)
+
+    def get(self, path: str) -> Object | None:
+        return self._call("GET", path, unless=404)
+
+    def find(self, plural: str, **selectors: str) -> list[Object]:
+        found: list[Object] = (self._call("GET", plural, query=selectors) or {})["items"]
+        return found
+
+    def create(self, plural: str, body: Object) -> None:
+        """Does nothing if an object of this name exists."""
+        self._call("POST", plural, body, unless=409)
+
+    def replace(self, path: str, body: Object) -> None:
+        self._call("PUT", path, body)
+
+    def patch(self, path: str, body: Object) -> None:
+        self._call("PATCH", path, body, unless=404)
+
+    def delete(self, path: str) -> None:
+        self._call("DELETE", path, {"propagationPolicy": "Background"}, unless=404)
+
+    def _call(
+        self,
+        method: str,
+        path: str,
+        body: Object | None = None,
+        query: dict[str, str] | None = None,
+        unless: int | None = None,
+    ) -> Object | None:
+        group = _GROUPS.get(path.partition("/")[0], "api/v1")
+        content = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        request = self.api.param_serialize(
+            method,
+            f"/{group}/namespaces/{self.namespace}/{path}",
+            query_params=list((query or {}).items()),
+            header_params={"Content-Type": content},
+            body=body,
+            auth_settings=["BearerToken"],
+        )
+        try:
+            response = self.api.call_api(*request, _request_timeout=_TIMEOUT)
+            answer: Object = json.loads(response.read())
+        except (urllib3.exceptions.HTTPError, client.ApiException, ValueError) as error:
+            cause = type(getattr(error, "reason", error)).__name__
+            raise KubeError(f"{self.api.configuration.host} does not answer ({cause})") from error
+        if response.status == unless:
+            return None
+        if response.status >= 400:
+            raise KubeError(answer.get("message", response.reason), response.status)
+        return answer
+
+
+def connect() -> client.ApiClient:
+    """As the Pod's service account, or outside a Pod by the kubeconfig."""
+    try:
+        config.load_incluster_config()
+    except config.ConfigException:
+        config.load_kube_config()
+    return client.ApiClient()

@@ -1,0 +1,30 @@
+"""What the operator's administrator decides. The chart renders it into one variable."""
+
+import os
+from typing import Self
+
+from searchrun.api.base import Model
+
+SETTINGS_VARIABLE = "SEARCHRUN_SETTINGS"
+DEFAULT_SECRET = "searchrun-storage"
+
+
+class Settings(Model):
+    namespaces: tuple[str, ...]
+    """The namespaces to watch."""
+    endpoints: tuple[str, ...]
+    """The only S3 endpoints that the operator contacts, whatever a Secret says."""
+    secret_name: str = DEFAULT_SECRET
+    image: str
+    """The trainer of runs without a GPU."""
+    gpu_image: str
+    image_pull_policy: str = "IfNotPresent"
+    image_pull_secrets: tuple[str, ...] = ()
+    gpus: int = 1
+    memory: str = "4Gi"
+    parallelism: int = 4
+    health_port: int | None = None
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        return cls.model_validate_json(os.environ[SETTINGS_VARIABLE])

@@ -1,0 +1,1 @@
+"""The engine on this machine, over worker processes and a folder."""

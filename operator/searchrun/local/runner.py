@@ -1,0 +1,75 @@
+"""Drives the engine until a run ends. Stopped at any point, it carries on when called again."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from importlib.util import find_spec
+from pathlib import Path
+
+from searchrun.api.base import Record, UserError, digest
+from searchrun.api.data import hash_file
+from searchrun.api.resource import SearchRun
+from searchrun.api.status import Status
+from searchrun.engine.conditions import with_conditions
+from searchrun.engine.ledger import Ledger, RunKey
+from searchrun.engine.needs import Platform
+from searchrun.engine.step import Engine, Job
+from searchrun.local.workers import Workers
+from searchrun.store.folder import FolderStore
+
+
+class Latest(Record):
+    """Which of the runs that have had a name was started last."""
+
+    id: str
+
+
+def run_locally(resource: SearchRun, folder: Path, store: FolderStore) -> Iterator[Status]:
+    """The status after each step, down to the final one. Data paths are relative to `folder`."""
+    if not find_spec("tensorflow"):
+        raise UserError("training needs TensorFlow; install this project with its [trainer] extra")
+    name, spec = resource.metadata.name, resource.spec
+    ledger = Ledger(store, RunKey(name, digest(name, spec.identity)))
+    _check_files(ledger, folder)
+    store.write(_latest_key(name), Latest(id=ledger.run.id))
+
+    platform = Platform(max(1, _cores() // spec.execution.cpus), spec.execution.gpus or 0)
+    engine = Engine(ledger, platform)
+    revision, status = time.time_ns(), None
+    log = store.root / ledger.run.prefix / "trainer.log"
+    with Workers(store.root, folder, spec.execution.cpus, log) as workers:
+        jobs: list[Job] = []
+        while True:
+            decision = engine.step(spec, revision, jobs)
+            for assignment in decision.start:
+                workers.start(assignment)
+            yield (status := with_conditions(decision.status, status, datetime.now(UTC)))
+            if status.ended:
+                return
+            jobs = workers.wait(timeout=1)
+
+
+def open_local_run(name: str, store: FolderStore) -> Ledger:
+    if not (latest := store.read(_latest_key(name), Latest)):
+        names = sorted(path.parent.name for path in store.root.glob(_latest_key("*")))
+        raise UserError(f"{store.root} has no run {name}; it has {', '.join(names) or 'none'}")
+    return Ledger(store, RunKey(name, latest.id))
+
+
+def _latest_key(name: str) -> str:
+    return f"runs/{name}/latest.json"
+
+
+def _check_files(ledger: Ledger, folder: Path) -> None:
+    for name, recorded in ledger.plan.prepared.files.items() if ledger.plan else ():
+        if (path := folder / name).is_file() and hash_file(path) != recorded:
+            raise UserError(
+                f"{name} has changed since run {ledger.run.name} began; restore it to carry on, "
+                "or change metadata.name to search on the new data"
+            )
+
+
+def _cores() -> int:
+    affinity: Callable[[int], set[int]] | None = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1

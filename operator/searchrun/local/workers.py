@@ -1,0 +1,78 @@
+"""Warm trainer processes, which stand in for Jobs."""
+
+import os
+import select
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Self, cast
+
+from searchrun.api.work import CRASHED, Assignment, Problem, thread_variables
+from searchrun.engine.step import Job
+
+
+class Workers:
+    """Started on demand. A worker ends when its input closes, so none outlives a killed runner."""
+
+    def __init__(self, store: Path, folder: Path, threads: int, log: Path) -> None:
+        self._command = [sys.executable, "-P", "-m", "searchrun_trainer", str(store)]
+        self._environment = os.environ | thread_variables(threads)
+        self._folder = folder
+        self._log = log
+        self._idle: list[subprocess.Popen[bytes]] = []
+        self._busy: dict[subprocess.Popen[bytes], Assignment] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for worker in (*self._idle, *self._busy):
+            _stop(worker)
+
+    def start(self, assignment: Assignment) -> None:
+        worker = self._idle.pop() if self._idle else self._spawn()
+        self._busy[worker] = assignment
+        with suppress(BrokenPipeError):  # `wait` reports a dead worker
+            cast(IO[bytes], worker.stdin).write(assignment.model_dump_json().encode() + b"\n")
+
+    def wait(self, timeout: float) -> list[Job]:
+        """Every Job, once one has ended or the time is up. An ended Job is reported once."""
+        answers = {cast(IO[bytes], worker.stdout): worker for worker in self._busy}
+        ready = select.select(list(answers), [], [], timeout)[0]
+        return [
+            self._collect(worker, alive=bool(answer.read(1)))
+            if answer in ready
+            else Job(self._busy[worker].outputs)
+            for answer, worker in answers.items()
+        ]
+
+    def _collect(self, worker: subprocess.Popen[bytes], alive: bool) -> Job:
+        outputs = self._busy.pop(worker).outputs
+        if alive:
+            self._idle.append(worker)
+            return Job(outputs, ended=True)
+        _stop(worker)
+        problem = Problem(reason=CRASHED, message=f"a worker died; see {self._log}")
+        return Job(outputs, ended=True, problem=problem)
+
+    def _spawn(self) -> subprocess.Popen[bytes]:
+        self._log.parent.mkdir(parents=True, exist_ok=True)
+        with self._log.open("ab") as log:
+            return subprocess.Popen(
+                self._command,
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                cwd=self._folder,
+                env=self._environment,
+                start_new_session=True,  # Ctrl-C is the runner's to handle
+            )
+
+
+def _stop(worker: subprocess.Popen[bytes]) -> None:
+    """End a worker together with the trial that it has forked."""
+    with worker, suppress(ProcessLookupError, PermissionError):
+        os.killpg(worker.pid, signal.SIGKILL)
