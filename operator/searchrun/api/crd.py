@@ -98,7 +98,8 @@ def _schema_of(model: type[Model], defaults: bool = True) -> Schema:
             del node["additionalProperties"]
             node["properties"] = {name: convert(p) for name, p in node["properties"].items()}
             if "default" in node:
-                node["default"] = {}  # the API server fills in the fields' own defaults
+                fields = node["properties"].items()
+                node["default"] = {name: p["default"] for name, p in fields if "default" in p}
         for key in ("items", "additionalProperties"):
             if key in node:
                 node[key] = convert(node[key])

@@ -37,8 +37,8 @@ class Rul(Model):
             "kernel": [*range(5, 26)],
             "dense": [*range(50, 151, 10)],
             "window": [50 if paper else 30],
-            "batchSize": [512 if paper else 256],
-            "learningRate": [1e-4 if paper else 1e-3],
+            "batchSize": [512],
+            "learningRate": [1e-4 if paper else 3e-4],
         }
 
     @staticmethod

@@ -38,10 +38,10 @@ class SpaceOverrides(Model):
     window: IntegerGene[Length] | None = None
     """Rows that the network sees. If left out 30, or 50 under `preset: paper`."""
     batch_size: IntegerGene[Length] | None = None
-    """Windows in a training step. If left out 256, or 512 under `preset: paper`."""
+    """Windows in a training step. If left out 512."""
     learning_rate: RateGene | None = None
     """The rate of the first two thirds of the epochs; the rest get a tenth of it. If left out
-    0.001, or 0.0001 under `preset: paper`."""
+    0.0003, or 0.0001 under `preset: paper`."""
 
     def expand(self) -> GeneValues:
         fields = type(self).model_fields

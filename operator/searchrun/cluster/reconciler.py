@@ -8,7 +8,7 @@ from searchrun.api.spec import Spec
 from searchrun.api.status import Status
 from searchrun.api.work import BAD_DATA
 from searchrun.cluster.diagnosis import observe_job
-from searchrun.cluster.jobs import COLLECTED_LABEL, UID_LABEL, JobBuilder
+from searchrun.cluster.jobs import COLLECTED_LABEL, STEP_LABEL, UID_LABEL, JobBuilder
 from searchrun.cluster.kube import Kube, KubeError, Object
 from searchrun.cluster.settings import Settings
 from searchrun.cluster.status import write_status
@@ -44,11 +44,7 @@ class Reconciler:
         previous = Status.model_validate(resource.get("status", {}))
 
         if previous.ended and previous.observed_generation == metadata["generation"]:
-            for job in jobs:  # the last to exit, or those that a failure has made pointless
-                if observe_job(self._kube, job).ended:
-                    self._kube.patch(f"jobs/{job['metadata']['name']}", _COLLECTED)
-                elif previous.phase == "Failed":
-                    self._kube.delete(f"jobs/{job['metadata']['name']}")
+            self._wind_up(jobs, failed=previous.phase == "Failed")
             return bool(jobs)
 
         try:
@@ -61,6 +57,14 @@ class Reconciler:
             status = previous.replace(phase=phase, reason=f"StoreUnavailable: {error}")
         write_status(self._kube, resource, previous, status)
         return True
+
+    def _wind_up(self, jobs: list[Object], failed: bool) -> None:
+        """Collect the last Jobs to exit, and stop the trials that a failure has made pointless."""
+        for job in jobs:
+            if observe_job(self._kube, job).ended:
+                self._kube.patch(f"jobs/{job['metadata']['name']}", _COLLECTED)
+            elif failed and job["metadata"]["labels"][STEP_LABEL] == "trial":
+                self._kube.delete(f"jobs/{job['metadata']['name']}")
 
     def _step(self, spec: Spec, revision: int, jobs: list[Object]) -> Status:
         if spec.data.paths and not spec.data.claim_name:

@@ -80,8 +80,10 @@ def _read_rows(file: File) -> Iterator[tuple[int, list[str]]]:
         line = line.replace('"', "").strip().rstrip(",;\t ")
         if ";" in line or "\t" in line:
             fields = re.split("[;\t]", line.replace(",", "."))
+        elif re.search(r"[^\s,] +[^\s,]", line):
+            fields = line.replace(",", ".").split()
         else:
-            fields = line.split(",") if "," in line else line.split()
+            fields = line.split(",")
         if line:
             yield row, fields
 

@@ -10,6 +10,7 @@ from searchrun_trainer.data.fleet import Array
 from searchrun_trainer.models.cnn import activations
 
 SCORED_WINDOWS = 512
+_ROUNDING = 1e-6  # where `Conv1D` gives exactly zero, the way through the DFT leaves this much
 
 
 def score_network(network: Network, weights: Sequence[Array], windows: Array) -> float:
@@ -18,8 +19,8 @@ def score_network(network: Network, weights: Sequence[Array], windows: Array) ->
     `windows` is (window, time, signal).
     """
     units, kernel = 0, np.zeros((len(windows), len(windows)))
-    for layer in activations(network, weights, windows.transpose(1, 0, 2))[:-1]:
-        signs = (np.asarray(layer) > 0).astype(np.float32) * 2 - 1
+    for layer in map(np.asarray, activations(network, weights, windows.transpose(1, 0, 2))[:-1]):
+        signs = (layer > _ROUNDING * layer.max()).astype(np.float32) * 2 - 1
         units += len(signs)
         kernel += signs.T @ signs  # agreements less disagreements, exact in float32 below 2^24
     kernel = (kernel + units) / 2

@@ -1,0 +1,51 @@
+{{- $settings := dict
+  "namespaces" (include "searchrun.namespaces" . | fromJsonArray)
+  "endpoints" (include "searchrun.endpoints" . | fromJsonArray)
+  "secretName" (include "searchrun.secretName" .)
+  "image" (include "searchrun.image" (list . "trainer"))
+  "gpuImage" (include "searchrun.image" (list . "trainer-cuda"))
+  "imagePullPolicy" .Values.images.pullPolicy
+  "imagePullSecrets" .Values.images.pullSecrets
+  "gpus" (int .Values.trainer.gpus)
+  "memory" .Values.trainer.memory
+  "parallelism" (int .Values.trainer.parallelism)
+  "healthPort" 8080
+-}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: searchrun-operator
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "searchrun.labels" "operator" | nindent 4 }}
+spec:
+  # A run has one writer. The operator keeps no state, so a gap between two Pods loses nothing.
+  replicas: 1
+  strategy: {type: Recreate}
+  selector:
+    matchLabels: {{- include "searchrun.labels" "operator" | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- include "searchrun.labels" "operator" | nindent 8 }}
+    spec:
+      serviceAccountName: searchrun-operator
+      {{- include "searchrun.podSecurity" . | nindent 6 }}
+      containers:
+        - name: operator
+          image: {{ include "searchrun.image" (list . "operator") }}
+          imagePullPolicy: {{ .Values.images.pullPolicy }}
+          env:
+            - name: SEARCHRUN_SETTINGS
+              value: |
+                {{- toPrettyJson $settings | nindent 16 }}
+          ports:
+            - {name: health, containerPort: 8080}
+          startupProbe:
+            httpGet: {path: /healthz, port: health}
+            periodSeconds: 1
+            failureThreshold: 120
+          livenessProbe:
+            httpGet: {path: /healthz, port: health}
+            periodSeconds: 20
+            timeoutSeconds: 10
+          resources: {{- toYaml .Values.operator.resources | nindent 12 }}
+          {{- include "searchrun.containerSecurity" . | nindent 10 }}

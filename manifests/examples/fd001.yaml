@@ -1,0 +1,20 @@
+# The paper's hybrid strategy on NASA's C-MAPSS FD001, with this project's leak-free protocol.
+# Put each file into the bucket first: searchrun upload train_FD001.txt
+apiVersion: searchrun.dev/v1alpha1
+kind: SearchRun
+metadata:
+  name: fd001
+spec:
+  data:
+    uri: s3://searchrun/datasets/train_FD001.txt
+    testUri: s3://searchrun/datasets/test_FD001.txt
+    testLabelsUri: s3://searchrun/datasets/RUL_FD001.txt
+  rul:
+    cap: 125
+  search:
+    population: 20
+    generations: 10
+  evaluation:
+    strategy: hybrid
+  execution:
+    candidatesPerJob: auto

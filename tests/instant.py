@@ -1,0 +1,111 @@
+"""A trainer that answers at once, and a runner for it: the engine with no process and no sleep."""
+
+import math
+from collections import Counter
+from random import Random
+
+from searchrun.api.base import digest
+from searchrun.api.status import Baseline
+from searchrun.api.work import Exported, Finished, Prepared, Result, Trained
+from searchrun.engine.ledger import Ledger, RunKey
+from searchrun.engine.needs import Platform
+from searchrun.engine.step import Engine, Job
+from searchrun.store.base import Store
+
+
+class MemoryStore(Store):
+    def __init__(self):
+        self.content = {}
+
+    def put(self, key, content):
+        self.content[key] = content
+
+    def get(self, key, limit=None):
+        return self.content[key][:limit] if key in self.content else None
+
+    def keys(self, prefix):
+        return sorted(key for key in self.content if key.startswith(f"{prefix}/"))
+
+    def uri(self, key):
+        return f"memory://{key}"
+
+
+def answer(request):
+    """Made-up outcomes that depend on the request alone; more filters learn better."""
+    if request.kind == "prepare":
+        return Prepared(
+            data="training",
+            test_data="test",
+            files={},
+            description="made up",
+            signals=20,
+            training_windows=10_000,
+            baselines=(Baseline(name="mean", validation_error=40),),
+            trainer="instant",
+        )
+    if request.kind == "finish":
+        models = {m.id: Exported(model=f"{request.output}/m", test_error=9) for m in request.front}
+        return Finished(models=models, baseline_test_errors={"mean": 41})
+    rng = Random(digest(request.genes))
+    floor, pace = 8 + 40 / request.genes["filters"] + rng.random(), rng.uniform(2, 8)
+    return Trained(
+        score=floor / 3 + rng.random(),
+        curve=[floor + 20 * math.exp(-epoch / pace) for epoch in range(1, request.epochs + 1)],
+        resumed_from=int(request.checkpoint.rpartition("@")[2]) if request.checkpoint else 0,
+        checkpoint=f"{request.output}/checkpoint@{request.epochs}" if request.epochs else None,
+    )
+
+
+class InstantRunner:
+    """Ends one running Job, chosen by `order`, between steps.
+
+    `trainer` gives a request's outcome, or None to crash the Job there.
+    """
+
+    def __init__(self, store=None, run="first", trainer=answer, order=0, gpus=0):
+        self.store = store or MemoryStore()
+        self.key, self.trainer, self.gpus = RunKey("example", run), trainer, gpus
+        self.rng = Random(order)
+        self.running, self.ended, self.started, self.statuses = [], [], [], []
+        self.restart()
+
+    def restart(self):
+        self.ledger = Ledger(self.store, self.key)
+        self.engine = Engine(self.ledger, Platform(parallelism=4, gpus=self.gpus))
+
+    def step(self, spec, revision=1):
+        jobs = [Job(assignment.outputs) for assignment in self.running] + self.ended
+        decision = self.engine.step(spec, revision, jobs)
+        self.ended = []
+        self.running += decision.start
+        self.started += decision.start
+        self.statuses.append(decision.status)
+        return decision.status
+
+    def end_a_job(self):
+        assignment = self.running.pop(self.rng.randrange(len(self.running)))
+        self.ended.append(Job(assignment.outputs, ended=True))
+        for request in assignment.requests:
+            if not (outcome := self.trainer(request)):
+                return
+            result = Result(run=assignment.run, seconds=2, outcome=outcome)
+            MemoryStore.put(self.store, request.result_key, result.model_dump_json().encode())
+
+    def run(self, spec, revision=1):
+        while not (status := self.step(spec, revision)).ended:
+            self.end_a_job()
+        return status
+
+    @property
+    def trial_requests(self):
+        return [r for job in self.started for r in job.requests if r.kind == "trial"]
+
+    @property
+    def modes(self):
+        return Counter(trial.mode for trial in self.ledger.trials.records.values())
+
+    @property
+    def findings(self):
+        """What a seed must fix."""
+        front = [member.replace(model=None) for member in self.statuses[-1].front]
+        return self.ledger.generations.records, front

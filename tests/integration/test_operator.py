@@ -1,0 +1,180 @@
+"""The operator as a process, with the chart's settings and RBAC, a real API server and MinIO."""
+
+import json
+import os
+import sys
+
+import pytest
+
+from searchrun.store.s3 import S3Store
+from tests.support import TINY, findings, manifest, searchrun, trials_of
+from tests.testbed.control_plane import ControlPlane
+from tests.testbed.kubelet import Kubelet
+from tests.testbed.processes import eventually, free_port
+from tests.testbed.programs import ROOT, CommandError
+from tests.wrong_specs import WRONG_SPECS
+
+ONE_PAIR = {"population": 2, "generations": 0}
+
+
+def secret(name, minio, **changes):
+    keys = {"endpoint": minio.endpoint, "bucket": minio.bucket}
+    keys |= {"accessKey": "tests", "secretKey": minio.secret_key.get_secret_value(), **changes}
+    return {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": keys}
+
+
+@pytest.fixture(scope="module")
+def cluster(processes, minio):
+    cluster = ControlPlane(processes)
+    cluster.apply(secret("ours", minio))
+    cluster.install_chart("--set=storage.existingSecret=ours", "--set=trainer.gpus=0")
+    cluster.kubectl("scale", "deployment/searchrun-operator", "--replicas=0")
+    cluster.kubectl("label", "namespace/default", "pod-security.kubernetes.io/enforce=restricted")
+    eventually(lambda: not cluster.get("pods")["items"])
+    return cluster
+
+
+class Operator:
+    def __init__(self, cluster):
+        pod = cluster.get("deployment/searchrun-operator")["spec"]["template"]["spec"]
+        settings = json.loads(pod["containers"][0]["env"][0]["value"]) | {"healthPort": None}
+        token = cluster.kubectl("create", "token", pod["serviceAccountName"]).strip()
+        self._processes = cluster.processes
+        self._environment = os.environ | {
+            "KUBECONFIG": str(cluster.write_kubeconfig("operator", token)),
+            "SEARCHRUN_SETTINGS": json.dumps(settings),
+        }
+        self.start()
+
+    def start(self):
+        command = (sys.executable, "-m", "searchrun.cluster")
+        self.process = self._processes.start("operator", *command, env=self._environment)
+
+
+@pytest.fixture(scope="module")
+def operator(cluster):
+    return Operator(cluster)
+
+
+@pytest.fixture(scope="module")
+def kubelet(cluster, operator):
+    with Kubelet(cluster) as running:
+        yield running
+
+
+def await_reason(cluster, name, reason):
+    eventually(lambda: reason in cluster.status(name).get("reason", ""))
+    assert reason in cluster.kubectl("get", "sr", name)
+
+
+@pytest.mark.parametrize(("changes", "field"), WRONG_SPECS, ids=str)
+def test_a_wrong_spec_is_refused_with_the_fields_name(cluster, changes, field):
+    with pytest.raises(CommandError, match=f"spec.{field}"):
+        cluster.apply(manifest(**changes), "--dry-run=server")
+
+
+def test_the_api_server_fills_in_defaults_and_accepts_all_that_is_shipped(cluster):
+    spec = json.loads(cluster.apply(manifest(), "--dry-run=server", "-o=json"))["spec"]
+    assert (spec["search"]["population"], spec["evaluation"]["strategy"]) == (20, "extrapolated")
+    cluster.kubectl("create", "namespace", "searchrun")
+    for path in ("manifests/examples", "manifests/install.yaml", "crds"):
+        assert "dry run" in cluster.kubectl("apply", "--dry-run=server", "-f", ROOT / path)
+
+
+def test_a_run_finds_what_it_finds_locally_though_the_operator_is_killed(
+    cluster, operator, kubelet, minio, tiny_locally
+):
+    cluster.apply(manifest("tiny", TINY, execution={"parallelism": 4}))
+    eventually(lambda: cluster.status("tiny").get("trials", {}).get("running"))
+    operator.process.kill()
+    operator.start()
+    cluster.kubectl("wait", "--for=condition=Succeeded", "searchrun/tiny", "--timeout=240s")
+
+    status, trials = cluster.status("tiny"), trials_of("tiny", env=cluster.environment)
+    assert findings(status, trials) == tiny_locally.findings
+    assert len(cluster.jobs("tiny")) == 1 + len(trials) + 1
+    store = S3Store(minio)
+    assert store.get(status["best"]["model"].removeprefix("s3://searchrun/"))
+    assert any(key.endswith("curve.json") for key in store.keys(f"trials/{status['best']['id']}"))
+
+    header, row = (line.split() for line in cluster.kubectl("get", "sr", "tiny").splitlines())
+    assert " ".join(header) == "NAME PHASE GENERATION TRIALS BEST PARAMETERS HYPERVOLUME REASON AGE"
+    best = status["best"]
+    shown = ("Succeeded", 1, len(trials), best["validationError"], best["parameters"])
+    assert row[1:7] == [*map(str, shown), str(status["hypervolume"])]
+    events = cluster.get("events", "--field-selector=involvedObject.name=tiny")["items"]
+    assert {"Generation", "Finishing", "Succeeded"} <= {event["reason"] for event in events}
+
+    cluster.apply(manifest("again", TINY))
+    assert cluster.await_end("again")["trials"]["succeeded"] == 0
+    assert len(cluster.jobs("again")) == 2
+
+
+def test_only_what_keeps_a_runs_meaning_can_change(cluster, kubelet):
+    def apply(search=ONE_PAIR, **changes):
+        execution = {"candidatesPerJob": "auto"} | changes.pop("execution", {})
+        cluster.apply(manifest("grow", TINY, search=search, execution=execution, **changes))
+
+    apply(seed=5)
+    assert cluster.await_end("grow")["progress"] == {"generation": 0, "generations": 0}
+    apply(seed=5, search=ONE_PAIR | {"generations": 1}, execution={"parallelism": 1})
+    assert cluster.await_end("grow")["progress"] == {"generation": 1, "generations": 1}
+    for changes, message in (
+        ({"seed": 6}, "spec.seed: .*cannot change"),
+        ({"seed": 5}, "spec.search.generations: .*can only grow"),
+        ({"seed": 5, "execution": {"gpus": 1}}, "spec.execution.gpus: .*cannot change"),
+    ):
+        with pytest.raises(CommandError, match=message):
+            apply(**changes)
+
+
+def test_bad_data_fails_the_run_with_its_cause_before_any_gpu_job(cluster, kubelet, tmp_path):
+    (file := tmp_path / "cut.txt").write_text("1 1 0.5\n")
+    uploaded = searchrun("upload", file, env=cluster.environment).stdout.strip()
+    causes = {
+        uploaded: "BadData: s3://searchrun/datasets/cut.txt, row 1: 3 columns",
+        "s3://searchrun/absent.txt": "BadData: s3://searchrun/absent.txt: Object does not exist",
+        "train.txt": "BadData: train.txt is a path",
+    }
+    for number, uri in enumerate(causes):
+        cluster.apply(manifest(f"bad-{number}", data={"uri": uri}, execution={"gpus": 1}))
+    for number, cause in enumerate(causes.values()):
+        assert cluster.await_end(f"bad-{number}")["phase"] == "Failed"
+        assert cause in cluster.kubectl("get", "sr", f"bad-{number}")
+        assert "nvidia.com/gpu" not in json.dumps(cluster.jobs(f"bad-{number}"))
+
+
+def test_trials_ask_for_a_gpu_and_deleting_the_run_takes_its_jobs(cluster, kubelet):
+    def pods():
+        jobs = cluster.jobs("gpu")
+        return [job["spec"]["template"] for job in jobs if "-trial-" in job["metadata"]["name"]]
+
+    cluster.apply(manifest("gpu", TINY, execution={"gpus": 1}))
+    pod = eventually(pods)[0]["spec"]
+    assert pod["containers"][0]["resources"]["limits"]["nvidia.com/gpu"] == "1"
+    assert pod["containers"][0]["image"] == "localhost/searchrun-trainer-cuda:0.1.0"
+    assert pod["automountServiceAccountToken"] is False
+    cluster.kubectl("delete", "searchrun/gpu", "--timeout=10s")
+    eventually(lambda: not cluster.jobs("gpu"))
+
+
+def test_a_run_says_what_it_waits_for_and_goes_on_when_that_comes(cluster, kubelet, minio):
+    quota = {"metadata": {"name": "none"}, "spec": {"hard": {"pods": "0"}}}
+    cluster.apply({"apiVersion": "v1", "kind": "ResourceQuota", **quota})
+    data = {"uri": "s3://searchrun/$(SEARCHRUN_S3_SECRET_KEY).txt"}
+    cluster.apply(manifest("patient", data=data, storage={"secretName": "later"}))
+    await_reason(cluster, "patient", "Secret later in namespace default does not exist")
+    cluster.apply(secret("later", minio, endpoint=f"http://127.0.0.1:{free_port()}"))
+    await_reason(cluster, "patient", "is not among the chart's storage.allowedEndpoints")
+    cluster.apply(secret("later", minio, bucket="absent"))
+    await_reason(cluster, "patient", "NoSuchBucket")
+    cluster.apply(secret("later", minio))
+    await_reason(cluster, "patient", "exceeded quota")
+    cluster.kubectl("delete", "resourcequota/none")
+
+    assert cluster.await_end("patient")["reason"].startswith(f"BadData: {data['uri']}")
+    (job,) = cluster.jobs("patient")
+    assert "$(" not in json.dumps(job["spec"])
+    log = (cluster.folder / "operator.log").read_text()
+    assert minio.secret_key.get_secret_value() not in log + json.dumps(job)
+    assert "Traceback" not in log

@@ -1,0 +1,84 @@
+"""One contract for every store."""
+
+import uuid
+
+import pytest
+
+from searchrun.api.work import Curve
+from searchrun.store.base import MAX_RECORD_BYTES, BadRecordError, StoreError
+from searchrun.store.folder import FolderStore
+from searchrun.store.s3 import S3Settings, S3Store
+from tests.testbed.processes import free_port
+
+
+@pytest.fixture(params=["folder", "minio"])
+def store(request, tmp_path):
+    if request.param == "minio":
+        return S3Store(request.getfixturevalue("minio"))
+    return FolderStore(tmp_path / "store")
+
+
+@pytest.fixture
+def prefix():
+    return uuid.uuid4().hex
+
+
+def test_what_was_put_last_is_got(store, prefix):
+    assert store.get(f"{prefix}/a") is None
+    for content in (b"first", b"", bytes(range(256)) * 50_000):
+        store.put(f"{prefix}/a", content)
+        assert store.get(f"{prefix}/a", limit=3) == content[:3]
+        assert store.get(f"{prefix}/a") == content
+
+
+def test_keys_are_listed_sorted_by_whole_folders(store, prefix):
+    assert store.keys(prefix) == []
+    for key in ("run/b", "run/a/deep.json", "run-2/c"):
+        store.put(f"{prefix}/{key}", b"x")
+    assert store.keys(f"{prefix}/run") == [f"{prefix}/run/a/deep.json", f"{prefix}/run/b"]
+
+
+def test_a_record_comes_back_whole(store, prefix):
+    store.write(f"{prefix}/curve.json", record := Curve(errors=(1 / 3, 1e-9)))
+    assert store.read(f"{prefix}/curve.json", Curve) == record
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b'{"errors": [1', "is damaged"),
+        (b'{"errors": [NaN]}', "finite"),
+        (b'{"format": 2, "errors": []}', "format"),
+        (b" " * (MAX_RECORD_BYTES + 1), "is larger than 4 MiB"),
+    ],
+    ids=["cut", "nan", "newer", "huge"],
+)
+def test_a_bad_record_is_named(store, prefix, content, cause):
+    store.put(f"{prefix}/curve.json", content)
+    with pytest.raises(BadRecordError, match=f"{prefix}/curve.json.*{cause}"):
+        store.read(f"{prefix}/curve.json", Curve)
+
+
+@pytest.mark.parametrize("key", ["../outside", "/absolute", "a/../../b", ""])
+def test_a_key_cannot_lead_out_of_the_store(store, key):
+    with pytest.raises(BadRecordError):
+        store.get(key)
+    with pytest.raises(BadRecordError):
+        store.put(key, b"")
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"bucket": "absent"}, "NoSuchBucket"),
+        ({"secret_key": "not-the-password"}, "SignatureDoesNotMatch"),
+        ({"endpoint": None}, "does not answer"),
+    ],
+)
+def test_a_wrong_setting_is_an_error_and_never_an_empty_store(minio, change, cause):
+    change = {key: value or f"http://127.0.0.1:{free_port()}" for key, value in change.items()}
+    store = S3Store(S3Settings(**dict(minio) | change), retries=0)
+    for call in (store.get, store.keys):
+        with pytest.raises(StoreError, match=cause) as raised:
+            call("runs")
+        assert "not-the-password" not in str(raised.value)

@@ -1,0 +1,39 @@
+"""Specs that the CLI and the API server must both refuse, each with the field that they name."""
+
+
+def _gene(name, **gene):
+    return {"search": {"space": {name: gene}}}
+
+
+WRONG_SPECS = [
+    ({"sede": 1}, "sede"),
+    ({"seed": -1}, "seed"),
+    ({"preset": "fast"}, "preset"),
+    ({"rul": None}, "rul"),
+    ({"rul": {"cap": 0}}, "rul.cap"),
+    ({"data": {"uri": "builtin:other"}}, "data.uri"),
+    ({"data": {"uri": "s3://bucket/fleet.dat"}}, "data.format"),
+    ({"data": {"uri": "a.txt", "testUri": "b.txt"}}, "data.testLabelsUri"),
+    ({"data": {"claimName": "Not a name"}}, "data.claimName"),
+    ({"search": {"algorithm": "annealing"}}, "search.algorithm"),
+    ({"search": {"population": 1}}, "search.population"),
+    ({"search": {"population": "many"}}, "search.population"),
+    ({"search": {"max_parameters": 9000}}, "search.max_parameters"),
+    (_gene("dropout", values=[1]), "search.space.dropout"),
+    (_gene("layers", min=8, max=3), "search.space.layers.max"),
+    (_gene("layers", min=3), "search.space.layers.values"),
+    (_gene("layers"), "search.space.layers.values"),
+    (_gene("layers", values=[3], min=3, max=4), "search.space.layers.values"),
+    (_gene("layers", values=[3], step=2), "search.space.layers.step"),
+    (_gene("filters", values=[]), "search.space.filters.values"),
+    (_gene("kernel", values=[0]), "search.space.kernel.values"),
+    (_gene("kernel", values=[2.5]), "search.space.kernel.values"),
+    (_gene("learningRate", values=[0]), "search.space.learningRate.values"),
+    (_gene("learningRate", min=0.1, max=0.01), "search.space.learningRate.max"),
+    ({"evaluation": {"strategy": "guess"}}, "evaluation.strategy"),
+    ({"evaluation": {"shortEpochs": 31}}, "evaluation.shortEpochs"),
+    ({"execution": {"gpus": -1}}, "execution.gpus"),
+    ({"execution": {"memory": "lots"}}, "execution.memory"),
+    ({"execution": {"candidatesPerJob": "all"}}, "execution.candidatesPerJob"),
+    ({"execution": {"candidatesPerJob": 0}}, "execution.candidatesPerJob"),
+]
