@@ -30,15 +30,19 @@ def manifests():
     return f"# {_NOTICE} See docs/cluster.md.\n" + "\n---\n".join(kept) + "\n"
 
 
+def fill(page, name, text):
+    """The page with `text` between its two markers of this name."""
+    marker = f"<!-- {name}: generated -->\n"
+    before, _, after = page.split(marker)
+    return marker.join([before, f"\n{text}\n", after])
+
+
 def reference():
-    """The page as it is, with the tables between its markers written anew."""
     schema = build_crd()["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]
     page = (ROOT / "docs/reference.md").read_text()
     for part in ("spec", "status"):
         rows = ["| Field | Type | Default | Meaning |", "|---|---|---|---|", *_rows(schema[part])]
-        marker = f"<!-- {part}: generated -->\n"
-        before, _, after = page.split(marker)
-        page = marker.join([before, "\n".join(rows) + "\n", after])
+        page = fill(page, part, "\n".join(rows) + "\n")
     return page
 
 

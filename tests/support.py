@@ -1,5 +1,6 @@
 """Specs and data files that several tiers of tests use."""
 
+import csv
 import json
 import os
 import subprocess
@@ -83,6 +84,12 @@ def real_data(path):
     if "SEARCHRUN_DATA" not in os.environ:
         pytest.skip("SEARCHRUN_DATA does not name the folder of real data sets")
     return Path(os.environ["SEARCHRUN_DATA"], path)
+
+
+def papers_curves(path):
+    with path.open() as file:
+        rows = list(csv.DictReader(file))
+    return np.array([[float(row[f"val_rmse_{epoch + 1}"]) for epoch in range(30)] for row in rows])
 
 
 def cmapss_table(lives, seed=0):

@@ -8,7 +8,7 @@ spec:
     uri: builtin:fleet
   rul: {}
   search:
-    population: 8
+    population: 10
     generations: 3
     space:
       layers: {min: 2, max: 5}

@@ -1,5 +1,7 @@
 """The real images in real Pods, installed by the chart, under its RBAC and with its MinIO."""
 
+from itertools import takewhile
+
 from tests.support import (
     TINY,
     cmapss_table,
@@ -23,8 +25,11 @@ def stored(cluster, pattern):
 
 
 def test_a_hybrid_search_finds_in_pods_what_it_finds_locally(cluster, tiny_locally):
-    cluster.apply(manifest("tiny", TINY))
-    cluster.kubectl("wait", "--for=condition=Succeeded", "searchrun/tiny", "--timeout=400s")
+    with cluster.watch("searchruns", "{.status.phase}") as phases:
+        cluster.apply(manifest("tiny", TINY))
+        cluster.kubectl("wait", "--for=condition=Succeeded", "searchrun/tiny", "--timeout=400s")
+        shown = dict.fromkeys(takewhile("Succeeded".__ne__, phases))
+    assert list(shown)[-2:] == ["Searching", "Finishing"]
     status, trials = cluster.status("tiny"), trials_of("tiny", env=cluster.environment)
     assert {trial["mode"] for trial in trials} == {"score", "short", "full"}
     assert findings(status, trials) == tiny_locally.findings

@@ -104,7 +104,7 @@ import json, sys
 import keras, numpy as np
 model, table = keras.saving.load_model(sys.argv[1]), np.loadtxt(sys.argv[2])
 how = json.load(open(sys.argv[1].replace("model.keras", "preprocessing.json")))
-names = ["unit", "cycle", "setting1", "setting2", "setting3"] + [f"sensor{i + 1}" for i in range(21)]
+names = ["unit", "cycle", "setting1", "setting2", "setting3"] + [f"sensor{i+1}" for i in range(21)]
 scaled = (table[:, [names.index(name) for name in how["signals"]]] - how["center"]) / how["scale"]
 units = [scaled[table[:, 0] == unit] for unit in np.unique(table[:, 0])]
 windows = [np.pad(rows, ((how["window"], 0), (0, 0)), "edge")[-how["window"] :] for rows in units]

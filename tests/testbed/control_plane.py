@@ -3,6 +3,9 @@
 import json
 import os
 import secrets
+import subprocess
+from contextlib import contextmanager
+from subprocess import PIPE
 
 import trustme
 
@@ -35,6 +38,16 @@ class ControlPlane:
 
     def get(self, *arguments):
         return json.loads(self.kubectl("get", "-o", "json", *arguments))
+
+    @contextmanager
+    def watch(self, resource, template):
+        """The JSONPath `template`, for each change that `kubectl get --watch` shows."""
+        command = [fetch() / "kubectl", "get", resource, "-w", f'-o=jsonpath={template}{{"\\n"}}']
+        with subprocess.Popen(command, stdout=PIPE, text=True, env=self.environment) as process:
+            try:
+                yield map(str.strip, process.stdout)
+            finally:
+                process.kill()
 
     def status(self, name):
         return self.get("searchrun", name).get("status", {})

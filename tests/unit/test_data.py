@@ -136,7 +136,7 @@ def test_a_malformed_cmapss_file_is_refused_with_the_cause(training, spoil, mess
 
 
 def test_data_with_nothing_to_learn_is_refused(training):
-    with pytest.raises(UserError, match="every training label is 0.5"):
+    with pytest.raises(UserError, match=r"every training label is 0\.5"):
         split(training, task=Rul(cap=0.5, stride=37))
     table = cmapss_table(LIVES)
     table[:, 2:] = 1

@@ -28,7 +28,7 @@ def finished(spec, **options):
 
 
 def failing(when, problem):
-    """A trainer that gives `problem`, or crashes if that is None, for the trials that `when` picks."""
+    """A trainer that answers the trials that `when` picks with `problem`; with None it crashes."""
     return lambda request: problem if request.kind == "trial" and when(request) else answer(request)
 
 
@@ -60,7 +60,8 @@ def test_hybrid_trains_the_first_generation_and_then_scores_the_small():
         if trial.mode != "full":
             assert (trial.mode == "score") == (trial.parameters < 50_000)
         if trial.mode == "score":
-            assert min(t.error for t in first) <= trial.fitness <= max(t.error for t in first)
+            errors = [round(other.error, 4) for other in first]
+            assert min(errors) <= round(trial.fitness, 4) <= max(errors)
 
 
 def test_the_status_never_shows_an_estimate():

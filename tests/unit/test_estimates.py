@@ -1,5 +1,3 @@
-import csv
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,15 +7,13 @@ from scipy.stats import spearmanr
 from searchrun.api.work import WORST_SCORE
 from searchrun.search.calibration import calibrate
 from searchrun.search.extrapolation import extrapolate
-from tests.support import real_data
+from tests.support import papers_curves, real_data
 
 EPOCHS = np.arange(1, 31)
 
 
 def test_extrapolation_predicts_the_papers_curves_better_than_their_lowest_value():
-    with real_data("curves/ncmapss_100.csv").open() as file:
-        rows = list(csv.DictReader(file))
-    curves = np.array([[float(row[f"val_rmse_{epoch}"]) for epoch in EPOCHS] for row in rows])
+    curves = papers_curves(real_data("curves/ncmapss_100.csv"))
     predicted = np.array([extrapolate(curve[:15], 30) for curve in curves])
     errors, plain = (abs(p - curves[:, -1]) for p in (predicted, curves[:, :15].min(axis=1)))
     assert spearmanr(predicted, curves[:, -1]).statistic >= 0.95

@@ -6,6 +6,7 @@
 of its input, answers each with an empty line, and ends as soon as its input does.
 """
 
+import gc
 import os
 import sys
 from functools import partial
@@ -34,7 +35,9 @@ def serve(folder: Path) -> bool:
 
 
 if __name__ == "__main__":
-    os.environ["KERAS_BACKEND"] = "tensorflow"
+    gc.disable()  # it would only slow the imports down; each request's process turns it on again
+    # Set, not defaulted: with oneDNN the score's last digits differ.
+    os.environ.update(KERAS_BACKEND="tensorflow", TF_ENABLE_ONEDNN_OPTS="0")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
     succeeded = serve(Path(sys.argv[1])) if sys.argv[1:] else run_pod()
     os._exit(0 if succeeded else 1)  # unloading TensorFlow takes most of a second

@@ -106,6 +106,7 @@ class Worker:
 
 
 def _attempt(run: str, request: Request, handler: Handler, store: Store) -> int:
+    gc.enable()
     started = time.perf_counter()
     try:
         outcome = handler(store)

@@ -72,3 +72,8 @@ def explain(error: ValidationError) -> str:
 def digest(*parts: object) -> str:
     """A short name that only these JSON values have."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def rounded(value: float, digits: int) -> float:
+    """To this many significant digits."""
+    return float(f"{value:.{digits}g}")

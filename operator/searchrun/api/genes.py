@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Generic, TypeVar
 
 from pydantic import Field, PositiveFloat
 
-from searchrun.api.base import Model, Rule
+from searchrun.api.base import Model, Rule, rounded
 
 Value = int | float
 Genes = dict[str, Value]
@@ -72,5 +72,5 @@ class RateGene(Gene[PositiveFloat]):
 
     def _between(self, low: float, high: float) -> list[Value]:
         steps = max(1, round(4 * (math.log10(high) - math.log10(low))))
-        inner = (float(f"{low * (high / low) ** (i / steps):.3g}") for i in range(1, steps))
+        inner = (rounded(low * (high / low) ** (i / steps), 3) for i in range(1, steps))
         return sorted({low, *inner, high})

@@ -1,5 +1,6 @@
 """A run's status, from its records. It shows measured errors only, never an estimate."""
 
+from searchrun.api.base import rounded
 from searchrun.api.spec import Spec
 from searchrun.api.status import MAX_FRONT, Cost, Member, Progress, Status, TrialCounts
 from searchrun.api.work import Problem
@@ -93,4 +94,4 @@ def _reference(course: Course) -> Objectives:
 
 def _short(error: float) -> float:
     """Six digits, which a `kubectl get` column has room for. The records keep them all."""
-    return float(f"{error:.6g}")
+    return rounded(error, 6)

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from searchrun.api.base import rounded
 from searchrun.api.spec import Evaluation
 from searchrun.search.calibration import calibrate
 from searchrun.search.extrapolation import extrapolate
 
 Mode = Literal["score", "short", "full"]
+
+_DIGITS = 7  # of an estimate; later ones depend on the machine's LAPACK, and must not break a tie
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Strategy:
         """
         name, mode = self.evaluation.strategy, self.mode(len(curve))
         if mode == "short" and name != "truncated":
-            return extrapolate(curve, self.evaluation.epochs)
+            return rounded(extrapolate(curve, self.evaluation.epochs), _DIGITS)
         if mode == "score" and name == "hybrid":
-            return calibrate(score, initial)
+            return rounded(calibrate(score, initial), _DIGITS)
         return None

@@ -20,8 +20,8 @@ from searchrun_trainer.data.fleet import Array
 
 Tensor = Any
 
-_LONGEST_UNTILED = 96
-_TILE = 50
+_LONGEST_UNTILED = 80
+_TILE = 32
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from searchrun_trainer.models.cnn import activations
 from searchrun_trainer.models.convolution import Tensor
 from searchrun_trainer.training.amsgrad import State, unflatten
 
-_PREDICTION_ROWS = 8192  # readings in a prediction batch: its activations then fit the L2 cache
+_PREDICTION_ROWS = 16_384  # windows times their length, in one batch of a validation pass
 
 
 class Loop:
@@ -37,7 +37,7 @@ class Loop:
         return trained
 
     def predict(self, weights: Tensor, windows: Windows) -> Array:
-        batches = _in_batches(windows, max(16, _PREDICTION_ROWS // self._network.window // 16 * 16))
+        batches = _in_batches(windows, max(16, _PREDICTION_ROWS // self._network.window // 64 * 64))
         predictions = self._predict(weights, self._series, batches.first, batches.last)
         return np.asarray(predictions * self._label_scale).ravel()[: len(windows)]
 

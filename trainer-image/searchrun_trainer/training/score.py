@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from searchrun.api.base import rounded
 from searchrun.api.network import Network
 from searchrun.api.work import WORST_SCORE
 from searchrun_trainer.data.fleet import Array
@@ -31,4 +32,4 @@ def score_network(network: Network, weights: Sequence[Array], windows: Array) ->
     sign, log_determinant = np.linalg.slogdet(kernel)
     if too_few_units or equal_codes or sign <= 0:
         return WORST_SCORE
-    return WORST_SCORE / max(float(log_determinant), 1.0)
+    return rounded(WORST_SCORE / max(log_determinant, 1.0), 9)  # LAPACKs differ after that

@@ -1,0 +1,94 @@
+"""Memory, and the time of whole commands."""
+
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from statistics import median
+
+from benchmarks.common import CORES, Bench, draw, real_data, scratch, table, timed
+from benchmarks.trials import FD001
+from tests.support import manifest, run_file, searchrun, status_of, write_ncmapss
+from tests.testbed.programs import ROOT
+from tests.trainer import children, running_trainer
+
+# As many rows as N-CMAPSS DS02 has, in its units.
+DEV = dict.fromkeys((2, 5, 10, 16, 18), 877_241) | {20: 877_242}
+TEST = dict.fromkeys((11, 14), 417_914) | {15: 417_915}
+
+
+def _mebibytes(pid: int) -> float:
+    """Of a process and its forks together, with shared pages counted once."""
+    own = re.findall(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.M)
+    return sum(map(int, own)) / 1024 + sum(map(_mebibytes, children(pid)))
+
+
+@contextmanager
+def _watching() -> Iterator[list[float]]:
+    """Samples the memory of the one worker that this process runs."""
+    samples: list[float] = []
+    done = threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.05):
+            with suppress(OSError):  # a fork ended while it was being read
+                samples.append(sum(map(_mebibytes, children())))
+
+    (watcher := threading.Thread(target=watch)).start()
+    try:
+        yield samples
+    finally:
+        done.set()
+        watcher.join()
+
+
+def memory(bench: Bench) -> str:
+    rows, cases = [], draw(200, "default")
+    with scratch() as folder, running_trainer(folder, "builtin:fleet") as trainer:
+        for start, stop in ((0, 20), (20, 180), (180, 200)):
+            with _watching() as samples:
+                for genes in cases[start:stop]:
+                    trainer.run(trainer.request(genes, 1, gpus=bench.gpus))
+            if stop - start == 20:
+                rows.append([f"A worker after {stop} trials", _mebibytes(trainer.pid)])
+                rows.append([f"Its peak in trials {start + 1} to {stop}", max(samples)])
+
+    largest = draw(1)[0] | {"layers": 8, "filters": 25, "kernel": 25, "dense": 150}
+    with scratch() as folder:
+        file = write_ncmapss(folder / "made-up.h5", DEV, TEST)
+        with _watching() as samples, running_trainer(folder, file, "paper") as trainer:
+            rows.append(["Preparing a made-up file of N-CMAPSS DS02's size", max(samples)])
+            samples.clear()
+            trainer.run(trainer.request(largest, 2, gpus=bench.gpus))
+            rows.append(["A trial of the paper's largest network on it", max(samples)])
+    return table(["", "MiB"], rows)
+
+
+def workers(bench: Bench) -> str:
+    search = {
+        "search": {"population": 12, "generations": 0},
+        "data": {"uri": str(real_data(FD001))},
+    }
+    rows = []
+    for count, threads in ((len(CORES), 1), (1, len(CORES))):
+        execution = {"parallelism": count, "cpus": threads, "gpus": bench.gpus}
+        with scratch() as folder:
+            seconds, done = timed(run_file, folder, manifest(**search, execution=execution))
+        rows.append([count, threads, status_of(done)["cost"]["epochs"], seconds])
+    return table(["Workers", "Threads each", "Epochs trained", "Seconds"], rows)
+
+
+def commands(bench: Bench) -> str:
+    def seconds(*arguments: object, repeats: int = 7) -> float:
+        return median(timed(lambda: searchrun(*arguments, check=True))[0] for _ in range(repeats))
+
+    with scratch() as store:
+        demo = ("run", ROOT / "manifests/examples/demo.yaml", "--store", store)
+        rows = [
+            ["`searchrun --help`", seconds("--help")],
+            ["`make demo`, once installed", seconds(*demo, repeats=1)],
+            ["The same again, with nothing left to do", seconds(*demo)],
+            ["`searchrun trials demo`", seconds("trials", "demo", "--store", store)],
+        ]
+    return table(["Command", "Seconds"], rows)
