@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import extrapolation, footprint, pods, steps, trials
+from benchmarks import extrapolation, footprint, pods, scale, steps, trials
 from benchmarks.common import Bench, Unavailable
 from tests.generated import fill
 from tests.testbed.programs import ROOT
@@ -16,6 +16,7 @@ SECTIONS = {
     "commands": footprint.commands,
     "memory": footprint.memory,
     "pods": pods.packing,
+    "operator": scale.operator,
     "extrapolation": extrapolation.accuracy,
 }
 

@@ -25,6 +25,7 @@ from searchrun_trainer.data.windows import Windows
 RNG = np.random.default_rng(0)
 SERIES = RNG.uniform(-1, 1, (20_000, 20)).astype(np.float32)
 SLOW_STEP = 0.5  # seconds; a peer this slow is timed on a single step
+HOPELESS_STEP = 10  # and one this slow, on its first
 
 
 def _case(genes: Genes) -> tuple[Network, Windows, int]:
@@ -95,8 +96,8 @@ def keras_fit(genes: Genes, tuned: bool = False) -> float:
         model.fit(x[:count], windows.labels[:count], batch, verbose=0, callbacks=[clock])
         return marks[1] - marks[0]
 
-    epoch(len(x) if tuned else batch)
-    if not tuned and (step := epoch(batch)) > SLOW_STEP:
+    step = epoch(len(x) if tuned else batch)
+    if not tuned and (step > HOPELESS_STEP or (step := epoch(batch)) > SLOW_STEP):
         return step
     return _best(lambda: epoch(len(x))) / steps
 

@@ -28,8 +28,8 @@ def throughput(bench: Bench) -> str:
     cases = draw(12)
     by_cores = {cores: _milliseconds(bench, cases, cores) for cores in sorted({1, len(CORES)})}
     rivals = {
-        "`keras.fit`, at its better oneDNN setting for each network": FIT,
-        **{peer: (peer,) for peer in PEERS[2:]},
+        **{peer: (peer,) for peer in PEERS},
+        "`keras.fit` at its better setting for each network": FIT,
         "The fastest of all these for each network": PEERS,
     }
     summary = [

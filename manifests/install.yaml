@@ -50,6 +50,21 @@ subjects:
 apiVersion: v1
 kind: Service
 metadata:
+  name: searchrun-operator
+  namespace: searchrun
+  labels:
+    app.kubernetes.io/name: searchrun
+    app.kubernetes.io/component: operator
+spec:
+  selector:
+    app.kubernetes.io/name: searchrun
+    app.kubernetes.io/component: operator
+  ports:
+    - {name: http, port: 8080, targetPort: http}
+---
+apiVersion: v1
+kind: Service
+metadata:
   name: searchrun-minio
   namespace: searchrun
 spec:
@@ -158,30 +173,37 @@ spec:
             - name: SEARCHRUN_SETTINGS
               value: |
                 {
+                  "address": "0.0.0.0",
                   "endpoints": [
                     "http://searchrun-minio.searchrun.svc:9000"
                   ],
                   "gpuImage": "localhost/searchrun-trainer-cuda:0.1.0",
+                  "gpuResource": "nvidia.com/gpu",
                   "gpus": 1,
-                  "healthPort": 8080,
                   "image": "localhost/searchrun-trainer:0.1.0",
                   "imagePullPolicy": "IfNotPresent",
                   "imagePullSecrets": [],
+                  "keepJobsSeconds": 600,
                   "memory": "4Gi",
                   "namespaces": [
                     "searchrun"
                   ],
                   "parallelism": 4,
+                  "port": 8080,
                   "secretName": "searchrun-storage"
                 }
           ports:
-            - {name: health, containerPort: 8080}
+            - {name: http, containerPort: 8080}
           startupProbe:
-            httpGet: {path: /healthz, port: health}
+            httpGet: {path: /healthz, port: http}
             periodSeconds: 1
             failureThreshold: 120
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 5
+            timeoutSeconds: 5
           livenessProbe:
-            httpGet: {path: /healthz, port: health}
+            httpGet: {path: /healthz, port: http}
             periodSeconds: 20
             timeoutSeconds: 10
           resources:

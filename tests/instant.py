@@ -7,10 +7,12 @@ from random import Random
 from searchrun.api.base import digest
 from searchrun.api.status import Baseline
 from searchrun.api.work import Exported, Finished, Prepared, Result, Trained
+from searchrun.engine.jobs import Job
 from searchrun.engine.ledger import Ledger, RunKey
 from searchrun.engine.needs import Platform
-from searchrun.engine.step import Engine, Job
+from searchrun.engine.step import Engine, Facts
 from searchrun.store.base import Store
+from tests.support import make_spec, merged
 
 
 class MemoryStore(Store):
@@ -26,6 +28,9 @@ class MemoryStore(Store):
     def keys(self, prefix):
         return sorted(key for key in self.content if key.startswith(f"{prefix}/"))
 
+    def delete(self, key):
+        self.content.pop(key, None)
+
     def uri(self, key):
         return f"memory://{key}"
 
@@ -34,8 +39,8 @@ def answer(request):
     """Made-up outcomes that depend on the request alone; more filters learn better."""
     if request.kind == "prepare":
         return Prepared(
-            data="training",
-            test_data="test",
+            data="a" * 16,
+            test_data="b" * 16,
             files={},
             description="made up",
             signals=20,
@@ -65,7 +70,7 @@ class InstantRunner:
     def __init__(self, store=None, run="first", trainer=answer, order=0, gpus=0):
         self.store = store or MemoryStore()
         self.key, self.trainer, self.gpus = RunKey("example", run), trainer, gpus
-        self.rng = Random(order)
+        self.rng, self.age = Random(order), 0
         self.running, self.ended, self.started, self.statuses = [], [], [], []
         self.restart()
 
@@ -74,9 +79,10 @@ class InstantRunner:
         self.engine = Engine(self.ledger, Platform(parallelism=4, gpus=self.gpus))
 
     def step(self, spec, revision=1):
-        jobs = [Job(assignment.outputs) for assignment in self.running] + self.ended
-        decision = self.engine.step(spec, revision, jobs)
-        self.ended = []
+        jobs = [Job(assignment.outputs, working=True) for assignment in self.running] + self.ended
+        decision = self.engine.step(Facts(spec, revision, self.age, jobs))
+        stopped = {job.outputs for job in decision.stop}
+        self.running, self.ended = [job for job in self.running if job.outputs not in stopped], []
         self.running += decision.start
         self.started += decision.start
         self.statuses.append(decision.status)
@@ -109,3 +115,19 @@ class InstantRunner:
         """What a seed must fix."""
         front = [member.replace(model=None) for member in self.statuses[-1].front]
         return self.ledger.generations.records, front
+
+
+def small(strategy="hybrid", **changes):
+    base = {"search": {"population": 8, "generations": 3}, "evaluation": {"strategy": strategy}}
+    return make_spec(**merged(base, changes))
+
+
+def finished(spec, **options):
+    runner = InstantRunner(**options)
+    runner.run(spec)
+    return runner
+
+
+def failing(when, problem):
+    """A trainer that answers the trials that `when` picks with `problem`; with None it crashes."""
+    return lambda request: problem if request.kind == "trial" and when(request) else answer(request)

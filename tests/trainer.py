@@ -28,6 +28,10 @@ class Trainer:
         (worker,) = (*self._workers._idle, *self._workers._busy)
         return worker.pid
 
+    @property
+    def log(self):
+        return (self.store.root / "trainer.log").read_text()
+
     def request(self, genes, until, checkpoint=None, **training):
         return TrialRequest(
             output=uuid.uuid4().hex,

@@ -5,6 +5,10 @@ def _gene(name, **gene):
     return {"search": {"space": {name: gene}}}
 
 
+def _pod(**template):
+    return {"execution": {"podTemplate": template}}
+
+
 WRONG_SPECS = [
     ({"sede": 1}, "sede"),
     ({"seed": -1}, "seed"),
@@ -33,7 +37,12 @@ WRONG_SPECS = [
     ({"evaluation": {"strategy": "guess"}}, "evaluation.strategy"),
     ({"evaluation": {"shortEpochs": 31}}, "evaluation.shortEpochs"),
     ({"execution": {"gpus": -1}}, "execution.gpus"),
-    ({"execution": {"memory": "lots"}}, "execution.memory"),
+    (_pod(resources={"limits": {"memory": "lots"}}), "execution.podTemplate.resources.limits"),
+    (_pod(resources={"limits": {"cpu": 4}}), "execution.podTemplate.resources.limits"),
+    (_pod(serviceAccountName="admin"), "execution.podTemplate.serviceAccountName"),
+    (_pod(volumes=[{"hostPath": {"path": "/"}}]), "execution.podTemplate.volumes"),
+    ({"storage": {"secretName": "other/secret"}}, "storage.secretName"),
+    ({"budget": {"deadline": "soon"}}, "budget.deadline"),
     ({"execution": {"candidatesPerJob": "all"}}, "execution.candidatesPerJob"),
     ({"execution": {"candidatesPerJob": 0}}, "execution.candidatesPerJob"),
 ]

@@ -10,6 +10,8 @@ images:
 operator:
   # Namespaces whose SearchRuns are run, besides the release's. Each needs its own storage Secret.
   namespaces: []
+  # Watch every namespace instead. The operator can then read any Secret of the cluster.
+  allNamespaces: false
   resources:
     requests: {cpu: 50m, memory: 160Mi}
     limits: {memory: 512Mi}
@@ -18,11 +20,18 @@ operator:
 trainer:
   # GPUs for each trial's Job. Set 0 on a cluster without GPUs.
   gpus: 1
+  gpuResource: nvidia.com/gpu
   memory: 4Gi
   parallelism: 4
+  # How long an ended Job stays, for its logs.
+  keepJobsSeconds: 600
+
+metrics:
+  # Needs the Prometheus operator's CRDs.
+  serviceMonitor: false
 
 storage:
-  # A Secret with endpoint, bucket, accessKey, secretKey and optionally region. The bucket must
+  # A Secret with endpoint, bucket, accessKey, secretKey and optionally region and ca. The bucket must
   # exist. If empty, the chart runs a MinIO of its own.
   existingSecret: ""
   # The S3 endpoints that the operator may contact, besides that of the Secret above.

@@ -25,4 +25,6 @@ spec:
     gpus: 1
     parallelism: 4
     candidatesPerJob: auto
-    memory: 16Gi
+    podTemplate:
+      resources:
+        limits: {memory: 16Gi}

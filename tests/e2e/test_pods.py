@@ -1,5 +1,8 @@
 """The real images in real Pods, installed by the chart, under its RBAC and with its MinIO."""
 
+import json
+import re
+import time
 from itertools import takewhile
 
 from tests.support import (
@@ -8,12 +11,14 @@ from tests.support import (
     findings,
     manifest,
     real_data,
+    run_file,
     searchrun,
+    status_of,
     trials_of,
     write_cmapss,
 )
 from tests.testbed.images import ARCHIVES
-from tests.testbed.node import add_volume, pretend_gpus
+from tests.testbed.node import CHART_VALUES, add_volume, freeze, pretend_gpus, remove_gpu_image
 from tests.testbed.processes import eventually
 
 ONE_PAIR = {"population": 2, "generations": 0}
@@ -34,12 +39,12 @@ def test_a_hybrid_search_finds_in_pods_what_it_finds_locally(cluster, tiny_local
     assert {trial["mode"] for trial in trials} == {"score", "short", "full"}
     assert findings(status, trials) == tiny_locally.findings
     assert len(cluster.jobs("tiny")) == 1 + len(trials) + 1
-    assert len(stored(cluster, "trials/*/*/curve.json")) == sum(t["epochs"] > 0 for t in trials)
+    assert len(stored(cluster, "trials/*/*/*/curve.json")) == sum(t["epochs"] > 0 for t in trials)
     for member in status["front"]:
         assert stored(cluster, member["model"].removeprefix("s3://searchrun/"))
 
 
-def test_a_search_on_nasas_fd001_carries_on_through_an_upgrade_of_the_chart(cluster):
+def test_a_search_on_nasas_fd001_finishes_from_uploaded_files(cluster):
     parts = {"uri": "train", "testUri": "test", "testLabelsUri": "RUL"}
     files = {field: real_data(f"cmapss/{part}_FD001.txt") for field, part in parts.items()}
     data = {
@@ -51,8 +56,6 @@ def test_a_search_on_nasas_fd001_carries_on_through_an_upgrade_of_the_chart(clus
     cluster.apply(
         manifest("fd001", data=data, search=search, evaluation=evaluation, execution=execution)
     )
-    eventually(lambda: cluster.status("fd001").get("phase") == "Searching")
-    cluster.install_chart("--set=trainer.gpus=0", "--set=trainer.parallelism=2", "--wait")
     status = cluster.await_end("fd001", timeout=600)
     assert (status["phase"], status["trials"]["failed"]) == ("Succeeded", 0)
     assert status["best"]["testError"] < 20
@@ -74,7 +77,7 @@ def test_data_is_read_from_a_volume(cluster):
 def test_a_trial_waits_for_a_gpu_and_fails_if_it_cannot_see_it(cluster):
     pretend_gpus(cluster, 0)
     cluster.apply(manifest("gpu", TINY, search=ONE_PAIR, execution={"gpus": 1}))
-    eventually(lambda: "Insufficient nvidia.com/gpu" in cluster.kubectl("get", "sr", "gpu"))
+    cluster.await_reason("gpu", "Insufficient nvidia.com/gpu")
     pretend_gpus(cluster, 2)
     status = cluster.await_end("gpu")
     assert (status["phase"], status["reason"][:6], status["front"]) == ("Failed", "NoGPU:", [])
@@ -85,20 +88,81 @@ def test_a_trial_waits_for_a_gpu_and_fails_if_it_cannot_see_it(cluster):
 
 def test_too_little_memory_is_named_and_more_lets_the_run_go_on(cluster):
     def apply(memory):
-        cluster.apply(manifest("lean", TINY, search=ONE_PAIR, execution={"memory": memory}))
+        execution = {"podTemplate": {"resources": {"limits": {"memory": memory}}}}
+        cluster.apply(manifest("lean", TINY, seed=9, search=ONE_PAIR, execution=execution))
         return cluster.await_end("lean")
 
-    assert apply("24Mi")["reason"].startswith("OutOfMemory")
-    assert apply("2Gi")["phase"] == "Succeeded"
+    starved = apply("280Mi")
+    assert (starved["phase"], starved["reason"][:12]) == ("Failed", "OutOfMemory:")
+    fed = apply("2Gi")
+    assert (fed["phase"], fed["trials"]["failed"]) == ("Succeeded", 0)
 
 
-def test_the_operator_never_restarted_and_logged_no_error(cluster):
-    selector = "--selector=app.kubernetes.io/component=operator"
-    (pod,) = cluster.get("pods", selector)["items"]
+def test_a_bad_image_and_a_bad_selector_are_named_and_the_run_goes_on_without_them(cluster):
+    def apply(**selector):
+        execution = {"podTemplate": {"nodeSelector": selector}, "gpus": 1}
+        cluster.apply(manifest("placed", TINY, search=ONE_PAIR, execution=execution))
+
+    apply(disk="none")
+    cluster.await_reason("placed", "Unschedulable")
+    remove_gpu_image()
+    apply()
+    cluster.await_reason("placed", "ErrImageNeverPull")
+    pretend_gpus(cluster, 0)
+    eventually(lambda: cluster.status("placed")["phase"] == "Searching")
+    cluster.kubectl("delete", "searchrun/placed")
+
+
+def test_eviction_a_hang_an_outage_and_an_upgrade_change_nothing(cluster, tmp_path):
+    changes = {"rul": {"stride": 1}, "evaluation": {"strategy": "full", "epochs": 700}}
+    resource = manifest(
+        "hardy", TINY, search=ONE_PAIR, execution={"stallTimeout": "20s"}, **changes
+    )
+    status = status_of(run_file(tmp_path, resource))
+    undisturbed = findings(status, trials_of("hardy", "--store", tmp_path / "store"))
+
+    cluster.apply(resource)
+    eventually(lambda: len(stored(cluster, "trials/*/*/progress.npz")) == 2)
+    first, second = trial_pods(cluster, "hardy")
+    eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": first["name"]}}
+    cluster.kube.create(f"pods/{first['name']}/eviction", eviction)
+    freeze(second["uid"])
+    cluster.await_reason("hardy", "Hung")
+
+    cluster.kubectl("scale", "deployment/searchrun-minio", "--replicas=0")
+    cluster.await_reason("hardy", "StoreUnavailable")
+    time.sleep(120)
+    cluster.kubectl("scale", "deployment/searchrun-minio", "--replicas=1")
+    cluster.install_chart(*CHART_VALUES, "--set=trainer.keepJobsSeconds=900", "--wait")
+    status = cluster.await_end("hardy")
+    assert findings(status, trials_of("hardy", env=cluster.environment)) == undisturbed
+
+    evicted = first["labels"]["job-name"]
+    assert cluster.get("job", evicted)["status"].get("failed", 0) == 0
+    log = cluster.kubectl("logs", f"job/{evicted}", "--tail=-1")
+    assert int(re.findall(r"training from epoch (\d+)", log)[0]) > 0
+
+
+def trial_pods(cluster, name):
+    selector = f"searchrun.dev/run={name},searchrun.dev/step=trial"
+    return [pod["metadata"] for pod in cluster.kube.find("pods", labelSelector=selector)]
+
+
+def test_the_chart_passes_its_own_test_and_the_operator_never_restarted(cluster):
+    cluster.helm("test", "searchrun")
+    (pod,) = cluster.kube.find("pods", labelSelector="app.kubernetes.io/component=operator")
     assert pod["status"]["containerStatuses"][0]["restartCount"] == 0
-    log = cluster.kubectl("logs", pod["metadata"]["name"])
-    assert log
-    assert " ERROR " not in log
+    log = map(json.loads, cluster.kubectl("logs", pod["metadata"]["name"]).splitlines())
+    assert {line["severity"] for line in log} in ({"info"}, {"info", "warn"})
+
+
+def test_runs_and_their_results_outlive_an_uninstall(cluster):
+    cluster.apply(manifest("kept", TINY, search=ONE_PAIR))
+    cluster.await_end("kept")
+    before = trials_of("kept", env=cluster.environment)
+    cluster.helm("uninstall", "searchrun", "--wait")
+    cluster.install_chart(*CHART_VALUES, "--wait")
+    assert trials_of("kept", env=cluster.environment) == before != []
 
 
 def test_the_operators_image_is_under_300_mb():

@@ -1,15 +1,15 @@
 import pytest
 
-from tests.testbed.minio import start_minio
 from tests.testbed.processes import Processes
+from tests.testbed.stores import Minio
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def processes(tmp_path_factory):
     with Processes(tmp_path_factory.mktemp("servers")) as started:
         yield started
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def minio(processes):
-    return start_minio(processes)
+    return Minio(processes)

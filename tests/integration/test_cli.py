@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -168,6 +169,21 @@ def test_a_run_whose_trials_all_diverge_exits_with_1(tmp_path):
     status = json.loads(done.stdout)["status"]
     assert (done.returncode, status["trials"]["failed"], status["front"]) == (1, 2, [])
     assert "Diverged" in done.stderr
+
+
+def test_prune_removes_only_what_no_run_needs(tiny_locally, tmp_path):
+    shutil.copytree(tiny_locally.folder / "store", store := tmp_path / "store")
+    (stray := store / f"trials/{'0' * 16}/old/0/result.json").parent.mkdir(parents=True)
+    for path in (stray, mine := store / "trials/notes.txt"):
+        path.touch()
+    assert searchrun("prune", "--store", store).stdout == f"{stray}\n"
+    assert stray.exists()
+    searchrun("prune", "--store", store, "--yes", check=True)
+    assert not stray.exists()
+    assert status_of(run_file(tmp_path, manifest("same", TINY)))["trials"]["succeeded"] == 0
+    for name in ("tiny", "same"):
+        searchrun("prune", "--store", store, "--forget", name, "--yes", check=True)
+    assert [path for path in store.rglob("*") if path.is_file()] == [mine]
 
 
 def test_help_imports_nothing_heavy():

@@ -1,8 +1,6 @@
 """The operator as a process, with the chart's settings and RBAC, a real API server and MinIO."""
 
 import json
-import os
-import sys
 
 import pytest
 
@@ -10,6 +8,7 @@ from searchrun.store.s3 import S3Store
 from tests.support import TINY, findings, manifest, searchrun, trials_of
 from tests.testbed.control_plane import ControlPlane
 from tests.testbed.kubelet import Kubelet
+from tests.testbed.operator import Operator, install_without_pods
 from tests.testbed.processes import eventually, free_port
 from tests.testbed.programs import ROOT, CommandError
 from tests.wrong_specs import WRONG_SPECS
@@ -17,54 +16,21 @@ from tests.wrong_specs import WRONG_SPECS
 ONE_PAIR = {"population": 2, "generations": 0}
 
 
-def secret(name, minio, **changes):
-    keys = {"endpoint": minio.endpoint, "bucket": minio.bucket}
-    keys |= {"accessKey": "tests", "secretKey": minio.secret_key.get_secret_value(), **changes}
-    return {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": keys}
-
-
 @pytest.fixture(scope="module")
-def cluster(processes, minio):
-    cluster = ControlPlane(processes)
-    cluster.apply(secret("ours", minio))
-    cluster.install_chart("--set=storage.existingSecret=ours", "--set=trainer.gpus=0")
-    cluster.kubectl("scale", "deployment/searchrun-operator", "--replicas=0")
+def cluster(processes):
+    return ControlPlane(processes)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def operator(cluster, minio):
     cluster.kubectl("label", "namespace/default", "pod-security.kubernetes.io/enforce=restricted")
-    eventually(lambda: not cluster.get("pods")["items"])
-    return cluster
-
-
-class Operator:
-    def __init__(self, cluster):
-        pod = cluster.get("deployment/searchrun-operator")["spec"]["template"]["spec"]
-        settings = json.loads(pod["containers"][0]["env"][0]["value"]) | {"healthPort": None}
-        token = cluster.kubectl("create", "token", pod["serviceAccountName"]).strip()
-        self._processes = cluster.processes
-        self._environment = os.environ | {
-            "KUBECONFIG": str(cluster.write_kubeconfig("operator", token)),
-            "SEARCHRUN_SETTINGS": json.dumps(settings),
-        }
-        self.start()
-
-    def start(self):
-        command = (sys.executable, "-m", "searchrun.cluster")
-        self.process = self._processes.start("operator", *command, env=self._environment)
-
-
-@pytest.fixture(scope="module")
-def operator(cluster):
-    return Operator(cluster)
+    return Operator(cluster, install_without_pods(cluster, minio))
 
 
 @pytest.fixture(scope="module")
 def kubelet(cluster, operator):
     with Kubelet(cluster) as running:
         yield running
-
-
-def await_reason(cluster, name, reason):
-    eventually(lambda: reason in cluster.status(name).get("reason", ""))
-    assert reason in cluster.kubectl("get", "sr", name)
 
 
 @pytest.mark.parametrize(("changes", "field"), WRONG_SPECS, ids=str)
@@ -86,14 +52,14 @@ def test_a_run_finds_what_it_finds_locally_though_the_operator_is_killed(
 ):
     cluster.apply(manifest("tiny", TINY, execution={"parallelism": 4}))
     eventually(lambda: cluster.status("tiny").get("trials", {}).get("running"))
-    operator.process.kill()
-    operator.start()
+    operator.server.kill()
+    operator.server.start()
     cluster.kubectl("wait", "--for=condition=Succeeded", "searchrun/tiny", "--timeout=240s")
 
     status, trials = cluster.status("tiny"), trials_of("tiny", env=cluster.environment)
     assert findings(status, trials) == tiny_locally.findings
     assert len(cluster.jobs("tiny")) == 1 + len(trials) + 1
-    store = S3Store(minio)
+    store = S3Store(minio.settings)
     assert store.get(status["best"]["model"].removeprefix("s3://searchrun/"))
     assert any(key.endswith("curve.json") for key in store.keys(f"trials/{status['best']['id']}"))
 
@@ -135,9 +101,11 @@ def test_bad_data_fails_the_run_with_its_cause_before_any_gpu_job(cluster, kubel
         uploaded: "BadData: s3://searchrun/datasets/cut.txt, row 1: 3 columns",
         "s3://searchrun/absent.txt": "BadData: s3://searchrun/absent.txt: Object does not exist",
         "train.txt": "BadData: train.txt is a path",
+        "../proc/self/environ.txt": "leads out of the volume",
     }
     for number, uri in enumerate(causes):
-        cluster.apply(manifest(f"bad-{number}", data={"uri": uri}, execution={"gpus": 1}))
+        data = {"uri": uri} | ({"claimName": "exports"} if ".." in uri else {})
+        cluster.apply(manifest(f"bad-{number}", data=data, execution={"gpus": 1}))
     for number, cause in enumerate(causes.values()):
         assert cluster.await_end(f"bad-{number}")["phase"] == "Failed"
         assert cause in cluster.kubectl("get", "sr", f"bad-{number}")
@@ -158,23 +126,26 @@ def test_trials_ask_for_a_gpu_and_deleting_the_run_takes_its_jobs(cluster, kubel
     eventually(lambda: not cluster.jobs("gpu"))
 
 
-def test_a_run_says_what_it_waits_for_and_goes_on_when_that_comes(cluster, kubelet, minio):
+def test_a_run_says_what_it_waits_for_and_goes_on_when_that_comes(
+    cluster, operator, kubelet, minio
+):
     quota = {"metadata": {"name": "none"}, "spec": {"hard": {"pods": "0"}}}
     cluster.apply({"apiVersion": "v1", "kind": "ResourceQuota", **quota})
     data = {"uri": "s3://searchrun/$(SEARCHRUN_S3_SECRET_KEY).txt"}
     cluster.apply(manifest("patient", data=data, storage={"secretName": "later"}))
-    await_reason(cluster, "patient", "Secret later in namespace default does not exist")
-    cluster.apply(secret("later", minio, endpoint=f"http://127.0.0.1:{free_port()}"))
-    await_reason(cluster, "patient", "is not among the chart's storage.allowedEndpoints")
-    cluster.apply(secret("later", minio, bucket="absent"))
-    await_reason(cluster, "patient", "NoSuchBucket")
-    cluster.apply(secret("later", minio))
-    await_reason(cluster, "patient", "exceeded quota")
+    cluster.await_reason("patient", "Secret later in namespace default does not exist")
+    cluster.apply(minio.secret("later", endpoint=f"http://127.0.0.1:{free_port()}"))
+    cluster.await_reason("patient", "is not among the chart's storage.allowedEndpoints")
+    cluster.apply(minio.secret("later", bucket="absent"))
+    cluster.await_reason("patient", "NoSuchBucket")
+    cluster.apply(minio.secret("later"))
+    cluster.await_reason("patient", "exceeded quota")
     cluster.kubectl("delete", "resourcequota/none")
 
     assert cluster.await_end("patient")["reason"].startswith(f"BadData: {data['uri']}")
     (job,) = cluster.jobs("patient")
     assert "$(" not in json.dumps(job["spec"])
-    log = (cluster.folder / "operator.log").read_text()
-    assert minio.secret_key.get_secret_value() not in log + json.dumps(job)
-    assert "Traceback" not in log
+    events = cluster.get("events")
+    password = minio.settings.secret_key.get_secret_value()
+    assert password not in json.dumps([operator.log, job, events, cluster.status("patient")])
+    assert not [line for line in operator.log if line["severity"] == "error"]

@@ -9,13 +9,16 @@ from searchrun.store.base import MAX_RECORD_BYTES, BadRecordError, StoreError
 from searchrun.store.folder import FolderStore
 from searchrun.store.s3 import S3Settings, S3Store
 from tests.testbed.processes import free_port
+from tests.testbed.stores import Minio, start_seaweedfs
 
 
-@pytest.fixture(params=["folder", "minio"])
-def store(request, tmp_path):
-    if request.param == "minio":
-        return S3Store(request.getfixturevalue("minio"))
-    return FolderStore(tmp_path / "store")
+@pytest.fixture(scope="module", params=["folder", "MinIO", "MinIO with a private CA", "SeaweedFS"])
+def store(request, processes, minio):
+    if request.param == "folder":
+        return FolderStore(processes.folder / "store")
+    if request.param == "SeaweedFS":
+        return S3Store(start_seaweedfs(processes))
+    return S3Store((Minio(processes, tls=True) if "CA" in request.param else minio).settings)
 
 
 @pytest.fixture
@@ -38,6 +41,27 @@ def test_keys_are_listed_sorted_by_whole_folders(store, prefix):
     assert store.keys(f"{prefix}/run") == [f"{prefix}/run/a/deep.json", f"{prefix}/run/b"]
 
 
+def test_what_was_deleted_is_gone_and_can_be_deleted_again(store, prefix):
+    for key in ("a/b", "c"):
+        store.put(f"{prefix}/{key}", b"")
+    for _ in range(2):
+        store.delete(f"{prefix}/a/b")
+    assert (store.has(f"{prefix}/a/b"), store.has(f"{prefix}/c")) == (False, True)
+    assert store.keys(prefix) == [f"{prefix}/c"]
+
+
+def test_a_newer_record_is_not_taken_for_a_damaged_one(store, prefix):
+    store.put(f"{prefix}/curve.json", b'{"format": 2, "points": []}')
+    with pytest.raises(StoreError, match="has a newer format") as raised:
+        store.read(f"{prefix}/curve.json", Curve)
+    assert not isinstance(raised.value, BadRecordError)
+
+
+def test_a_private_ca_is_not_trusted_unless_it_is_given(processes):
+    with pytest.raises(StoreError, match="SSLError"):
+        S3Store(Minio(processes, tls=True).settings.replace(ca=None), retries=0).get("ready")
+
+
 def test_a_record_comes_back_whole(store, prefix):
     store.write(f"{prefix}/curve.json", record := Curve(errors=(1 / 3, 1e-9)))
     assert store.read(f"{prefix}/curve.json", Curve) == record
@@ -48,10 +72,9 @@ def test_a_record_comes_back_whole(store, prefix):
     [
         (b'{"errors": [1', "is damaged"),
         (b'{"errors": [NaN]}', "finite"),
-        (b'{"format": 2, "errors": []}', "format"),
         (b" " * (MAX_RECORD_BYTES + 1), "is larger than 4 MiB"),
     ],
-    ids=["cut", "nan", "newer", "huge"],
+    ids=["cut", "nan", "huge"],
 )
 def test_a_bad_record_is_named(store, prefix, content, cause):
     store.put(f"{prefix}/curve.json", content)
@@ -77,7 +100,7 @@ def test_a_key_cannot_lead_out_of_the_store(store, key):
 )
 def test_a_wrong_setting_is_an_error_and_never_an_empty_store(minio, change, cause):
     change = {key: value or f"http://127.0.0.1:{free_port()}" for key, value in change.items()}
-    store = S3Store(S3Settings(**dict(minio) | change), retries=0)
+    store = S3Store(S3Settings(**dict(minio.settings) | change), retries=0)
     for call in (store.get, store.keys):
         with pytest.raises(StoreError, match=cause) as raised:
             call("runs")

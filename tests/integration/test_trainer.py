@@ -28,6 +28,23 @@ def test_a_short_trial_is_the_start_of_the_full_one_and_resumes_into_it(trainer)
     assert full.curve[-1] < 16 < full.curve[0]
 
 
+def test_an_interrupted_trial_carries_on_from_its_progress_unless_that_is_damaged(trainer):
+    short, full = trainer.run(*(trainer.request(GENES, epochs) for epochs in (7, 12)))
+    progress = trainer.store.get(short.checkpoint)
+    for content, start in ((progress, 7), (progress[:999], 0)):
+        trainer.store.put("progress.npz", content)
+        request = trainer.request(GENES, 12).replace(progress="progress.npz")
+        assert trainer.run(request)[0].curve == full.curve
+        assert f"training from epoch {start} " in trainer.log.partition(request.output)[2]
+        assert not trainer.store.has("progress.npz")
+
+
+def test_a_job_that_runs_again_does_not_train_what_it_has_finished(trainer):
+    request = trainer.request(GENES, 1)
+    assert trainer.run(request) == trainer.run(request)
+    assert trainer.log.count(request.output) == 1
+
+
 def test_the_rate_drops_after_20_of_30_epochs(trainer):
     dropped, kept = trainer.run(*(trainer.request(GENES, 21, epochs=n) for n in (30, 60)))
     assert dropped.curve[:20] == kept.curve[:20]
@@ -50,7 +67,8 @@ def test_the_curve_is_stored_while_a_trial_trains_and_a_killed_trial_costs_only_
     killed, after = trainer.run(
         endless, trainer.request(GENES, 1), meanwhile=kill_once_it_has_a_curve
     )
-    assert str(killed).startswith("Crashed: the trainer ended with SIGKILL")
+    assert str(killed).startswith("OutOfMemory: the trainer was killed")
+    assert "epoch 1: validation error" in killed.log
     assert len(after.curve) == 1
 
 

@@ -8,15 +8,17 @@ from contextlib import contextmanager
 from subprocess import PIPE
 
 import trustme
+from kubernetes import config
 
+from searchrun.cluster.kube import Kube
 from tests.testbed.processes import eventually, free_port
-from tests.testbed.programs import ROOT, CommandError, fetch, run
+from tests.testbed.programs import CONTROL_PLANE, ROOT, CommandError, fetch, run
 
 SERVICE_RANGE, API_SERVICE_IP = "10.96.0.0/24", "10.96.0.1"
 
 
 class ControlPlane:
-    def __init__(self, processes, address="127.0.0.1"):
+    def __init__(self, processes, address="127.0.0.1", controllers="*"):
         self.processes, self.folder, self.address = processes, processes.folder, address
         self.port = free_port()
         self.ca, self.certificate, self.key = self._issue_certificate()
@@ -27,7 +29,8 @@ class ControlPlane:
             "KUBECONFIG": str(self.kubeconfig),
             "KUBECACHEDIR": str(self.folder / "kubectl"),
         }
-        self._start()
+        self._start(controllers)
+        self.kube = Kube(config.new_client_from_config(str(self.kubeconfig)), "default")
 
     def kubectl(self, *arguments, manifest=None):
         text = None if manifest is None else json.dumps(manifest)
@@ -50,31 +53,37 @@ class ControlPlane:
                 process.kill()
 
     def status(self, name):
-        return self.get("searchrun", name).get("status", {})
+        return self.kube.get(f"searchruns/{name}").get("status", {})
+
+    def await_reason(self, name, reason):
+        eventually(lambda: reason in self.kubectl("get", "searchrun", name), pause=0.5)
 
     def await_end(self, name, timeout=240):
         """The run's status, once it has succeeded or failed as it is now specified."""
 
         def ended():
-            run = self.get("searchrun", name)
+            run = self.kube.get(f"searchruns/{name}")
             status = run.get("status", {})
             current = status.get("observedGeneration") == run["metadata"]["generation"]
             return current and status["phase"] in ("Succeeded", "Failed") and status
 
-        return eventually(ended, timeout, pause=1)
+        return eventually(ended, timeout)
 
     def jobs(self, name):
         return self.get("jobs", "--selector", f"searchrun.dev/run={name}")["items"]
 
-    def install_chart(self, *arguments):
-        chart = ROOT / "charts/searchrun"
-        command = (fetch() / "helm", "upgrade", "--install", "searchrun", chart, *arguments)
-        run(*command, env=self.environment)
+    def helm(self, *arguments, packages=CONTROL_PLANE):
+        return run(fetch(packages) / "helm", *arguments, env=self.environment)
+
+    def install_chart(self, *arguments, **options):
+        self.helm(
+            "upgrade", "--install", "searchrun", ROOT / "charts/searchrun", *arguments, **options
+        )
         self.kubectl("wait", "--for=condition=Established", "crd/searchruns.searchrun.dev")
 
     def write_kubeconfig(self, name, token):
         server = {"server": f"https://{self.address}:{self.port}", "certificate-authority": self.ca}
-        config = {
+        content = {
             "apiVersion": "v1",
             "kind": "Config",
             "current-context": name,
@@ -84,7 +93,7 @@ class ControlPlane:
         }
         path = self.folder / f"{name}.kubeconfig"
         path.touch(mode=0o600)
-        path.write_text(json.dumps(config))
+        path.write_text(json.dumps(content))
         return path
 
     def _issue_certificate(self):
@@ -97,7 +106,7 @@ class ControlPlane:
             blob.write_to_path(path)
         return paths
 
-    def _start(self):
+    def _start(self, controllers):
         clients, peers = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
         self.processes.start(
             "etcd",
@@ -108,7 +117,7 @@ class ControlPlane:
             initial_advertise_peer_urls=peers,
             initial_cluster=f"default={peers}",
         )
-        self.processes.start(
+        self.api_server = self.processes.start(
             "api-server",
             fetch() / "kube-apiserver",
             etcd_servers=clients,
@@ -135,6 +144,8 @@ class ControlPlane:
             "controller-manager",
             fetch() / "kube-controller-manager",
             kubeconfig=self.kubeconfig,
+            controllers=controllers,
+            kube_api_qps=200,
             leader_elect="false",
             secure_port=0,
             service_account_private_key_file=self.key,

@@ -6,14 +6,10 @@ import subprocess
 import sys
 import threading
 
-from kubernetes import config
-
-from searchrun.cluster.kube import Kube
-
 
 class Kubelet:
     def __init__(self, cluster):
-        self._kube = Kube(config.new_client_from_config(str(cluster.kubeconfig)), "default")
+        self._kube = cluster.kube
         self._folder = cluster.folder
         self._running = {}
         self._stop = threading.Event()

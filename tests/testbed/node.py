@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import signal
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from tests.testbed.processes import Processes, eventually
 from tests.testbed.programs import NODE, CommandError, fetch, run
 
 NODE_IP, POD_RANGE = "10.200.0.1", "10.244.0.0/24"
+CHART_VALUES = ("--set=trainer.gpus=0", "--set=images.pullPolicy=Never")
 
 _SOCKET = "/run/containerd.sock"
 _CTR = (RUNTIME / "usr/bin/ctr", "--address", _SOCKET, "--namespace", "k8s.io")
@@ -29,7 +31,7 @@ def installed_cluster():
         restricted = "pod-security.kubernetes.io/enforce=restricted"
         cluster.kubectl("label", "namespace/default", restricted)
         add_volume(cluster, "searchrun-minio", processes.folder / "minio")
-        cluster.install_chart("--set=trainer.gpus=0", "--wait", "--timeout=180s")
+        cluster.install_chart(*CHART_VALUES, "--wait", "--timeout=180s")
         yield cluster
 
 
@@ -53,6 +55,17 @@ def pretend_gpus(cluster, count):
     run(*_CTR, "images", "tag", "--force", image_name("trainer"), image_name("trainer-cuda"))
     patch = json.dumps({"status": {"capacity": {"nvidia.com/gpu": str(count)}}})
     cluster.kubectl("patch", "node", "testbed", "--subresource=status", "--patch", patch)
+
+
+def remove_gpu_image():
+    run(*_CTR, "images", "remove", image_name("trainer-cuda"))
+
+
+def freeze(pod_uid):
+    """Stop every process of a Pod, as a hung driver would."""
+    for members in Path("/sys/fs/cgroup/pids").glob(f"**/pod{pod_uid}/*/cgroup.procs"):
+        for pid in members.read_text().split():
+            os.kill(int(pid), signal.SIGSTOP)
 
 
 def _start_containerd(processes):

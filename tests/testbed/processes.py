@@ -16,19 +16,32 @@ class Processes:
         return self
 
     def __exit__(self, *_):
-        for process in reversed(self._started):
-            process.kill()
-            process.wait()
+        for server in reversed(self._started):
+            server.kill()
 
     def start(self, name, *command, env=None, **flags):
         arguments = [
             *map(str, command),
             *(f"--{k.replace('_', '-')}={v}" for k, v in flags.items()),
         ]
-        with (self.folder / f"{name}.log").open("ab") as log:
-            process = subprocess.Popen(arguments, stdout=log, stderr=log, env=env, cwd=self.folder)
-        self._started.append(process)
-        return process
+        self._started.append(server := Server(arguments, env, self.folder / f"{name}.log"))
+        return server
+
+
+class Server:
+    def __init__(self, arguments, environment, log):
+        self._arguments, self._environment, self._log = arguments, environment, log
+        self.start()
+
+    def start(self):
+        with self._log.open("ab") as log:
+            self.process = subprocess.Popen(
+                self._arguments, stdout=log, stderr=log, env=self._environment, cwd=self._log.parent
+            )
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
 
 
 def free_port():

@@ -14,9 +14,11 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "searchru
 
 CONTROL_PLANE = (
     *("kubernetes-server=1.34", "kubernetes-client=1.34"),
-    *("etcd", "kubernetes-helm", "minio-server"),
+    *("etcd", "kubernetes-helm=4", "minio-server"),
 )
 NODE = ("kubernetes-node=1.34", "coredns")
+HELM_3 = ("kubernetes-helm=3",)
+SEAWEEDFS = ("seaweedfs=4",)
 
 
 @cache

@@ -8,28 +8,12 @@ from hypothesis import strategies as st
 from searchrun.api.status import Status
 from searchrun.api.work import BAD_DATA, DIVERGED, NO_GPU, Problem
 from searchrun.engine.conditions import with_conditions
-from searchrun.engine.step import Job
+from searchrun.engine.jobs import Job
+from searchrun.engine.step import Facts
 from searchrun.store.base import MAX_RECORD_BYTES
-from tests.instant import InstantRunner, MemoryStore, answer
-from tests.support import make_spec, merged
+from tests.instant import InstantRunner, MemoryStore, answer, failing, finished, small
 
 STRATEGIES = ("full", "truncated", "extrapolated", "score", "hybrid")
-
-
-def small(strategy="hybrid", **changes):
-    base = {"search": {"population": 8, "generations": 3}, "evaluation": {"strategy": strategy}}
-    return make_spec(**merged(base, changes))
-
-
-def finished(spec, **options):
-    runner = InstantRunner(**options)
-    runner.run(spec)
-    return runner
-
-
-def failing(when, problem):
-    """A trainer that answers the trials that `when` picks with `problem`; with None it crashes."""
-    return lambda request: problem if request.kind == "trial" and when(request) else answer(request)
 
 
 @pytest.mark.parametrize(
@@ -207,8 +191,8 @@ def test_bad_data_fails_the_run_at_once_without_a_gpu():
 
 def test_only_the_last_job_is_given_the_test_data():
     *others, last = finished(small()).started
-    assert last.requests[0].test_data == "test"
-    assert not any('"test"' in job.model_dump_json() for job in others)
+    assert last.requests[0].test_data == "b" * 16
+    assert not any("b" * 16 in job.model_dump_json() for job in others)
 
 
 @pytest.mark.parametrize("content", [b'{"format": 1, "ru', b" " * (MAX_RECORD_BYTES + 1)], ids=len)
@@ -220,9 +204,22 @@ def test_a_damaged_result_is_named_and_redone(content):
     request = runner.running.pop().requests[0]
     runner.store.put(request.result_key, content)
     runner.ended.append(Job((request.output,), ended=True))
-    assert runner.run(spec) == finished(spec).statuses[-1]
-    (failure,) = runner.ledger.failures(f"{request.training.candidate_id(request.genes)}-30")
-    assert request.result_key in failure.problem.message
+    status = runner.run(spec)
+    assert status.replace(repaired=()) == finished(spec).statuses[-1]
+    assert request.result_key in status.repaired[0]
+
+
+def test_any_damaged_record_is_named_and_made_again_without_training():
+    spec = small(search={"population": 4, "generations": 2})
+    runner = finished(spec)
+    findings, jobs = runner.findings, len(runner.started)
+    for key in runner.store.keys("runs"):
+        if not key.endswith("result.json"):
+            runner.store.put(key, (whole := runner.store.get(key))[:-1])
+            runner.restart()
+            assert key in runner.run(spec).repaired[0]
+            assert (runner.findings, len(runner.started)) == (findings, jobs)
+            assert runner.store.get(key) == whole
 
 
 @pytest.mark.parametrize("algorithm", ["nsga2", "random"])
@@ -257,7 +254,7 @@ def test_a_job_that_waits_gives_the_run_its_reason():
     runner, spec = InstantRunner(), small()
     runner.step(spec)
     stuck = Job(runner.running[0].outputs, problem=Problem(reason="Unschedulable", message="full"))
-    decision = runner.engine.step(spec, 1, [stuck])
+    decision = runner.engine.step(Facts(spec, 1, 0, [stuck]))
     assert (decision.start, decision.status.reason) == ([], "Unschedulable: full")
 
 

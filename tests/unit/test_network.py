@@ -25,9 +25,10 @@ def network_of(layers, filters, kernel, dense, window=50, signals=20):
     return Rul.network(genes | {"window": window}, signals)
 
 
-def assert_close(actual, expected, within=1e-4):
-    scale = np.abs(expected).max() or 1.0  # behind a dead ReLU, all is exactly zero
-    assert np.abs(np.asarray(actual) - expected).max() <= within * scale
+def assert_close(actual, expected, within=1e-4, floor=0):
+    assert np.abs(np.asarray(actual) - expected).max() <= within * max(
+        np.abs(expected).max(), floor
+    )
 
 
 def test_the_papers_space_has_its_three_known_sizes():
@@ -88,7 +89,7 @@ def test_outputs_and_gradients_equal_those_of_conv1d(window, kernel, filters, ba
     assert_close(layers[-1][0], expected)
     theirs = tape.gradient(expected, [x, *stock.weights])
     for actual, wanted in zip(tape.gradient(layers[-1], [x, *ours]), theirs, strict=True):
-        assert_close(actual, wanted)
+        assert_close(actual, wanted, floor=0.01)  # of a gradient whose terms cancel, or are dead
 
 
 @pytest.mark.parametrize(("window", "batch_size"), [(20, 32), (120, 16), (20, 4096)])

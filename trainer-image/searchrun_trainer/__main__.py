@@ -12,18 +12,23 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from searchrun.api.work import ASSIGNMENT_VARIABLE, Assignment
+from searchrun.api.work import ASSIGNMENT_VARIABLE, EXIT_STORE_UNAVAILABLE, Assignment
+from searchrun.store.base import BadRecordError, StoreError
 from searchrun.store.folder import FolderStore
 from searchrun.store.s3 import S3Settings, S3Store
 from searchrun_trainer.worker import Worker
 
 
-def run_pod() -> bool:
+def run_pod() -> int:
     worker = Worker(partial(S3Store, S3Settings.from_environment(), retries=10))
-    return worker.run(Assignment.model_validate_json(os.environ[ASSIGNMENT_VARIABLE]))
+    try:
+        return not worker.run(Assignment.model_validate_json(os.environ[ASSIGNMENT_VARIABLE]))
+    except StoreError as error:
+        print(error, file=sys.stderr)
+        return 1 if isinstance(error, BadRecordError) else EXIT_STORE_UNAVAILABLE
 
 
-def serve(folder: Path) -> bool:
+def serve(folder: Path) -> int:
     answers = os.dup(sys.stdout.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # no library's print is taken for an answer
     requests = os.fdopen(os.dup(sys.stdin.fileno()))
@@ -31,7 +36,7 @@ def serve(folder: Path) -> bool:
     for line in requests:
         worker.run(Assignment.model_validate_json(line))
         os.write(answers, b"\n")
-    return True
+    return 0
 
 
 if __name__ == "__main__":
@@ -39,5 +44,5 @@ if __name__ == "__main__":
     # Set, not defaulted: with oneDNN the score's last digits differ.
     os.environ.update(KERAS_BACKEND="tensorflow", TF_ENABLE_ONEDNN_OPTS="0")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
-    succeeded = serve(Path(sys.argv[1])) if sys.argv[1:] else run_pod()
-    os._exit(0 if succeeded else 1)  # unloading TensorFlow takes most of a second
+    code = serve(Path(sys.argv[1])) if sys.argv[1:] else run_pod()
+    os._exit(code)  # unloading TensorFlow takes most of a second

@@ -1,15 +1,18 @@
 """One trial: score a candidate, and train it as far as the request says."""
 
 import math
+import sys
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
 from searchrun.api.base import digest
 from searchrun.api.network import Network
 from searchrun.api.rul import Rul
-from searchrun.api.work import DIVERGED, Curve, Trained, TrialRequest
-from searchrun.store.base import Store
+from searchrun.api.work import DIVERGED, Curve, Trained, TrialRequest, curve_key
+from searchrun.store.base import BadRecordError, Store
 from searchrun_trainer.data.dataset import Dataset
 from searchrun_trainer.failure import AttemptError
 from searchrun_trainer.models.cnn import initial_weights
@@ -19,6 +22,7 @@ from searchrun_trainer.training.device import use_device
 from searchrun_trainer.training.loop import Loop
 from searchrun_trainer.training.score import SCORED_WINDOWS, score_network
 
+_CHECKPOINT_SECONDS = 5
 _DIVERGENCE = 10  # an error this many times the largest label is no longer a prediction
 
 
@@ -32,18 +36,29 @@ def run_trial(request: TrialRequest, dataset: Dataset, store: Store) -> Trained:
     if not request.epochs:
         return Trained(score=score)
 
-    start = Checkpoint(State.start(weights))
-    if request.checkpoint:
-        start = Checkpoint.load(store, request.checkpoint)
-    reached = start
-    for reached in _train(request, network, dataset, start):
-        store.write(f"{request.output}/curve.json", Curve(errors=reached.curve))
+    earlier = _load(store, request.checkpoint) or Checkpoint(State.start(weights))
+    reached = _load(store, request.progress) or earlier
+    print(f"training from epoch {len(reached.curve)} to {request.epochs}", file=sys.stderr)
+    saved_at = time.monotonic()
+    for checkpoint in _train(request, network, dataset, reached):
+        reached = checkpoint
+        if request.progress and time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
+            reached.save(store, request.progress)
+            saved_at = time.monotonic()
+        store.write(curve_key(request.output), Curve(errors=reached.curve))
+    reached.save(store, key := f"{request.output}/{reached.name}")
+    if request.progress:
+        store.delete(request.progress)
     return Trained(
-        score=score,
-        curve=reached.curve,
-        resumed_from=len(start.curve),
-        checkpoint=reached.save(store, request.output),
+        score=score, curve=reached.curve, resumed_from=len(earlier.curve), checkpoint=key
     )
+
+
+def _load(store: Store, key: str | None) -> Checkpoint | None:
+    """A checkpoint only saves time: without it, training gives the same again."""
+    with suppress(BadRecordError):
+        return Checkpoint.load(store, key) if key else None
+    return None
 
 
 def _train(
@@ -60,6 +75,7 @@ def _train(
             state, dataset.training[order], int(request.genes["batchSize"]), rate
         )
         error = dataset.held_out.rmse(loop.predict(state.weights, dataset.held_out))
+        print(f"epoch {epoch}: validation error {error:.4g}", file=sys.stderr)
         if not error < limit:
             raise AttemptError(
                 DIVERGED,

@@ -4,36 +4,22 @@ The worker imports TensorFlow and loads the data once, and never starts TensorFl
 a fork is safe and takes milliseconds. Whatever a request compiles, leaks or breaks ends with it.
 """
 
-import gc
-import multiprocessing
-import signal
-import sys
-import time
-import traceback
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from multiprocessing.connection import wait
-from multiprocessing.process import BaseProcess
 
-from searchrun.api.base import UserError
 from searchrun.api.work import (
-    BAD_DATA,
-    CRASHED,
     TRAINER_CHANGED,
     Assignment,
-    Outcome,
     PrepareRequest,
     Problem,
     Request,
-    Result,
     TrialRequest,
 )
 from searchrun.store.base import Store
+from searchrun_trainer.attempt import Attempt, Handler
 from searchrun_trainer.data.dataset import Dataset
-from searchrun_trainer.failure import AttemptError
 from searchrun_trainer.version import trainer_version
-
-Handler = Callable[[Store], Outcome]
 
 TRIALS_ON_A_GPU = 4  # these networks are far too small to fill a GPU one at a time
 
@@ -47,31 +33,24 @@ class Worker:
         trainer_version()  # of the code that is loaded, whatever happens to its files later
 
     def run(self, assignment: Assignment) -> bool:
-        """Leave a result for every request, and say whether all succeeded."""
-        waiting = list(reversed(assignment.requests))
-        running: dict[int, tuple[BaseProcess, Request]] = {}
+        """Leave a result for every request that has none, and say whether those succeeded."""
+        store = self._open_store()
+        waiting = [r for r in reversed(assignment.requests) if not store.has(r.result_key)]
+        running: dict[int, Attempt] = {}
         succeeded = True
         while waiting or running:
             while waiting and len(running) < (TRIALS_ON_A_GPU if assignment.gpus else 1):
-                process = self._fork(assignment.run, request := waiting.pop())
-                running[process.sentinel] = process, request
+                handler = self._find_handler(request := waiting.pop())
+                attempt = Attempt(assignment.run, request, handler, self._open_store)
+                running[attempt.process.sentinel] = attempt
             ready = wait([*running, *self._lifeline])
             if not running.keys() >= set(ready):
-                for process, _ in running.values():
-                    process.kill()
+                for attempt in running.values():
+                    attempt.process.kill()
                 return False
             for sentinel in running.keys() & ready:
-                succeeded &= self._reap(assignment.run, *running.pop(sentinel))
+                succeeded &= running.pop(sentinel).reap()
         return succeeded
-
-    def _fork(self, run: str, request: Request) -> BaseProcess:
-        handler = self._find_handler(request)
-        gc.freeze()  # or each child's collector would visit, and so copy, all of TensorFlow
-        process = multiprocessing.get_context("fork").Process(
-            target=lambda: sys.exit(_attempt(run, request, handler, self._open_store()))
-        )
-        process.start()
-        return process
 
     def _find_handler(self, request: Request) -> Handler:
         """Import and load what the request needs, and no more: preparing needs no TensorFlow."""
@@ -92,33 +71,3 @@ class Worker:
         from searchrun_trainer.finish import finish
 
         return partial(finish, request, self._load(request.training.data))
-
-    def _reap(self, run: str, process: BaseProcess, request: Request) -> bool:
-        """Write the result for a process that died without one."""
-        process.join()
-        code = process.exitcode or 0
-        if code and (store := self._open_store()).get(request.result_key, limit=1) is None:
-            how = signal.Signals(-code).name if code < 0 else f"exit code {code}"
-            hint = ", most likely for lack of memory" if code == -signal.SIGKILL else ""
-            problem = Problem(reason=CRASHED, message=f"the trainer ended with {how}{hint}")
-            store.write(request.result_key, Result(run=run, seconds=0, outcome=problem))
-        return not code
-
-
-def _attempt(run: str, request: Request, handler: Handler, store: Store) -> int:
-    gc.enable()
-    started = time.perf_counter()
-    try:
-        outcome = handler(store)
-    except AttemptError as error:
-        outcome = error.problem
-    except UserError as error:
-        outcome = Problem(reason=BAD_DATA, message=str(error))
-    except Exception as error:
-        traceback.print_exc()
-        outcome = Problem(reason=CRASHED, message=f"{type(error).__name__}: {error}")
-    seconds = round(time.perf_counter() - started, 3)
-    store.write(request.result_key, Result(run=run, seconds=seconds, outcome=outcome))
-    failed = isinstance(outcome, Problem)
-    print(f"{request.output}: {outcome if failed else 'done'} ({seconds} s)", file=sys.stderr)
-    return failed

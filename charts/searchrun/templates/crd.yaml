@@ -486,6 +486,26 @@ spec:
                   epochs: 30
                   scoreThreshold: 50000
                 description: How long they are trained.
+              budget:
+                type: object
+                properties:
+                  trainerTime:
+                    type: string
+                    maxLength: 16
+                    pattern: ^[1-9][0-9]*[smhd]$
+                    description: Time spent in the search's trials, added up, such as `90m` or `2h`.
+                  deadline:
+                    type: string
+                    maxLength: 16
+                    pattern: ^[1-9][0-9]*[smhd]$
+                    description: Time since the resource was created; locally, since the command was started.
+                  maxFailedTrials:
+                    type: integer
+                    minimum: 0
+                    description: Failed trials that the search puts up with.
+                default: {}
+                description: Once one is spent, no further generation begins, and the run finishes its
+                  front.
               execution:
                 type: object
                 properties:
@@ -493,26 +513,26 @@ spec:
                     type: integer
                     maximum: 500
                     minimum: 1
-                    description: Jobs at a time. If left out 4 on a cluster, and as many as the cores
-                      hold locally.
+                    description: Jobs at a time. If left out the chart's 4, and locally as many as the
+                      cores hold.
                   gpus:
                     type: integer
                     maximum: 1
                     minimum: 0
                     description: GPUs for each trial's Job. If left out the chart's `trainer.gpus`, and
                       0 locally.
+                  gpuResource:
+                    type: string
+                    maxLength: 317
+                    pattern: ^[a-z0-9.-]+/[A-Za-z0-9._-]+$
+                    description: What a GPU is called, such as `nvidia.com/mig-1g.10gb`. If left out the
+                      chart's.
                   cpus:
                     type: integer
                     maximum: 256
                     minimum: 1
                     default: 1
                     description: A trainer's threads, and its Pod's CPU limit.
-                  memory:
-                    type: string
-                    maxLength: 16
-                    pattern: ^[1-9][0-9]*[MG]i$
-                    description: A trainer Pod's memory limit, such as `8Gi`. If left out the chart's
-                      `trainer.memory`.
                   candidatesPerJob:
                     default: 1
                     description: 'Trials that share a Job''s start-up: a number, or `auto` to pack them
@@ -521,9 +541,108 @@ spec:
                     x-kubernetes-validations:
                     - rule: 'type(self) == string ? self == ''auto'' : self >= 1 && self <= 100'
                       message: give auto, or a number from 1 to 100
+                  stallTimeout:
+                    type: string
+                    maxLength: 16
+                    pattern: ^[1-9][0-9]*[smhd]$
+                    default: 30m
+                    description: A running Job that ends no epoch and no request for this long is taken
+                      to hang.
+                  queueName:
+                    type: string
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    description: The Kueue LocalQueue that admits the run's Jobs.
+                  podTemplate:
+                    type: object
+                    properties:
+                      resources:
+                        type: object
+                        properties:
+                          limits:
+                            type: object
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                              pattern: ^[0-9]+([.][0-9]+)?([mkMGT]|[KMGT]i)?$
+                            maxProperties: 8
+                            description: 'Such as `{memory: 8Gi}`. If left out, memory is the chart''s
+                              `trainer.memory`.'
+                          requests:
+                            type: object
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                              pattern: ^[0-9]+([.][0-9]+)?([mkMGT]|[KMGT]i)?$
+                            maxProperties: 8
+                            description: If left out, as the limits, less a fifth of a CPU.
+                        x-kubernetes-validations:
+                        - rule: '!has(self.limits) || !(''cpu'' in self.limits)'
+                          message: set the CPU limit with execution.cpus, which the trainer's threads
+                            follow
+                          fieldPath: .limits
+                        description: The trainer container's.
+                      nodeSelector:
+                        type: object
+                        additionalProperties:
+                          type: string
+                          maxLength: 317
+                        maxProperties: 32
+                        description: As in a Pod.
+                      tolerations:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            key:
+                              type: string
+                              maxLength: 317
+                            operator:
+                              enum:
+                              - Equal
+                              - Exists
+                              type: string
+                            value:
+                              type: string
+                              maxLength: 317
+                            effect:
+                              enum:
+                              - NoSchedule
+                              - PreferNoSchedule
+                              - NoExecute
+                              type: string
+                            tolerationSeconds:
+                              type: integer
+                        maxItems: 32
+                        description: As in a Pod. A Pod with a GPU also tolerates the taint `nvidia.com/gpu`.
+                      priorityClassName:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        description: As in a Pod.
+                      runtimeClassName:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        description: As in a Pod.
+                      imagePullSecrets:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            name:
+                              type: string
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          required:
+                          - name
+                        maxItems: 8
+                        description: As in a Pod; added to the chart's.
+                    description: Where and with what the run's Pods run. Local runs ignore it.
+                    default: &id004 {}
                 default:
                   cpus: 1
                   candidatesPerJob: 1
+                  stallTimeout: 30m
+                  podTemplate: *id004
                 description: What they run on.
                 x-kubernetes-validations:
                 - rule: 'has(self.gpus) ? has(oldSelf.gpus) && self.gpus == oldSelf.gpus : !has(oldSelf.gpus)'
@@ -540,10 +659,14 @@ spec:
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     description: A Secret in the run's namespace with `endpoint`, `bucket`, `accessKey`,
-                      `secretKey` and optionally `region`. If left out the chart's. Local runs ignore
-                      it.
+                      `secretKey` and optionally `region` and `ca`. If left out the chart's. Local runs
+                      ignore it.
                 default: {}
                 description: Where records and artifacts go.
+              suspend:
+                type: boolean
+                default: false
+                description: Stops the run's Jobs. When it is unset, trials carry on from their last checkpoints.
             required:
             - data
             - rul
@@ -576,6 +699,7 @@ spec:
                 - Preparing
                 - Searching
                 - Finishing
+                - Suspended
                 - Succeeded
                 - Failed
                 type: string
@@ -674,7 +798,7 @@ spec:
                   model:
                     type: string
                     description: A plain Keras file, with `preprocessing.json` beside it.
-                required: &id004
+                required: &id005
                 - id
                 - genes
                 - parameters
@@ -709,7 +833,7 @@ spec:
                     model:
                       type: string
                       description: A plain Keras file, with `preprocessing.json` beside it.
-                  required: *id004
+                  required: *id005
                 description: The trained candidates that no other beats in both error and size, smallest
                   first; the 100 most accurate if there are more.
               hypervolume:
@@ -746,3 +870,8 @@ spec:
                     type: number
                     description: That time, where trials had a GPU.
                 description: What the trials took.
+              repaired:
+                type: array
+                items:
+                  type: string
+                description: The latest few records that were found damaged, and were redone.

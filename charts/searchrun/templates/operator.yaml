@@ -1,5 +1,5 @@
 {{- $settings := dict
-  "namespaces" (include "searchrun.namespaces" . | fromJsonArray)
+  "namespaces" (ternary list (include "searchrun.namespaces" . | fromJsonArray) .Values.operator.allNamespaces)
   "endpoints" (include "searchrun.endpoints" . | fromJsonArray)
   "secretName" (include "searchrun.secretName" .)
   "image" (include "searchrun.image" (list . "trainer"))
@@ -9,7 +9,10 @@
   "gpus" (int .Values.trainer.gpus)
   "memory" .Values.trainer.memory
   "parallelism" (int .Values.trainer.parallelism)
-  "healthPort" 8080
+  "gpuResource" .Values.trainer.gpuResource
+  "keepJobsSeconds" (int .Values.trainer.keepJobsSeconds)
+  "address" "0.0.0.0"
+  "port" 8080
 -}}
 apiVersion: apps/v1
 kind: Deployment
@@ -38,13 +41,17 @@ spec:
               value: |
                 {{- toPrettyJson $settings | nindent 16 }}
           ports:
-            - {name: health, containerPort: 8080}
+            - {name: http, containerPort: 8080}
           startupProbe:
-            httpGet: {path: /healthz, port: health}
+            httpGet: {path: /healthz, port: http}
             periodSeconds: 1
             failureThreshold: 120
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 5
+            timeoutSeconds: 5
           livenessProbe:
-            httpGet: {path: /healthz, port: health}
+            httpGet: {path: /healthz, port: http}
             periodSeconds: 20
             timeoutSeconds: 10
           resources: {{- toYaml .Values.operator.resources | nindent 12 }}

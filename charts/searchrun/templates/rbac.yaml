@@ -3,13 +3,17 @@ kind: ServiceAccount
 metadata:
   name: searchrun-operator
   namespace: {{ .Release.Namespace }}
-{{- range include "searchrun.namespaces" . | fromJsonArray }}
+{{- $all := .Values.operator.allNamespaces }}
+{{- $kind := ternary "ClusterRole" "Role" $all }}
+{{- range ternary (list "") (include "searchrun.namespaces" . | fromJsonArray) $all }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
+kind: {{ $kind }}
 metadata:
   name: searchrun-operator
+  {{- with . }}
   namespace: {{ . }}
+  {{- end }}
 rules:
   - {apiGroups: [searchrun.dev], resources: [searchruns], verbs: [get, list, watch]}
   - {apiGroups: [searchrun.dev], resources: [searchruns/status], verbs: [update]}
@@ -19,11 +23,13 @@ rules:
   - {apiGroups: [""], resources: [secrets], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
+kind: {{ $kind }}Binding
 metadata:
   name: searchrun-operator
+  {{- with . }}
   namespace: {{ . }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: searchrun-operator}
+  {{- end }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: searchrun-operator}
 subjects:
   - {kind: ServiceAccount, name: searchrun-operator, namespace: {{ $.Release.Namespace }}}
 {{- end }}

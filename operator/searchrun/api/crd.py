@@ -111,7 +111,7 @@ def _schema_of(model: type[Model], defaults: bool = True) -> Schema:
 def _freeze(spec: Schema) -> None:
     """Refuse the changes that would make a run another run."""
     sections = [(spec, set(MUTABLE))]
-    sections += [(spec["properties"][name], fields) for name, fields in MUTABLE.items()]
+    sections += [(spec["properties"][n], some) for n, some in MUTABLE.items() if some is not True]
     for section, mutable in sections:
         section[_VALIDATIONS] = section.get(_VALIDATIONS, []) + [
             _rule(

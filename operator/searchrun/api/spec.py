@@ -1,25 +1,26 @@
 """What a user asks for."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator
-from pydantic_core import PydanticCustomError
+from pydantic import Field
 
 from searchrun.api.base import Model, Rule, digest
 from searchrun.api.data import Data, ObjectName, Preset
+from searchrun.api.execution import Budget, Execution
 from searchrun.api.genes import GeneValues, IntegerGene, RateGene
 from searchrun.api.rul import Rul
 
 AlgorithmName = Literal["nsga2", "random"]
 StrategyName = Literal["full", "truncated", "extrapolated", "score", "hybrid"]
 
-MAX_CANDIDATES_PER_JOB = 100  # a Job's requests travel in one environment variable, of 128 KiB
-
-MUTABLE = {
+MUTABLE: dict[str, Any] = {
+    "suspend": True,
+    "budget": True,
     "search": {"generations"},
-    "execution": {"parallelism", "candidates_per_job", "memory"},
+    "execution": set(Execution.model_fields) - {"gpus", "cpus"},
 }
-"""What may change during a run, by section. Any other change would make it another run."""
+"""What may change during a run: whole fields, or some of theirs. Any other change would make it
+another run."""
 
 Layers = Annotated[int, Field(ge=2, le=32)]
 Width = Annotated[int, Field(ge=1, le=512)]
@@ -91,51 +92,10 @@ class Evaluation(Model):
     )
 
 
-_PACKING = f"give auto, or a number from 1 to {MAX_CANDIDATES_PER_JOB}"
-
-
-def _one_message(value: object, validate: ValidatorFunctionWrapHandler) -> object:
-    try:
-        return validate(value)
-    except ValueError:
-        raise PydanticCustomError("packing", _PACKING) from None
-
-
-Packing = Annotated[
-    Annotated[int, Field(ge=1, le=MAX_CANDIDATES_PER_JOB)] | Literal["auto"],
-    WrapValidator(_one_message),
-    Field(
-        json_schema_extra={
-            "x-kubernetes-int-or-string": True,
-            "x-kubernetes-validations": [
-                {
-                    "rule": "type(self) == string ? self == 'auto' : "
-                    f"self >= 1 && self <= {MAX_CANDIDATES_PER_JOB}",
-                    "message": _PACKING,
-                }
-            ],
-        }
-    ),
-]
-
-
-class Execution(Model):
-    parallelism: Annotated[int, Field(ge=1, le=500)] | None = None
-    """Jobs at a time. If left out 4 on a cluster, and as many as the cores hold locally."""
-    gpus: Annotated[int, Field(ge=0, le=1)] | None = None
-    """GPUs for each trial's Job. If left out the chart's `trainer.gpus`, and 0 locally."""
-    cpus: Annotated[int, Field(ge=1, le=256)] = 1
-    """A trainer's threads, and its Pod's CPU limit."""
-    memory: Annotated[str, Field(max_length=16, pattern=r"^[1-9][0-9]*[MG]i$")] | None = None
-    """A trainer Pod's memory limit, such as `8Gi`. If left out the chart's `trainer.memory`."""
-    candidates_per_job: Packing = 1
-    """Trials that share a Job's start-up: a number, or `auto` to pack them by predicted cost."""
-
-
 class Storage(Model):
     secret_name: ObjectName | None = None
     """A Secret in the run's namespace with `endpoint`, `bucket`, `accessKey`, `secretKey` and
-    optionally `region`. If left out the chart's. Local runs ignore it."""
+    optionally `region` and `ca`. If left out the chart's. Local runs ignore it."""
 
 
 class Spec(Model):
@@ -151,10 +111,14 @@ class Spec(Model):
     """Which candidates are tried."""
     evaluation: Evaluation = Evaluation()
     """How long they are trained."""
+    budget: Budget = Budget()
+    """Once one is spent, no further generation begins, and the run finishes its front."""
     execution: Execution = Execution()
     """What they run on."""
     storage: Storage = Storage()
     """Where records and artifacts go."""
+    suspend: bool = False
+    """Stops the run's Jobs. When it is unset, trials carry on from their last checkpoints."""
 
     @property
     def task(self) -> Rul:

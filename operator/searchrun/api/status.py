@@ -5,7 +5,9 @@ from typing import Literal
 from searchrun.api.base import Model
 from searchrun.api.genes import Genes
 
-Phase = Literal["Pending", "Preparing", "Searching", "Finishing", "Succeeded", "Failed"]
+Phase = Literal[
+    "Pending", "Preparing", "Searching", "Finishing", "Suspended", "Succeeded", "Failed"
+]
 
 MAX_FRONT = 100
 
@@ -99,6 +101,8 @@ class Status(Model):
     """Simple models on the same data."""
     cost: Cost | None = None
     """What the trials took."""
+    repaired: tuple[str, ...] = ()
+    """The latest few records that were found damaged, and were redone."""
 
     @property
     def ended(self) -> bool:

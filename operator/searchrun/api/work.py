@@ -12,6 +12,8 @@ from searchrun.api.status import Baseline
 
 ASSIGNMENT_VARIABLE = "SEARCHRUN_ASSIGNMENT"
 WORST_SCORE = 1e4
+MAX_LOG = 8000
+EXIT_STORE_UNAVAILABLE = 75
 
 
 def thread_variables(threads: int) -> dict[str, str]:
@@ -37,13 +39,25 @@ class Training(Model):
         return digest(self.to_dict(), genes)
 
 
+def dataset_key(fingerprint: str) -> str:
+    return f"prepared/{fingerprint}.npz"
+
+
+def result_key(output: str) -> str:
+    return f"{output}/result.json"
+
+
+def curve_key(output: str) -> str:
+    return f"{output}/curve.json"
+
+
 class _Request(Model):
     output: str
     """The prefix under which this attempt writes."""
 
     @property
     def result_key(self) -> str:
-        return f"{self.output}/result.json"
+        return result_key(self.output)
 
 
 class PrepareRequest(_Request):
@@ -64,6 +78,9 @@ class TrialRequest(_Request):
     genes: Genes
     epochs: int
     checkpoint: str | None = None
+    """Where a shorter trial of these genes ended."""
+    progress: str | None = None
+    """The key at which this trial's attempts leave checkpoints for each other."""
 
 
 class Finalist(Model):
@@ -125,7 +142,7 @@ class Trained(Model):
     score: float
     curve: tuple[Annotated[float, Field(ge=0)], ...] = ()
     resumed_from: int = 0
-    """Epochs that came from a checkpoint."""
+    """Epochs that came from a shorter trial."""
     checkpoint: str | None = None
 
 
@@ -146,6 +163,7 @@ class Problem(Model):
     kind: Literal["problem"] = "problem"
     reason: Annotated[str, Field(pattern=r"^[A-Za-z]{1,64}$")]
     message: Annotated[str, BeforeValidator(lambda text: " ".join(str(text).split())[:1000])]
+    log: Annotated[str, BeforeValidator(lambda text: str(text)[-MAX_LOG:])] = ""
 
     def __str__(self) -> str:
         return f"{self.reason}: {self.message}"
@@ -155,6 +173,8 @@ BAD_DATA = "BadData"
 CRASHED = "Crashed"
 DIVERGED = "Diverged"
 NO_GPU = "NoGPU"
+OUT_OF_MEMORY = "OutOfMemory"
+STORE_UNAVAILABLE = "StoreUnavailable"
 TRAINER_CHANGED = "TrainerChanged"
 
 Outcome = Prepared | Trained | Finished | Problem

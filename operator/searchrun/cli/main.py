@@ -21,6 +21,10 @@ app = typer.Typer(
 Namespace = Annotated[
     str | None, Option("--namespace", "-n", help="If left out, the kubeconfig's.")
 ]
+Folder = Annotated[
+    Path | None, Option(help="A local run's folder. If left out, the kubeconfig's cluster.")
+]
+Secret = Annotated[str | None, Option(help="A storage Secret. If left out, the chart's.")]
 
 
 @app.command()
@@ -60,9 +64,7 @@ def run(
 @app.command()
 def trials(
     name: Annotated[str, Argument(help="The run's name.")],
-    store: Annotated[
-        Path | None, Option(help="A local run's folder. If left out, the kubeconfig's cluster.")
-    ] = None,
+    store: Folder = None,
     namespace: Namespace = None,
     output: Annotated[Literal["table", "csv", "json"], Option("--output", "-o")] = "table",
 ) -> None:
@@ -87,13 +89,37 @@ def trials(
 def upload(
     path: Annotated[Path, Argument(exists=True, dir_okay=False, help="A data file.")],
     namespace: Namespace = None,
-    secret: Annotated[str | None, Option(help="A storage Secret; if left out the chart's.")] = None,
+    secret: Secret = None,
 ) -> None:
     """Put a data file into the cluster's bucket, and print its URI."""
     from searchrun.client.cluster import upload_file
 
     with _reporting_errors():
         print(upload_file(path, namespace, secret))
+
+
+@app.command()
+def prune(
+    forget: Annotated[str | None, Option(help="Also this run's records and models.")] = None,
+    yes: Annotated[bool, Option("--yes", help="Remove what is listed.")] = False,
+    store: Folder = None,
+    namespace: Namespace = None,
+    secret: Secret = None,
+) -> None:
+    """List, and with --yes remove, what no run's records refer to."""
+    from searchrun.client.cluster import open_cluster_store
+    from searchrun.client.prune import find_garbage
+    from searchrun.store.folder import FolderStore
+
+    with _reporting_errors():
+        opened = FolderStore(store) if store else open_cluster_store(namespace, secret, forget)
+        garbage = find_garbage(opened, forget)
+        for key in garbage:
+            print(opened.uri(key))
+            if yes:
+                opened.delete(key)
+    hint = "; add --yes to remove them" if garbage and not yes else ""
+    print(f"{'Removed' if yes else 'Unused'}: {len(garbage)} objects{hint}", file=sys.stderr)
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from pathlib import Path
 from searchrun.api.base import UserError
 from searchrun.api.resource import PLURAL
 from searchrun.cluster.kube import Kube, KubeError
+from searchrun.cluster.settings import DEFAULT_SECRET
 from searchrun.cluster.storage import read_storage
 from searchrun.cluster.tunnel import reach_store
 from searchrun.engine.ledger import Ledger, RunKey
@@ -29,9 +30,15 @@ def upload_file(path: Path, namespace: str | None, secret: str | None) -> str:
     return store.uri(key)
 
 
+def open_cluster_store(namespace: str | None, secret: str | None, forget: str | None) -> S3Store:
+    """For pruning. A run that still exists cannot be forgotten: its status names its models."""
+    kube = Kube.from_kubeconfig(namespace)
+    if forget and kube.get(f"{PLURAL}/{forget}"):
+        raise UserError(f"SearchRun {forget} still exists; delete it first")
+    return _open_bucket(kube, secret)
+
+
 def _open_bucket(kube: Kube, secret: str | None) -> S3Store:
     """The chart publishes the name of its default Secret in a ConfigMap."""
     secret = secret or (kube.get("configmaps/searchrun") or {}).get("data", {}).get("secretName")
-    if not secret:
-        raise UserError(f"SearchRun is not installed for namespace {kube.namespace}; use -n")
-    return reach_store(kube, read_storage(kube, secret))
+    return reach_store(kube, read_storage(kube, secret or DEFAULT_SECRET))

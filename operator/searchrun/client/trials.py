@@ -22,6 +22,7 @@ def list_trials(ledger: Ledger) -> list[dict[str, Any]]:
             "score": trial.score,
             "reused": trial.reused,
             "failure": trial.problem and str(trial.problem),
+            "log": trial.problem and trial.problem.log,
             "curve": list(trial.curve),
         }
         for trial in sorted(trials, key=lambda t: (t.generation, t.id, t.mode == "full"))

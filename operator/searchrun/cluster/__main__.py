@@ -4,7 +4,9 @@ Only `on.event` is used. kopf's other handlers add finalizers, which would hang 
 operator is gone, or write annotations on what they watch.
 """
 
+import itertools
 import logging
+import threading
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -15,7 +17,7 @@ from searchrun.api.resource import GROUP, PLURAL
 from searchrun.cluster.jobs import COLLECTED_LABEL, NAME_LABEL, UID_LABEL
 from searchrun.cluster.kube import Kube, connect
 from searchrun.cluster.loops import Loops
-from searchrun.cluster.reconciler import Reconciler
+from searchrun.cluster.probes import serve_probes
 from searchrun.cluster.settings import Settings
 from searchrun.engine.ledger import RunKey
 
@@ -23,29 +25,25 @@ _LOGIN_LIFETIME = timedelta(minutes=5)
 
 
 def main(settings: Settings) -> None:
-    api, loops = connect(), Loops()
-
-    def wake(namespace: str | None, run: RunKey) -> None:
-        loops.wake(run.id, Reconciler(Kube(api, str(namespace)), run, settings).reconcile)
+    loops = Loops(Kube(connect(), ""), settings)
+    threading.Thread(target=loops.resync_forever, daemon=True).start()
+    serve_probes(loops, settings.address, settings.port)
 
     @kopf.on.event(GROUP, PLURAL)
-    async def run_changed(
-        namespace: str | None, name: str | None, uid: str | None, **_: Any
-    ) -> None:
-        wake(namespace, RunKey(str(name), str(uid)))
+    async def run_changed(meta: kopf.Meta, **_: Any) -> None:
+        loops.wake(meta["namespace"], RunKey(meta["name"], meta["uid"]))
 
     @kopf.on.event("batch", "jobs")
     @kopf.on.event("v1", "pods")
-    async def child_changed(namespace: str | None, labels: kopf.Labels, **_: Any) -> None:
-        wake(namespace, RunKey(labels[NAME_LABEL], labels[UID_LABEL]))
+    async def child_changed(meta: kopf.Meta, **_: Any) -> None:
+        loops.wake(meta["namespace"], RunKey(meta.labels[NAME_LABEL], meta.labels[UID_LABEL]))
 
     kopf.on.login()(_login)
-    endpoint = f"http://0.0.0.0:{settings.health_port}/healthz" if settings.health_port else None
     kopf.run(
         settings=_kopf_settings(),
         namespaces=settings.namespaces,
+        clusterwide=not settings.namespaces,
         standalone=True,
-        liveness_endpoint=endpoint,
     )
 
 
@@ -60,6 +58,7 @@ def _kopf_settings() -> kopf.OperatorSettings:
     settings.posting.enabled = False
     settings.scanning.disabled = True  # so the operator needs no cluster-wide rights
     settings.networking.connect_timeout = settings.watching.connect_timeout = 10
+    settings.networking.error_backoffs = itertools.repeat(3)  # outlast an API server's outage
     settings.watching.server_timeout = 300
     settings.watching.client_timeout = 330
     children = f"{NAME_LABEL},{UID_LABEL},!{COLLECTED_LABEL}"
@@ -69,9 +68,6 @@ def _kopf_settings() -> kopf.OperatorSettings:
 
 
 if __name__ == "__main__":
-    logging.basicConfig(
-        level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s: %(message)s"
-    )
-    for chatty in ("kopf.objects", "aiohttp.access"):
-        logging.getLogger(chatty).setLevel(logging.WARNING)
+    kopf.configure(log_format=kopf.LogFormat.JSON)
+    logging.getLogger("kopf.objects").setLevel(logging.WARNING)  # else a line for each event
     main(Settings.from_environment())

@@ -4,12 +4,22 @@ A Pod that cannot be pulled, configured or scheduled never fails its Job, and a 
 Pod at all, so the reasons come from Pods and Events.
 """
 
-from searchrun.api.work import CRASHED, Problem
+from datetime import UTC, datetime, timedelta
+
+from searchrun.api.work import (
+    CRASHED,
+    EXIT_STORE_UNAVAILABLE,
+    OUT_OF_MEMORY,
+    STORE_UNAVAILABLE,
+    Problem,
+)
 from searchrun.cluster.jobs import OUTPUTS_ANNOTATION
 from searchrun.cluster.kube import Kube, Object
-from searchrun.engine.step import Job
+from searchrun.engine.jobs import Job
 
 _STARTING = ("ContainerCreating", "PodInitializing")
+_SETTLING = timedelta(seconds=3)  # until then a Job is just starting, and not worth asking about
+_QUEUED = Problem(reason="Queued", message="a Job is suspended, waiting for its queue to admit it")
 
 
 def observe_job(kube: Kube, job: Object) -> Job:
@@ -18,8 +28,14 @@ def observe_job(kube: Kube, job: Object) -> Job:
     conditions = {c["type"]: c for c in status.get("conditions", ()) if c["status"] == "True"}
     if "Complete" in conditions:
         return Job(outputs, ended=True)
-    if status.get("ready") and "Failed" not in conditions:
-        return Job(outputs)
+    if "Failed" not in conditions:
+        if job["spec"].get("suspend"):
+            return Job(outputs, problem=_QUEUED)
+        if status.get("ready"):
+            return Job(outputs, working=True)
+        created = datetime.fromisoformat(job["metadata"]["creationTimestamp"])
+        if datetime.now(UTC) - created < _SETTLING:
+            return Job(outputs)
 
     uid = job["metadata"]["uid"]
     pods = kube.find("pods", labelSelector=f"batch.kubernetes.io/controller-uid={uid}")
@@ -37,10 +53,14 @@ def explain_failure(pod: Object) -> Problem | None:
     ended = _container_state(pod).get("terminated")
     if not ended:
         return _problem(pod["status"]) if "reason" in pod["status"] else None
+    log = ended.get("message", "")
+    last_line = log.strip().rpartition("\n")[2]
     if ended.get("reason") == "OOMKilled":
-        return Problem(reason="OutOfMemory", message="the trainer needs more execution.memory")
-    last_line = ended.get("message", "").strip().rpartition("\n")[2]
-    return Problem(reason=CRASHED, message=f"exit code {ended['exitCode']}. {last_line}")
+        message = "the trainer needs more; raise execution.podTemplate.resources.limits.memory"
+        return Problem(reason=OUT_OF_MEMORY, message=message, log=log)
+    if ended["exitCode"] == EXIT_STORE_UNAVAILABLE:
+        return Problem(reason=STORE_UNAVAILABLE, message=last_line)
+    return Problem(reason=CRASHED, message=f"exit code {ended['exitCode']}. {last_line}", log=log)
 
 
 def explain_wait(pod: Object) -> Problem | None:

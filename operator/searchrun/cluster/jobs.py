@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from searchrun.api.base import digest
+from searchrun.api.execution import Resources
 from searchrun.api.resource import GROUP, VERSION
 from searchrun.api.spec import Spec
 from searchrun.api.work import ASSIGNMENT_VARIABLE, Assignment, PrepareRequest, thread_variables
@@ -16,8 +17,10 @@ UID_LABEL = f"{GROUP}/run-uid"
 STEP_LABEL = f"{GROUP}/step"
 COLLECTED_LABEL = f"{GROUP}/collected"
 OUTPUTS_ANNOTATION = f"{GROUP}/outputs"
-GPU = "nvidia.com/gpu"
+SETUP_ANNOTATION = f"{GROUP}/setup"
 
+_QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
+_GPU_TAINT = {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"}
 _DATA = "/data"
 # A node offers a little less than its cores, so requests for whole ones would leave one idle.
 _SPARE_MILLICORES = 200
@@ -30,8 +33,16 @@ class JobBuilder:
     settings: Settings
     image: str
 
+    @property
+    def setup(self) -> str:
+        """Changes when a Job built now might start where one built earlier cannot."""
+        placement = self.spec.execution.model_dump(
+            include={"pod_template", "queue_name", "gpu_resource"}
+        )
+        return digest(placement, self.settings.to_dict(), self.image)
+
     def build(self, assignment: Assignment) -> Object:
-        step = assignment.requests[0].kind
+        step, queue = assignment.requests[0].kind, self.spec.execution.queue_name
         labels = {NAME_LABEL: self.run.name, UID_LABEL: self.run.id, STEP_LABEL: step}
         owner = {
             "apiVersion": f"{GROUP}/{VERSION}",
@@ -47,8 +58,11 @@ class JobBuilder:
             "kind": "Job",
             "metadata": {
                 "name": name.replace(".", "-"),
-                "labels": labels,
-                "annotations": {OUTPUTS_ANNOTATION: " ".join(assignment.outputs)},
+                "labels": labels | ({_QUEUE_LABEL: queue} if queue else {}),
+                "annotations": {
+                    OUTPUTS_ANNOTATION: " ".join(assignment.outputs),
+                    SETUP_ANNOTATION: self.setup,
+                },
                 "ownerReferences": [owner],
             },
             "spec": {
@@ -77,18 +91,20 @@ class JobBuilder:
                 "capabilities": {"drop": ["ALL"]},
             },
         }
-        pod: Object = {
+        template = self.spec.execution.pod_template.replace(resources=None).to_dict()
+        pull_secrets = [{"name": name} for name in self.settings.image_pull_secrets]
+        pod: Object = template | {
             "restartPolicy": "Never",
             "automountServiceAccountToken": False,
             "enableServiceLinks": False,
             "terminationGracePeriodSeconds": 1,
-            "imagePullSecrets": [{"name": name} for name in self.settings.image_pull_secrets],
+            "imagePullSecrets": pull_secrets + template.get("imagePullSecrets", []),
             "securityContext": {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
             "containers": [container],
             "volumes": [{"name": "scratch", "emptyDir": {}}],
         }
         if assignment.gpus:
-            pod["tolerations"] = [{"key": GPU, "operator": "Exists", "effect": "NoSchedule"}]
+            pod["tolerations"] = [*template.get("tolerations", ()), _GPU_TAINT]
         claim = self.spec.data.claim_name
         if claim and isinstance(assignment.requests[0], PrepareRequest):
             volume = {"claimName": claim, "readOnly": True}
@@ -99,10 +115,11 @@ class JobBuilder:
 
     def _resources(self, gpus: int) -> Object:
         execution = self.spec.execution
-        limits = {"cpu": str(execution.cpus), "memory": execution.memory or self.settings.memory}
-        limits |= {GPU: str(gpus)} if gpus else {}
-        request = f"{1000 * execution.cpus - _SPARE_MILLICORES}m"
-        return {"limits": limits, "requests": limits | {"cpu": request}}
+        wanted = execution.pod_template.resources or Resources()
+        limits = {"cpu": execution.cpus, "memory": self.settings.memory, **(wanted.limits or {})}
+        limits |= {execution.gpu_resource or self.settings.gpu_resource: gpus} if gpus else {}
+        cpu = f"{1000 * execution.cpus - _SPARE_MILLICORES}m"
+        return {"limits": limits, "requests": {**limits, "cpu": cpu, **(wanted.requests or {})}}
 
     def _environment(self, assignment: Assignment) -> list[Object]:
         # The kubelet expands $(NAME) in a value; written as JSON's escape, a user's $ stays text.
@@ -113,7 +130,11 @@ class JobBuilder:
             {
                 "name": name,
                 "valueFrom": {
-                    "secretKeyRef": {"name": secret, "key": key, "optional": key == "region"}
+                    "secretKeyRef": {
+                        "name": secret,
+                        "key": key,
+                        "optional": key in ("region", "ca"),
+                    }
                 },
             }
             for key, name in S3Settings.variables().items()

@@ -24,7 +24,10 @@ class KubeError(UserError):
 
 
 class Kube:
-    """One namespace of a cluster. `path` is a resource's plural, or `plural/name[/subresource]`."""
+    """One namespace of a cluster, or with "" all of them.
+
+    `path` is a resource's plural, or `plural/name[/subresource]`.
+    """
 
     def __init__(self, api: client.ApiClient, namespace: str) -> None:
         self.api = api
@@ -49,15 +52,15 @@ class Kube:
         found: list[Object] = (self._call("GET", plural, query=selectors) or {})["items"]
         return found
 
-    def create(self, plural: str, body: Object) -> None:
-        """Does nothing if an object of this name exists."""
-        self._call("POST", plural, body, unless=409)
+    def create(self, plural: str, body: Object) -> Object | None:
+        """None if an object of this name exists."""
+        return self._call("POST", plural, body, unless=409)
 
     def replace(self, path: str, body: Object) -> None:
         self._call("PUT", path, body)
 
-    def patch(self, path: str, body: Object) -> None:
-        self._call("PATCH", path, body, unless=404)
+    def patch(self, path: str, body: Object) -> Object | None:
+        return self._call("PATCH", path, body, unless=404)
 
     def delete(self, path: str) -> None:
         self._call("DELETE", path, {"propagationPolicy": "Background"}, unless=404)
@@ -74,7 +77,9 @@ class Kube:
         content = "application/merge-patch+json" if method == "PATCH" else "application/json"
         request = self.api.param_serialize(
             method,
-            f"/{group}/namespaces/{self.namespace}/{path}",
+            f"/{group}/namespaces/{self.namespace}/{path}"
+            if self.namespace
+            else f"/{group}/{path}",
             query_params=list((query or {}).items()),
             header_params={"Content-Type": content},
             body=body,
@@ -93,10 +98,16 @@ class Kube:
         return answer
 
 
-def connect() -> client.ApiClient:
-    """As the Pod's service account, or outside a Pod by the kubeconfig."""
+def log_in(api: client.ApiClient) -> None:
+    """Read the credentials anew: the Pod's service account's, or outside a Pod the kubeconfig's."""
     try:
-        config.load_incluster_config()
+        config.load_incluster_config(api.configuration)
     except config.ConfigException:
-        config.load_kube_config()
-    return client.ApiClient()
+        config.load_kube_config(client_configuration=api.configuration)
+
+
+def connect() -> client.ApiClient:
+    settings = client.ApiClient()
+    log_in(settings)
+    settings.configuration.connection_pool_maxsize = 100  # each run has a thread
+    return client.ApiClient(settings.configuration)  # a client's TLS is fixed when it is made

@@ -1,36 +1,51 @@
 """One pass over one run: fetch, let the engine decide, carry it out, write the status once."""
 
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import PurePosixPath
+
 from pydantic import ValidationError
 
 from searchrun.api.base import explain
+from searchrun.api.data import Data
 from searchrun.api.resource import PLURAL
 from searchrun.api.spec import Spec
 from searchrun.api.status import Status
-from searchrun.api.work import BAD_DATA
-from searchrun.cluster.diagnosis import observe_job
-from searchrun.cluster.jobs import COLLECTED_LABEL, STEP_LABEL, UID_LABEL, JobBuilder
+from searchrun.api.work import BAD_DATA, STORE_UNAVAILABLE
+from searchrun.cluster import metrics
+from searchrun.cluster.children import Children
+from searchrun.cluster.jobs import JobBuilder
 from searchrun.cluster.kube import Kube, KubeError, Object
 from searchrun.cluster.settings import Settings
 from searchrun.cluster.status import write_status
 from searchrun.cluster.storage import read_storage
 from searchrun.engine.ledger import Ledger, RunKey
 from searchrun.engine.needs import Platform
-from searchrun.engine.step import Engine
-from searchrun.store.base import StoreError
+from searchrun.engine.step import Engine, Facts
+from searchrun.store.base import Store, StoreError
 from searchrun.store.s3 import S3Settings, S3Store
 
-# An ended Job stays this long for its logs. The clock starts once the engine has seen it end.
-_COLLECTED = {
-    "metadata": {"labels": {COLLECTED_LABEL: "true"}},
-    "spec": {"ttlSecondsAfterFinished": 3600},
-}
+
+def is_settled(resource: Object) -> bool:
+    """Whether the run, as it is now specified, has come to rest."""
+    status = resource.get("status", {})
+    current = status.get("observedGeneration") == resource["metadata"]["generation"]
+    return bool(current and status["phase"] in ("Succeeded", "Failed", "Suspended"))
 
 
 class Reconciler:
-    def __init__(self, kube: Kube, run: RunKey, settings: Settings) -> None:
+    def __init__(
+        self,
+        kube: Kube,
+        run: RunKey,
+        settings: Settings,
+        open_store: Callable[[S3Settings], Store] = S3Store,
+    ) -> None:
         self._kube = kube
         self._run = run
         self._settings = settings
+        self._open_store = open_store
+        self._children = Children(kube, run, settings.keep_jobs_seconds)
         self._opened: tuple[S3Settings, Engine] | None = None
 
     def reconcile(self) -> bool:
@@ -38,71 +53,73 @@ class Reconciler:
         resource = self._kube.get(f"{PLURAL}/{self._run.name}")
         metadata = resource["metadata"] if resource else {}
         if not resource or metadata["uid"] != self._run.id or "deletionTimestamp" in metadata:
+            metrics.forget(self._run)
             return False
-        selector = f"{UID_LABEL}={self._run.id},!{COLLECTED_LABEL}"
-        jobs = self._kube.find("jobs", labelSelector=selector)
-        previous = Status.model_validate(resource.get("status", {}))
+        jobs = self._children.observe()
+        status = previous = Status.model_validate(resource.get("status", {}))
 
-        if previous.ended and previous.observed_generation == metadata["generation"]:
-            self._wind_up(jobs, failed=previous.phase == "Failed")
-            return bool(jobs)
+        if is_settled(resource):
+            self._children.collect_ended()
+        else:
+            status = self._decide(resource, previous)
+            write_status(self._kube, resource, previous, status)
+        metrics.report(self._kube.namespace, self._run, status)
+        return bool(jobs) or not is_settled(resource)
 
+    def _decide(self, resource: Object, previous: Status) -> Status:
         try:
-            status = self._step(Spec.model_validate(resource["spec"]), metadata["generation"], jobs)
+            spec = Spec.model_validate(resource["spec"])
         except ValidationError as error:
-            status = Status(phase="Failed", reason=f"BadSpec: {explain(error)}")
+            return Status(phase="Failed", reason=f"BadSpec: {explain(error)}")
+        if fault := _check_paths(spec.data):
+            return Status(phase="Failed", reason=f"{BAD_DATA}: {fault}")
+        try:
+            return self._step(spec, resource["metadata"])
         except StoreError as error:
             self._opened = None  # a write that timed out may have landed, so read everything again
-            phase = "Pending" if previous.ended else previous.phase
-            status = previous.replace(phase=phase, reason=f"StoreUnavailable: {error}")
-        write_status(self._kube, resource, previous, status)
-        return True
+            phase = "Pending" if previous.ended or previous.phase == "Suspended" else previous.phase
+            return previous.replace(phase=phase, reason=f"{STORE_UNAVAILABLE}: {error}")
 
-    def _wind_up(self, jobs: list[Object], failed: bool) -> None:
-        """Collect the last Jobs to exit, and stop the trials that a failure has made pointless."""
-        for job in jobs:
-            if observe_job(self._kube, job).ended:
-                self._kube.patch(f"jobs/{job['metadata']['name']}", _COLLECTED)
-            elif failed and job["metadata"]["labels"][STEP_LABEL] == "trial":
-                self._kube.delete(f"jobs/{job['metadata']['name']}")
-
-    def _step(self, spec: Spec, revision: int, jobs: list[Object]) -> Status:
-        if spec.data.paths and not spec.data.claim_name:
-            way_out = "set data.claimName, or use the URI that `searchrun upload` prints"
-            reason = f"{BAD_DATA}: {spec.data.paths[0]} is a path, and Pods have no disk; {way_out}"
-            return Status(phase="Failed", reason=reason)
+    def _step(self, spec: Spec, metadata: Object) -> Status:
         engine = self._open_engine(spec)
-        observed = [observe_job(self._kube, job) for job in jobs]
-        decision = engine.step(spec, revision, observed)
+        age = datetime.now(UTC) - datetime.fromisoformat(metadata["creationTimestamp"])
+        builder = JobBuilder(self._run, spec, self._settings, str(engine.image))
+        jobs = self._children.drop_outdated(builder.setup)
+        decision = engine.step(Facts(spec, metadata["generation"], age.total_seconds(), jobs))
 
         status = decision.status
-        builder = JobBuilder(self._run, spec, self._settings, str(engine.image))
+        self._children.stop(decision.stop)
         try:
             for assignment in decision.start:
-                self._kube.create("jobs", builder.build(assignment))
+                self._children.start(builder.build(assignment))
         except KubeError as error:
             if error.code not in (400, 403, 422):
                 raise
             status = status.replace(reason=f"JobRefused: {error}")
-        for job, state in zip(jobs, observed, strict=True):
-            if state.ended:
-                self._kube.patch(f"jobs/{job['metadata']['name']}", _COLLECTED)
+        self._children.collect_ended()
         return status
 
-    def _platform(self, spec: Spec) -> Platform:
-        """A run uses one image throughout, so that all its steps are the same trainer."""
-        settings = self._settings
-        gpus = settings.gpus if spec.execution.gpus is None else spec.execution.gpus
-        return Platform(settings.parallelism, gpus, settings.gpu_image if gpus else settings.image)
-
     def _open_engine(self, spec: Spec) -> Engine:
-        storage = read_storage(self._kube, spec.storage.secret_name or self._settings.secret_name)
-        if storage.endpoint.rstrip("/") not in (e.rstrip("/") for e in self._settings.endpoints):
+        settings = self._settings
+        storage = read_storage(self._kube, spec.storage.secret_name or settings.secret_name)
+        if storage.endpoint.rstrip("/") not in (e.rstrip("/") for e in settings.endpoints):
             raise StoreError(
                 f"{storage.endpoint} is not among the chart's storage.allowedEndpoints; "
                 "ask the operator's administrator to list it"
             )
         if not self._opened or self._opened[0] != storage:
-            ledger = Ledger(S3Store(storage), self._run)
-            self._opened = storage, Engine(ledger, self._platform(spec))
+            # A run uses one image throughout, so that all its steps are the same trainer.
+            gpus = settings.gpus if spec.execution.gpus is None else spec.execution.gpus
+            image = settings.gpu_image if gpus else settings.image
+            ledger = Ledger(self._open_store(storage), self._run)
+            self._opened = storage, Engine(ledger, Platform(settings.parallelism, gpus, image))
         return self._opened[1]
+
+
+def _check_paths(data: Data) -> str | None:
+    for path in map(PurePosixPath, data.paths):
+        if not data.claim_name:
+            return f"{path} is a path; set data.claimName, or use the URI from `searchrun upload`"
+        if path.is_absolute() or ".." in path.parts:
+            return f"{path} leads out of the volume; give a path relative to its root"
+    return None

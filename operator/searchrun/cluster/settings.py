@@ -11,7 +11,7 @@ DEFAULT_SECRET = "searchrun-storage"
 
 class Settings(Model):
     namespaces: tuple[str, ...]
-    """The namespaces to watch."""
+    """The namespaces to watch; none means all."""
     endpoints: tuple[str, ...]
     """The only S3 endpoints that the operator contacts, whatever a Secret says."""
     secret_name: str = DEFAULT_SECRET
@@ -21,9 +21,14 @@ class Settings(Model):
     image_pull_policy: str = "IfNotPresent"
     image_pull_secrets: tuple[str, ...] = ()
     gpus: int = 1
+    gpu_resource: str = "nvidia.com/gpu"
     memory: str = "4Gi"
     parallelism: int = 4
-    health_port: int | None = None
+    keep_jobs_seconds: int = 600
+    """How long an ended Job stays, for its logs."""
+    address: str = "127.0.0.1"
+    port: int = 0
+    """Where probes and metrics are served."""
 
     @classmethod
     def from_environment(cls) -> Self:

@@ -1,5 +1,6 @@
 """Writes a run's status when it has changed, and announces the change in Events."""
 
+import logging
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
@@ -8,6 +9,8 @@ from searchrun.api.resource import PLURAL
 from searchrun.api.status import Status
 from searchrun.cluster.kube import Kube, Object
 from searchrun.engine.conditions import with_conditions
+
+logger = logging.getLogger(__name__)
 
 
 def write_status(kube: Kube, resource: Object, previous: Status, status: Status) -> None:
@@ -20,6 +23,7 @@ def write_status(kube: Kube, resource: Object, previous: Status, status: Status)
     subject = {key: resource[key] for key in ("apiVersion", "kind")}
     subject |= {key: metadata[key] for key in ("name", "namespace", "uid")}
     for kind, reason, message in _news(previous, status):
+        logger.info("%s/%s: %s: %s", kube.namespace, metadata["name"], reason, message)
         # Named by its content, so that a reason which comes and goes is announced once.
         name = digest(metadata["uid"], metadata["generation"], reason, message)
         event = {
@@ -46,6 +50,10 @@ def _news(old: Status, new: Status) -> Iterator[tuple[str, str, str]]:
         yield "Normal", "Finishing", "training the front in full, then testing and exporting it"
     if new.phase != old.phase and new.phase == "Succeeded":
         yield "Normal", "Succeeded", f"models on the front: {len(new.front)}"
+    if (new.phase == "Suspended") != (old.phase == "Suspended"):
+        yield "Normal", "Suspended" if new.phase == "Suspended" else "Resumed", "by spec.suspend"
+    for damage in set(new.repaired) - set(old.repaired):
+        yield "Warning", "Repaired", f"{damage}; it is made again"
     if new.reason and new.reason != old.reason:
         reason, _, message = new.reason.partition(": ")
         yield "Normal" if new.phase == "Succeeded" else "Warning", reason, message

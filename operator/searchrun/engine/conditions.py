@@ -9,8 +9,9 @@ Truth = Literal["True", "False", "Unknown"]
 
 _TYPES = ("Succeeded", "Ready", "Reconciling", "Stalled")
 _UNDER_WAY: tuple[Truth, ...] = ("Unknown", "Unknown", "True", "False")
-_ENDED: dict[str, tuple[Truth, ...]] = {
+_AT_REST: dict[str, tuple[Truth, ...]] = {
     "Succeeded": ("True", "True", "False", "False"),
+    "Suspended": ("Unknown", "Unknown", "False", "False"),
     "Failed": ("False", "False", "False", "True"),
 }
 
@@ -27,6 +28,6 @@ def with_conditions(status: Status, previous: Status | None, now: datetime) -> S
             message=message,
             last_transition_time=since.get((kind, truth), f"{now:%Y-%m-%dT%H:%M:%SZ}"),
         )
-        for kind, truth in zip(_TYPES, _ENDED.get(status.phase, _UNDER_WAY), strict=True)
+        for kind, truth in zip(_TYPES, _AT_REST.get(status.phase, _UNDER_WAY), strict=True)
     )
     return status.replace(conditions=conditions)

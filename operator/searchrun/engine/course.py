@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from random import Random
 
-from searchrun.api.spec import AlgorithmName
+from searchrun.api.execution import Budget, seconds
+from searchrun.api.spec import AlgorithmName, Spec
 from searchrun.api.status import MAX_FRONT, Phase
 from searchrun.api.work import Finished, Problem
 from searchrun.engine.ledger import Ledger
@@ -45,8 +46,11 @@ class Course:
         self._population: Population | None = None
         self._proposed: dict[Candidate, NeedTrial] = {}
 
-    def advance(self, generations: int) -> Stage:
-        """Record each generation that is due, and say what is needed next."""
+    def advance(self, spec: Spec, age: float) -> Stage:
+        """Record each generation that is due, and say what is needed next.
+
+        Of `spec`, only the mutable fields are read. `age` is the run's, in seconds.
+        """
         if not self.space.allows(self.space.smallest):
             smallest = self.plan.network(self.space.genes(self.space.smallest)).parameters
             return _failed(
@@ -60,18 +64,31 @@ class Course:
                 return Stage("Searching", needs)
             if self._proposed and not any(self._history().values()):
                 return self._nothing_left()
-            if self.generation >= generations:
+            if self.generation >= spec.search.generations:
                 return self._finish()
             if self.space.exhausted(self._proposed):
                 tried = f"all {len(self._proposed)} candidates of the space were tried"
                 return self._finish(Problem(reason="Exhausted", message=tried))
+            begun = self.generation < 0 or self._ledger.generations.get(_name(self.generation + 1))
+            if not begun and (spent := self._spent(spec.budget, age)):
+                message = f"budget.{spent} ended the search; raise it to go on"
+                return self._finish(Problem(reason="BudgetSpent", message=message))
             self._enter(self.generation + 1)
+
+    def _spent(self, budget: Budget, age: float) -> str | None:
+        trials = [need.trial for need in self._proposed.values() if need.trial]
+        failed = sum(bool(trial.problem) for trial in trials)
+        if budget.max_failed_trials is not None and failed > budget.max_failed_trials:
+            return "maxFailedTrials"
+        if budget.trainer_time and sum(t.seconds for t in trials) >= seconds(budget.trainer_time):
+            return "trainerTime"
+        return "deadline" if budget.deadline and age >= seconds(budget.deadline) else None
 
     def _history(self) -> dict[Candidate, Objectives | None]:
         return {candidate: _objectives(need.trial) for candidate, need in self._proposed.items()}
 
     def _enter(self, number: int) -> None:
-        name = f"{number:04}"
+        name = _name(number)
         record = self._ledger.generations.get(name)
         record = record or self._ledger.generations.add(name, self._propose(number))
         population = Population(
@@ -133,6 +150,10 @@ class Course:
         trials = sorted(self._ledger.trials.records.items())
         cause = next(trial.problem for _, trial in trials if trial.problem)
         return _failed("AllTrialsFailed", f"no candidate could be trained; one says {cause}")
+
+
+def _name(generation: int) -> str:
+    return f"{generation:04}"
 
 
 def _open(needs: Iterable[NeedTrial]) -> list[Need]:

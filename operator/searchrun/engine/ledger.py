@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Generic
 
-from searchrun.engine.records import FailedAttempt, Finish, Generation, Plan, Trial
-from searchrun.store.base import AnyRecord, Store
+from searchrun.engine.records import FailedAttempt, Finish, Generation, Plan, State, Trial
+from searchrun.store.base import AnyRecord, BadRecordError, Store
 
 
 @dataclass(frozen=True)
@@ -21,13 +21,13 @@ class RunKey:
 class Shelf(Generic[AnyRecord]):
     """The records of one kind, by name."""
 
-    def __init__(self, store: Store, prefix: str, kind: type[AnyRecord]) -> None:
-        self._store = store
-        self._prefix = prefix
+    def __init__(self, ledger: "Ledger", folder: str, kind: type[AnyRecord]) -> None:
+        self._store = ledger.store
+        self._prefix = f"{ledger.run.prefix}/{folder}"
         self.records = {
-            key.removeprefix(f"{prefix}/").removesuffix(".json"): record
-            for key in store.keys(prefix)
-            if (record := store.read(key, kind))
+            key.removeprefix(f"{self._prefix}/").removesuffix(".json"): record
+            for key in self._store.keys(self._prefix)
+            if (record := ledger.read(key, kind))
         }
 
     def add(self, name: str, record: AnyRecord) -> AnyRecord:
@@ -43,16 +43,31 @@ class Ledger:
     def __init__(self, store: Store, run: RunKey) -> None:
         self.store = store
         self.run = run
-        self._plan_key = f"{run.prefix}/plan.json"
-        self.plan = store.read(self._plan_key, Plan)
-        self.generations = Shelf(store, f"{run.prefix}/generations", Generation)
-        self.trials = Shelf(store, f"{run.prefix}/trials", Trial)
-        self.finishes = Shelf(store, f"{run.prefix}/finishes", Finish)
-        self._failures = Shelf(store, f"{run.prefix}/failures", FailedAttempt)
+        self.damaged: list[str] = []
+        self._plan_key, self._state_key = f"{run.prefix}/plan.json", f"{run.prefix}/state.json"
+        self.plan = self.read(self._plan_key, Plan)
+        self.state = self.read(self._state_key, State)
+        self.generations = Shelf(self, "generations", Generation)
+        self.trials = Shelf(self, "trials", Trial)
+        self.finishes = Shelf(self, "finishes", Finish)
+        self._failures = Shelf(self, "failures", FailedAttempt)
+
+    def read(self, key: str, kind: type[AnyRecord]) -> AnyRecord | None:
+        """A damaged record is noted and counts as absent, so the engine makes it again."""
+        try:
+            return self.store.read(key, kind)
+        except BadRecordError as error:
+            self.damaged.append(str(error)[:500])
+            return None
 
     def record_plan(self, plan: Plan) -> None:
         self.store.write(self._plan_key, plan)
         self.plan = plan
+
+    def record_state(self, ended: bool) -> None:
+        if self.state != (state := State(ended=ended)):
+            self.store.write(self._state_key, state)
+            self.state = state
 
     def failures(self, need: str) -> list[FailedAttempt]:
         """The attempts at `need` that have failed, in order."""

@@ -27,7 +27,6 @@ from searchrun.api.work import (
 from searchrun.engine.ledger import Ledger
 from searchrun.engine.records import Finish, Plan, Trial
 from searchrun.search.strategy import Strategy
-from searchrun.store.base import BadRecordError
 
 
 @dataclass(frozen=True)
@@ -142,7 +141,11 @@ class NeedTrial(Need):
 
     @property
     def output(self) -> str:
-        return f"trials/{self.id}/{self.ledger.run.id}-{self.epochs}-{self.attempt}"
+        return f"{self._home}/{self.attempt}"
+
+    @property
+    def _home(self) -> str:
+        return f"trials/{self.id}/{self.ledger.run.id}-{self.epochs}"
 
     @property
     def trial(self) -> Trial | None:
@@ -162,6 +165,7 @@ class NeedTrial(Need):
             genes=self.genes,
             epochs=self.epochs,
             checkpoint=self.earlier.checkpoint if self.earlier else None,
+            progress=f"{self._home}/progress.npz" if self.epochs else None,
         )
 
     def adopt(self, result: Result) -> bool:
@@ -185,18 +189,17 @@ class NeedTrial(Need):
         return True
 
     def reuse(self) -> bool:
-        store = self.ledger.store
-        for key in store.keys(f"trials/{self.id}"):
-            try:
-                result = store.read(key, Result) if key.endswith("/result.json") else None
-            except BadRecordError:
-                continue
+        for key in self.ledger.store.keys(f"trials/{self.id}"):
+            result = self.ledger.read(key, Result) if key.endswith("/result.json") else None
             if result and isinstance(result.outcome, Trained) and self.adopt(result):
                 return True
         return False
 
     def give_up(self, problem: Problem) -> bool:
-        if problem.reason in (NO_GPU, TRAINER_CHANGED):  # no fault of this candidate's
+        """The candidate is to blame only if the trainer has got as far with another one."""
+        others = self.ledger.trials.records.values()
+        works = any(not t.problem and not t.reused and (t.curve or not self.epochs) for t in others)
+        if problem.reason in (NO_GPU, TRAINER_CHANGED) or not works:
             return False
         self._record(problem=problem)
         return True

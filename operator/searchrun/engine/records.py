@@ -1,4 +1,4 @@
-"""What the engine records about a run. Each record is written once and never changed."""
+"""What the engine records about a run. All but `State` are written once, and never change."""
 
 from searchrun.api.base import Record
 from searchrun.api.genes import Genes, GeneValues
@@ -64,3 +64,9 @@ class FailedAttempt(Record):
 
 class Finish(Record):
     finished: Finished
+
+
+class State(Record):
+    """Tells `searchrun prune` whether trainers may be at work."""
+
+    ended: bool

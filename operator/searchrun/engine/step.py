@@ -1,18 +1,19 @@
 """The engine. A runner reports its Jobs, calls `step`, and carries out the decision."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from searchrun.api.execution import seconds
 from searchrun.api.spec import Spec
 from searchrun.api.status import Status
-from searchrun.api.work import BAD_DATA, Assignment, Problem, Result
+from searchrun.api.work import BAD_DATA, STORE_UNAVAILABLE, Assignment, Problem, Result, result_key
 from searchrun.engine.course import Course, Stage
+from searchrun.engine.jobs import Job, Watchdog
 from searchrun.engine.ledger import Ledger
 from searchrun.engine.needs import Need, NeedPlan, NeedTrial, Platform
 from searchrun.engine.packing import pack
 from searchrun.engine.records import FailedAttempt
 from searchrun.engine.summary import summarise
-from searchrun.store.base import BadRecordError
 
 MAX_ATTEMPTS = 3
 
@@ -20,18 +21,19 @@ _NO_RESULT = Problem(reason="NoResult", message="the trainer ended without a usa
 
 
 @dataclass(frozen=True)
-class Job:
-    """A Job as its runner saw it *before* the step, so an ended one has written all it will."""
-
-    outputs: tuple[str, ...]
-    ended: bool = False
-    problem: Problem | None = None
-    """Why it failed, or what it waits for."""
+class Facts:
+    spec: Spec
+    revision: int
+    """Changes when the user edits the resource, or starts a local run again."""
+    age: float
+    """Seconds since the run began."""
+    jobs: Sequence[Job]
 
 
 @dataclass(frozen=True)
 class Decision:
     start: list[Assignment]
+    stop: list[Job]
     status: Status
 
 
@@ -39,6 +41,7 @@ class Engine:
     def __init__(self, ledger: Ledger, platform: Platform) -> None:
         self.ledger = ledger
         self._platform = platform
+        self._watchdog = Watchdog(ledger.store)
         self._course: Course | None = None
         self._queued: set[str] = set()  # attempts not yet started, for which the store has nothing
 
@@ -46,68 +49,80 @@ class Engine:
     def image(self) -> str | None:
         return self.ledger.plan.image if self.ledger.plan else self._platform.image
 
-    def step(self, spec: Spec, revision: int, jobs: Sequence[Job]) -> Decision:
+    def step(self, facts: Facts) -> Decision:
         """After it returns, the ended Jobs are accounted for, and need not be reported again."""
-        carriers = {output: job for job in jobs for output in job.outputs}
+        spec, live = facts.spec, [job for job in facts.jobs if not job.ended]
+        carriers = {output: job for job in facts.jobs for output in job.outputs}
 
         # 1. Adopt what has ended, and move on, until every need has to wait.
-        stage = self._stage(spec, revision)
-        while [need for need in stage.needs if self._settle(need, carriers, revision)]:
-            stage = self._stage(spec, revision)
+        stage = self._advance(facts, carriers)
 
-        # 2. Fill the free slots. A Job that is only exiting will free its own in a moment.
+        # 2. A Job that hangs has failed at the first request that it still owes.
+        hung = self._watchdog.find_hung(live, facts.age, seconds(spec.execution.stall_timeout))
+        for job in hung:
+            self._blame(job, stage, facts)
+        stage = self._advance(facts, carriers) if hung else stage
+        if spec.suspend and stage.phase not in ("Succeeded", "Failed"):
+            stage = Stage("Suspended")
+
+        # 3. Stop the Jobs whose work nobody needs. One that is only exiting is left to exit.
         carried = [need for need in stage.needs if need.output in carriers]
+        needed = {carriers[need.output] for need in carried}
+        stop = hung + [job for job in live if job not in {*needed, *hung} and self._owes(job)]
+
+        # 4. Fill the free slots.
         unstarted = [need for need in stage.needs if need.output not in carriers]
         slots = spec.execution.parallelism or self._platform.parallelism
-        working = {carriers[need.output] for need in carried}
-        packs = pack(unstarted, spec.execution.candidates_per_job, slots - len(working))
-        packs = packs[: max(0, slots - sum(not job.ended for job in jobs))]
+        packs = pack(unstarted, spec.execution.candidates_per_job, slots - len(needed))
+        packs = packs[: max(0, slots - len(live) + len(stop))]
         start = [
             Assignment(run=self.ledger.run.id, requests=tuple(need.request() for need in needs))
             for needs in packs
         ]
-        self._queued -= {need.output for needs in packs for need in needs}
+        self._queued -= {output for assignment in start for output in assignment.outputs}
 
-        # 3. Say where the run stands.
+        # 5. Say where the run stands.
         running = sum(isinstance(need, NeedTrial) for needs in (carried, *packs) for need in needs)
-        waiting = next((job.problem for job in jobs if job in working and job.problem), None)
-        status = summarise(self.ledger, self._course, stage, spec, running, waiting)
-        return Decision(start, status)
+        troubles = [job.problem for job in live if job in needed and job.problem]
+        troubles += [
+            problem for need in stage.needs for problem in self._problems(need, facts)[-1:]
+        ]
+        status = summarise(
+            self.ledger, self._course, stage, spec, running, next(iter(troubles), None)
+        )
+        self.ledger.record_state(status.ended)
+        return Decision(start, stop, status)
 
-    def _stage(self, spec: Spec, revision: int) -> Stage:
-        if plan := self.ledger.plan:
-            self._course = self._course or Course(self.ledger, plan)
-            stage = self._course.advance(spec.search.generations)
-        else:
-            stage = Stage("Preparing", [NeedPlan(self.ledger, spec, self._platform)])
-        for need in stage.needs:
-            if problem := self._hopeless(need, revision):
-                if not need.give_up(problem):
-                    return Stage("Failed", remark=problem)
-                return self._stage(spec, revision)
-        return stage
+    def _advance(self, facts: Facts, carriers: dict[str, Job]) -> Stage:
+        while True:
+            stage = self._stage(facts)
+            hopeless = [(need, self._hopeless(need, facts)) for need in stage.needs]
+            needs = [need for need, problem in hopeless if not problem]
+            progress = [need.give_up(problem) for need, problem in hopeless if problem]
+            progress += [self._settle(need, carriers.get(need.output), facts) for need in needs]
+            if any(progress):
+                continue
+            if hopeless and not needs:
+                return Stage("Failed", remark=hopeless[0][1])
+            return replace(stage, needs=needs)
 
-    def _hopeless(self, need: Need, revision: int) -> Problem | None:
-        problems = [f.problem for f in self.ledger.failures(need.name) if f.revision == revision]
-        if problems and (len(problems) >= MAX_ATTEMPTS or problems[-1].reason == BAD_DATA):
-            return problems[-1]
-        return None
+    def _stage(self, facts: Facts) -> Stage:
+        if not (plan := self.ledger.plan):
+            return Stage("Preparing", [NeedPlan(self.ledger, facts.spec, self._platform)])
+        self._course = self._course or Course(self.ledger, plan)
+        return self._course.advance(facts.spec, facts.age)
 
-    def _settle(self, need: Need, carriers: dict[str, Job], revision: int) -> bool:
+    def _settle(self, need: Need, job: Job | None, facts: Facts) -> bool:
         """Record how the need's current attempt went, if that is known."""
-        job = carriers.get(need.output)
         if not job and need.output in self._queued:
             return False
         problem = (job.problem or _NO_RESULT) if job and job.ended else None
-        try:
-            if result := self.ledger.store.read(need.request().result_key, Result):
-                if need.adopt(result):
-                    return True
-                problem = result.outcome if isinstance(result.outcome, Problem) else _NO_RESULT
-        except BadRecordError as error:
-            problem = Problem(reason="BadRecord", message=str(error))
+        if result := self.ledger.read(result_key(need.output), Result):
+            if need.adopt(result):
+                return True
+            problem = result.outcome if isinstance(result.outcome, Problem) else _NO_RESULT
         if problem:
-            self.ledger.record_failure(need.name, FailedAttempt(problem=problem, revision=revision))
+            self._fail(need, problem, facts)
             return True
         if job:
             return False
@@ -115,3 +130,27 @@ class Engine:
             return True
         self._queued.add(need.output)
         return False
+
+    def _blame(self, job: Job, stage: Stage, facts: Facts) -> None:
+        owed = {need.output: need for need in stage.needs}
+        if need := next((owed[output] for output in job.outputs if output in owed), None):
+            timeout = facts.spec.execution.stall_timeout
+            message = f"the trainer made no progress for {timeout} (execution.stallTimeout)"
+            self._fail(need, Problem(reason="Hung", message=message), facts)
+
+    def _owes(self, job: Job) -> bool:
+        return not all(self.ledger.store.has(result_key(output)) for output in job.outputs)
+
+    def _fail(self, need: Need, problem: Problem, facts: Facts) -> None:
+        failure = FailedAttempt(problem=problem, revision=facts.revision)
+        self.ledger.record_failure(need.name, failure)
+
+    def _problems(self, need: Need, facts: Facts) -> list[Problem]:
+        return [f.problem for f in self.ledger.failures(need.name) if f.revision == facts.revision]
+
+    def _hopeless(self, need: Need, facts: Facts) -> Problem | None:
+        """An outage of the store uses up no attempts."""
+        problems = [p for p in self._problems(need, facts) if p.reason != STORE_UNAVAILABLE]
+        if problems and (len(problems) >= MAX_ATTEMPTS or problems[-1].reason == BAD_DATA):
+            return problems[-1]
+        return None

@@ -11,11 +11,14 @@ from searchrun.api.base import Record, UserError, digest
 from searchrun.api.data import hash_file
 from searchrun.api.resource import SearchRun
 from searchrun.api.status import Status
+from searchrun.api.work import STORE_UNAVAILABLE
 from searchrun.engine.conditions import with_conditions
+from searchrun.engine.jobs import Job
 from searchrun.engine.ledger import Ledger, RunKey
 from searchrun.engine.needs import Platform
-from searchrun.engine.step import Engine, Job
+from searchrun.engine.step import Engine, Facts
 from searchrun.local.workers import Workers
+from searchrun.store.base import StoreError
 from searchrun.store.folder import FolderStore
 
 
@@ -30,23 +33,29 @@ def run_locally(resource: SearchRun, folder: Path, store: FolderStore) -> Iterat
     if not find_spec("tensorflow"):
         raise UserError("training needs TensorFlow; install this project with its [trainer] extra")
     name, spec = resource.metadata.name, resource.spec
+    if spec.suspend:
+        raise UserError("spec.suspend is set; remove it to run here, and pause with Ctrl-C")
     ledger = Ledger(store, RunKey(name, digest(name, spec.identity)))
     _check_files(ledger, folder)
     store.write(_latest_key(name), Latest(id=ledger.run.id))
 
     platform = Platform(max(1, _cores() // spec.execution.cpus), spec.execution.gpus or 0)
     engine = Engine(ledger, platform)
-    revision, status = time.time_ns(), None
+    revision, started, status = time.time_ns(), time.monotonic(), None
     log = store.root / ledger.run.prefix / "trainer.log"
     with Workers(store.root, folder, spec.execution.cpus, log) as workers:
         jobs: list[Job] = []
         while True:
-            decision = engine.step(spec, revision, jobs)
+            decision = engine.step(Facts(spec, revision, time.monotonic() - started, jobs))
+            for job in decision.stop:
+                workers.stop(job)
             for assignment in decision.start:
                 workers.start(assignment)
             yield (status := with_conditions(decision.status, status, datetime.now(UTC)))
             if status.ended:
                 return
+            if (status.reason or "").startswith(STORE_UNAVAILABLE):  # a full disk will not pass
+                raise StoreError(status.reason)
             jobs = workers.wait(timeout=1)
 
 

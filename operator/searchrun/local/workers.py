@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Self, cast
 
 from searchrun.api.work import CRASHED, Assignment, Problem, thread_variables
-from searchrun.engine.step import Job
+from searchrun.engine.jobs import Job
 
 
 class Workers:
@@ -37,6 +37,11 @@ class Workers:
         with suppress(BrokenPipeError):  # `wait` reports a dead worker
             cast(IO[bytes], worker.stdin).write(assignment.model_dump_json().encode() + b"\n")
 
+    def stop(self, job: Job) -> None:
+        worker = next(worker for worker, work in self._busy.items() if work.outputs == job.outputs)
+        del self._busy[worker]
+        _stop(worker)
+
     def wait(self, timeout: float) -> list[Job]:
         """Every Job, once one has ended or the time is up. An ended Job is reported once."""
         answers = {cast(IO[bytes], worker.stdout): worker for worker in self._busy}
@@ -44,7 +49,7 @@ class Workers:
         return [
             self._collect(worker, alive=bool(answer.read(1)))
             if answer in ready
-            else Job(self._busy[worker].outputs)
+            else Job(self._busy[worker].outputs, working=True)
             for answer, worker in answers.items()
         ]
 

@@ -38,8 +38,15 @@ class Store(ABC):
         """Every key under `prefix/`, sorted."""
 
     @abstractmethod
+    def delete(self, key: str) -> None:
+        """Does nothing if there is no such key."""
+
+    @abstractmethod
     def uri(self, key: str) -> str:
         """Where a user finds this key."""
+
+    def has(self, key: str) -> bool:
+        return self.get(key, limit=1) is not None
 
     def write(self, key: str, record: Record) -> None:
         self.put(key, record.model_dump_json(exclude_none=True).encode())
@@ -54,6 +61,8 @@ class Store(ABC):
         try:
             return kind.model_validate_json(content)
         except ValidationError as error:
+            if any(fault["loc"] == ("format",) for fault in error.errors()):
+                raise StoreError(f"{self.uri(key)} has a newer format; upgrade SearchRun") from None
             raise BadRecordError(f"{self.uri(key)} is damaged: {explain(error)}") from None
 
 

@@ -3,7 +3,7 @@
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from searchrun.store.base import Store, StoreError, checked
@@ -36,6 +36,14 @@ class FolderStore(Store):
         with self._reporting():
             paths = (self.root / checked(prefix)).rglob("[!.]*")
             return sorted(p.relative_to(self.root).as_posix() for p in paths if p.is_file())
+
+    def delete(self, key: str) -> None:
+        path = self.root / checked(key)
+        with self._reporting():
+            path.unlink(missing_ok=True)
+        with suppress(OSError):  # at the first folder that is not empty
+            for folder in Path(key).parents[:-1]:
+                (self.root / folder).rmdir()
 
     def uri(self, key: str) -> str:
         return str(self.root / key)

@@ -26,6 +26,8 @@ class S3Settings(Model):
     access_key: SecretStr
     secret_key: SecretStr
     region: str = "us-east-1"
+    ca: str | None = None
+    """A private authority's certificate, in PEM, for an https endpoint."""
 
     @classmethod
     def variables(cls) -> dict[str, str]:
@@ -55,6 +57,8 @@ class S3Store(Store):
             ),
         }
         endpoint = urlsplit(settings.endpoint)
+        if settings.ca and endpoint.scheme == "https":
+            pool.connection_pool_kw["ca_cert_data"] = settings.ca
         self._client = Minio(
             endpoint=endpoint.netloc,
             secure=endpoint.scheme == "https",
@@ -93,6 +97,10 @@ class S3Store(Store):
                 bucket_name=self._bucket, prefix=f"{checked(prefix)}/", recursive=True
             )
             return sorted(str(entry.object_name) for entry in objects)
+
+    def delete(self, key: str) -> None:
+        with self._reporting():
+            self._client.remove_object(bucket_name=self._bucket, object_name=checked(key))
 
     def uri(self, key: str) -> str:
         return f"s3://{self._bucket}/{key}"

@@ -3,11 +3,13 @@
 import hashlib
 import io
 from dataclasses import dataclass
+from zipfile import BadZipFile
 
 import numpy as np
 
 from searchrun.api.base import Record
-from searchrun.store.base import Store, StoreError
+from searchrun.api.work import dataset_key
+from searchrun.store.base import BadRecordError, Store
 from searchrun_trainer.data.fleet import Array
 from searchrun_trainer.data.windows import Windows
 
@@ -47,12 +49,12 @@ class Dataset:
             content.update(f"{name}{array.shape}{array.dtype}".encode())
             content.update(np.ascontiguousarray(array).data)
         fingerprint = content.hexdigest()[:16]
-        store.put(_key(fingerprint), pack_arrays(arrays))
+        store.put(dataset_key(fingerprint), pack_arrays(arrays))
         return fingerprint
 
     @classmethod
     def load(cls, store: Store, fingerprint: str) -> "Dataset":
-        arrays = load_arrays(store, _key(fingerprint))
+        arrays = load_arrays(store, dataset_key(fingerprint))
         training, held_out = (
             Windows(*(arrays[f"{part}_{name}"] for name in ("first", "last", "labels")))
             for part in ("training", "held_out")
@@ -63,10 +65,6 @@ class Dataset:
         )
 
 
-def _key(fingerprint: str) -> str:
-    return f"data/{fingerprint}.npz"
-
-
 def pack_arrays(arrays: dict[str, Array]) -> bytes:
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **arrays)
@@ -75,5 +73,8 @@ def pack_arrays(arrays: dict[str, Array]) -> bytes:
 
 def load_arrays(store: Store, key: str) -> dict[str, Array]:
     if (content := store.get(key)) is None:
-        raise StoreError(f"{store.uri(key)} has been removed from the store")
-    return dict(np.load(io.BytesIO(content), allow_pickle=False))
+        raise BadRecordError(f"{store.uri(key)} has been removed from the store")
+    try:
+        return dict(np.load(io.BytesIO(content), allow_pickle=False))
+    except (BadZipFile, EOFError, ValueError):
+        raise BadRecordError(f"{store.uri(key)} is damaged") from None

@@ -15,12 +15,16 @@ class Checkpoint:
     state: State
     curve: tuple[float, ...] = ()
 
-    def save(self, store: Store, prefix: str) -> str:
-        """Named by its weights: a Pod that runs twice cannot replace what a result names."""
+    @property
+    def name(self) -> str:
+        """By its weights: a Pod that runs twice cannot replace what a result names."""
+        return (
+            f"checkpoint-{hashlib.sha256(np.asarray(self.state.weights).data).hexdigest()[:8]}.npz"
+        )
+
+    def save(self, store: Store, key: str) -> None:
         arrays = {name: np.asarray(value) for name, value in self.state._asdict().items()}
-        key = f"{prefix}/checkpoint-{hashlib.sha256(arrays['weights'].data).hexdigest()[:8]}.npz"
         store.put(key, pack_arrays({**arrays, "curve": np.array(self.curve)}))
-        return key
 
     @classmethod
     def load(cls, store: Store, key: str) -> "Checkpoint":

@@ -1,0 +1,92 @@
+"""Plays the Job controller, the kubelet and the trainer at once, where none of them runs."""
+
+import json
+import threading
+import time
+from collections import Counter
+from contextlib import suppress
+
+import urllib3
+
+from searchrun.api.work import Assignment, Result
+from searchrun.cluster.jobs import COLLECTED_LABEL
+from searchrun.cluster.kube import KubeError
+from searchrun.store.base import StoreError
+from tests.instant import answer
+
+CONTROLLERS = "garbagecollector,serviceaccount,ttl-after-finished"
+
+
+class InstantJobs:
+    """Use `end_all`, or enter it to have each Job ended as it appears, while `gate` is set."""
+
+    def __init__(self, kube, store):
+        self.kube, self.store = kube, store
+        self.trained = Counter()
+        self.gate = threading.Event()
+        self.gate.set()
+        self._stopped = False
+
+    def unfinished(self):
+        jobs = self.kube.find("jobs", labelSelector=f"!{COLLECTED_LABEL}")
+        return [job for job in jobs if not job["status"].get("succeeded")]
+
+    def end_all(self):
+        for job in self.unfinished():
+            self.end(job)
+
+    def write_results(self, job):
+        text = job["spec"]["template"]["spec"]["containers"][0]["env"][0]["value"]
+        assignment = Assignment.model_validate_json(text)
+        for request in assignment.requests:
+            outcome = answer(request)
+            if request.kind == "prepare":  # as if on data of its own, so that it reuses nothing
+                outcome = outcome.replace(data=assignment.run)
+            result = Result(run=assignment.run, seconds=2, outcome=outcome)
+            self.store.write(request.result_key, result)
+        return assignment
+
+    def end(self, job):
+        assignment = self.write_results(job)
+        now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        met = [
+            {"type": kind, "status": "True", "lastTransitionTime": now}
+            for kind in ("SuccessCriteriaMet", "Complete")
+        ]
+        status = {"succeeded": 1, "startTime": now, "completionTime": now, "conditions": met}
+        self.kube.patch(f"jobs/{job['metadata']['name']}/status", {"status": status})
+        self.trained.update(
+            (assignment.run, json.dumps(request.genes, sort_keys=True), request.epochs)
+            for request in assignment.requests
+            if request.kind == "trial"
+        )
+
+    def __enter__(self):
+        threading.Thread(target=self._serve, daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._stopped = True
+
+    def _serve(self):
+        while not self._stopped:
+            with suppress(KubeError, StoreError, urllib3.exceptions.HTTPError, ValueError):
+                for line in self._watch():
+                    event = json.loads(line)
+                    if event["type"] == "ADDED" and not event["object"]["status"].get("succeeded"):
+                        self.gate.wait()
+                        if self._stopped:
+                            return
+                        self.end(event["object"])
+            time.sleep(0.5)
+
+    def _watch(self):
+        request = self.kube.api.param_serialize(
+            "GET",
+            f"/apis/batch/v1/namespaces/{self.kube.namespace}/jobs",
+            query_params=[("watch", "true"), ("labelSelector", f"!{COLLECTED_LABEL}")],
+            header_params={},
+            auth_settings=["BearerToken"],
+        )
+        response = self.kube.api.call_api(*request).response
+        return response if response.status == 200 else ()

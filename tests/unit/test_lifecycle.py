@@ -1,0 +1,104 @@
+"""Suspending, budgets, hangs and pruning, on the engine alone."""
+
+import pytest
+
+from searchrun.api.base import UserError
+from searchrun.api.work import OUT_OF_MEMORY, STORE_UNAVAILABLE, Curve, Problem, curve_key
+from searchrun.client.prune import find_garbage
+from tests.instant import InstantRunner, answer, failing, finished, small
+
+DIVERGING = failing(lambda r: r.genes["kernel"] % 3 == 0, Problem(reason="Diverged", message=""))
+
+
+def under_way(spec, steps=4, **options):
+    runner = InstantRunner(**options)
+    for _ in range(steps):
+        runner.step(spec)
+        runner.end_a_job()
+    runner.step(spec)
+    return runner
+
+
+def test_suspending_stops_every_job_and_costs_no_attempt():
+    runner = under_way(small())
+    assert len(runner.running) == 4
+    status = runner.step(small(suspend=True), revision=2)
+    assert (status.phase, status.trials.running, runner.running) == ("Suspended", 0, [])
+    assert runner.run(small(), revision=3) == finished(small()).statuses[-1]
+    assert not runner.store.keys(f"{runner.key.prefix}/failures")
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "generation"),
+    [("trainerTime", "17s", 1), ("deadline", "1m", 0), ("maxFailedTrials", 0, 0)],
+)
+def test_a_spent_budget_ends_the_run_with_its_front_and_a_larger_one_goes_on(
+    field, value, generation
+):
+    runner = InstantRunner(trainer=DIVERGING)
+    runner.age = 60
+    status = runner.run(small(budget={field: value}))
+    assert (status.phase, status.progress.generation) == ("Succeeded", generation)
+    assert status.reason.startswith(f"BudgetSpent: budget.{field}")
+    assert {member.epochs for member in status.front} == {30}
+    assert runner.run(small(), revision=2).reason is None
+    assert runner.findings == finished(small(), trainer=DIVERGING).findings
+
+
+def test_a_restart_past_the_deadline_keeps_the_generations_that_were_begun():
+    spec = small(budget={"deadline": "1m"})
+    runner = under_way(spec, steps=10)
+    runner.age = 99
+    runner.restart()
+    assert runner.run(spec).progress.generation == 1
+
+
+def test_a_job_without_progress_is_stopped_named_and_retried_and_a_slow_one_is_not():
+    spec = small(execution={"parallelism": 2, "stallTimeout": "1m"})
+    runner = under_way(spec, steps=1)
+    slow, hung = runner.running
+    for epoch in range(1, 4):
+        runner.store.write(curve_key(slow.outputs[0]), Curve(errors=[9.0] * epoch))
+        runner.age += 59
+        status = runner.step(spec)
+    assert status.reason.startswith("Hung: the trainer made no progress for 1m")
+    assert (slow in runner.running, hung in runner.running) == (True, False)
+    assert runner.run(spec) == finished(spec).statuses[-1]
+
+
+def test_too_little_memory_for_every_candidate_is_not_held_against_them():
+    starved = failing(lambda _: True, Problem(reason=OUT_OF_MEMORY, message="more"))
+    runner = finished(small(), trainer=starved)
+    assert runner.statuses[2].reason == runner.statuses[-1].reason == "OutOfMemory: more"
+    runner.trainer = answer
+    assert runner.run(small(), revision=2) == finished(small()).statuses[-1]
+
+
+def test_a_failed_trial_keeps_its_log():
+    crash = Problem(reason="Crashed", message="KeyError", log="Traceback ...")
+    runner = finished(small(), trainer=failing(lambda r: r.genes["kernel"] % 3 == 0, crash))
+    runner.restart()
+    assert {t.problem for t in runner.ledger.trials.records.values()} == {None, crash}
+
+
+def test_an_outage_of_the_store_uses_up_no_attempts():
+    outage = Problem(reason=STORE_UNAVAILABLE, message="full")
+    runner = under_way(small(), steps=60, trainer=failing(lambda _: True, outage))
+    assert runner.statuses[-1].reason == "StoreUnavailable: full"
+    runner.trainer = answer
+    assert runner.run(small()) == finished(small()).statuses[-1]
+
+
+def test_prune_refuses_during_a_run_and_lists_results_first():
+    runner = under_way(small())
+    runner.store.put(f"prepared/{'a' * 16}.npz", b"")
+    with pytest.raises(UserError, match="run example is unfinished"):
+        find_garbage(runner.store)
+    runner.run(small())
+    assert find_garbage(runner.store) == []
+    garbage = find_garbage(runner.store, forget="example")
+    results = [key.endswith("result.json") for key in garbage]
+    assert (sorted(garbage), results) == (
+        sorted(runner.store.content),
+        sorted(results, reverse=True),
+    )
