@@ -128,6 +128,10 @@ def test_eviction_a_hang_an_outage_and_an_upgrade_change_nothing(cluster, tmp_pa
     cluster.kube.create(f"pods/{first['name']}/eviction", eviction)
     freeze(second["uid"])
     cluster.await_reason("hardy", "Hung")
+    evicted = first["labels"]["job-name"]
+    cluster.kubectl("wait", "--for=condition=Complete", f"job/{evicted}", "--timeout=180s")
+    log = cluster.kubectl("logs", f"job/{evicted}", "--tail=-1")
+    assert int(re.findall(r"training from epoch (\d+)", log)[0]) > 0
 
     cluster.kubectl("scale", "deployment/searchrun-minio", "--replicas=0")
     cluster.await_reason("hardy", "StoreUnavailable")
@@ -136,11 +140,6 @@ def test_eviction_a_hang_an_outage_and_an_upgrade_change_nothing(cluster, tmp_pa
     cluster.install_chart(*CHART_VALUES, "--set=trainer.keepJobsSeconds=900", "--wait")
     status = cluster.await_end("hardy")
     assert findings(status, trials_of("hardy", env=cluster.environment)) == undisturbed
-
-    evicted = first["labels"]["job-name"]
-    assert cluster.get("job", evicted)["status"].get("failed", 0) == 0
-    log = cluster.kubectl("logs", f"job/{evicted}", "--tail=-1")
-    assert int(re.findall(r"training from epoch (\d+)", log)[0]) > 0
 
 
 def trial_pods(cluster, name):

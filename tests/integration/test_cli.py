@@ -76,8 +76,10 @@ def test_a_run_carries_on_after_ctrl_c_and_after_a_kill(tiny_locally, tmp_path):
         return {path: path.read_bytes() for path in store.glob("runs/tiny/*/trials/*.json")}
 
     def workers():
-        commands = subprocess.run(["ps", "-eww", "-o", "args"], capture_output=True, text=True)
-        return [line for line in commands.stdout.splitlines() if f"_trainer {store}" in line]
+        found = subprocess.run(
+            ["grep", "-lszxF", store, *Path("/proc").glob("*/cmdline")], stdout=subprocess.PIPE
+        )
+        return found.stdout.split()
 
     for stop, code, trials in ((signal.SIGINT, 130, 1), (signal.SIGKILL, -9, 3)):
         command = [SEARCHRUN, "run", file, "--store", store]

@@ -124,6 +124,11 @@ def with_row(number, change):
         (with_row(3, lambda row: [*row[:-1], "1e99"]), 'row 3: "1e99" in column sensor21'),
         (with_row(9, lambda row: row[:20]), "row 9: 20 columns where .* needs 26"),
         (with_row(9, lambda row: ["1", "8", *row[2:]]), "unit 1 has cycle 8 twice"),
+        (lambda text: text.replace(" ", ",").replace("1,1,", "1,1,ca ", 1).encode(), 'row 1: "ca '),
+        (
+            lambda text: (HEADER.replace("unit cycle", "Cycle Unit") + text).encode(),
+            "unit is in col",
+        ),
         (lambda text: b"", "has no rows of numbers"),
         (lambda text: text.encode("utf-16"), "is not UTF-8"),
         (lambda text: "\n".join(text.splitlines()[:40]).encode(), "at least 2 units"),

@@ -198,7 +198,7 @@ class NeedTrial(Need):
     def give_up(self, problem: Problem) -> bool:
         """The candidate is to blame only if the trainer has got as far with another one."""
         others = self.ledger.trials.records.values()
-        works = any(not t.problem and not t.reused and (t.curve or not self.epochs) for t in others)
+        works = any(not t.problem and (t.curve or not self.epochs) for t in others)
         if problem.reason in (NO_GPU, TRAINER_CHANGED) or not works:
             return False
         self._record(problem=problem)

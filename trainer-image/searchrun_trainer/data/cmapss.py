@@ -50,6 +50,7 @@ def _read_table(file: File, columns: tuple[str, ...]) -> Array:
     for row, fields in _read_rows(file):
         numbers = [_number(field) for field in fields]
         if not values and _is_heading(numbers):
+            _check_order(file, row, fields)
             continue
         if len(fields) != len(columns):
             raise UserError(
@@ -76,16 +77,18 @@ def _read_rows(file: File) -> Iterator[tuple[int, list[str]]]:
         lines = file.path.read_text(encoding="utf-8-sig").splitlines()
     except UnicodeDecodeError:
         raise UserError(f"{file.name} is not UTF-8 text; save it so, or set data.format") from None
-    for row, line in enumerate(lines, start=1):
-        line = line.replace('"', "").strip().rstrip(",;\t ")
-        if ";" in line or "\t" in line:
-            fields = re.split("[;\t]", line.replace(",", "."))
-        elif re.search(r"[^\s,] +[^\s,]", line):
-            fields = line.replace(",", ".").split()
-        else:
-            fields = line.split(",")
-        if line:
-            yield row, fields
+    cleaned = (line.replace('"', "").strip().rstrip(",;\t ") for line in lines)
+    rows = [(row, line) for row, line in enumerate(cleaned, start=1) if line]
+    separator = _find_separator(rows[len(rows) // 2][1]) if rows else None
+    for row, line in rows:
+        yield row, (line if separator == "," else line.replace(",", ".")).split(separator)
+
+
+def _find_separator(line: str) -> str | None:
+    """None for blanks. Beside any other separator, a comma is a decimal one."""
+    if ";" in line or "\t" in line:
+        return ";" if ";" in line else "\t"
+    return "," if "," in line and not re.search(r"[^\s,] +[^\s,]", line) else None
 
 
 def _number(field: str) -> float:
@@ -99,3 +102,14 @@ def _is_heading(numbers: list[float]) -> bool:
     """Mostly words, or the column numbers that pandas writes for want of names."""
     mostly_words = 2 * sum(map(math.isnan, numbers)) >= len(numbers)
     return mostly_words or numbers == [*range(len(COLUMNS))]
+
+
+def _check_order(file: File, row: int, heading: list[str]) -> None:
+    """Columns are taken by position, so a header must not show unit and cycle elsewhere."""
+    for position, name in enumerate(COLUMNS[:2] if len(heading) == len(COLUMNS) else ()):
+        named = [number for number, field in enumerate(heading) if name in field.lower()]
+        if named and position not in named:
+            raise UserError(
+                f"{file.name}, row {row}: the {name} is in column {named[0] + 1}; "
+                f"move it to column {position + 1}"
+            )
