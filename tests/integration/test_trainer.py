@@ -35,14 +35,14 @@ def test_an_interrupted_trial_carries_on_from_its_progress_unless_that_is_damage
         trainer.store.put("progress.npz", content)
         request = trainer.request(GENES, 12).replace(progress="progress.npz")
         assert trainer.run(request)[0].curve == full.curve
-        assert f"training from epoch {start} " in trainer.log.partition(request.output)[2]
+        assert f"{request.output}: training from epoch {start} " in trainer.log
         assert not trainer.store.has("progress.npz")
 
 
 def test_a_job_that_runs_again_does_not_train_what_it_has_finished(trainer):
     request = trainer.request(GENES, 1)
     assert trainer.run(request) == trainer.run(request)
-    assert trainer.log.count(request.output) == 1
+    assert trainer.log.count(f"{request.output}: done") == 1
 
 
 def test_the_rate_drops_after_20_of_30_epochs(trainer):

@@ -35,6 +35,7 @@ class Attempt:
     ) -> None:
         self._run, self._request, self._open_store = run, request, open_store
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - closed by `reap`
+        self._echoed = 0
         self._started = time.perf_counter()
         gc.freeze()  # or the child's collector would visit, and so copy, all of TensorFlow
         self.process = multiprocessing.get_context("fork").Process(
@@ -42,12 +43,19 @@ class Attempt:
         )
         self.process.start()
 
+    def echo(self) -> None:
+        """Pass what it has logged since the last call on to this process's log."""
+        new = os.pread(self._log.fileno(), 2**20, self._echoed)
+        self._echoed += len(new)
+        for line in new.decode(errors="replace").splitlines():
+            print(f"{self._request.output}: {line}", file=sys.stderr)
+
     def reap(self) -> bool:
         """Whether it succeeded. If it died without a result, one is written for it."""
         self.process.join()
         code = self.process.exitcode or 0
         with self._log:
-            print(f"== {self._request.output}\n{self._read_log()}", end="", file=sys.stderr)
+            self.echo()
             if code and not self._open_store().has(self._request.result_key):
                 self._report(_explain_death(code))
         return not code

@@ -43,7 +43,9 @@ class Worker:
                 handler = self._find_handler(request := waiting.pop())
                 attempt = Attempt(assignment.run, request, handler, self._open_store)
                 running[attempt.process.sentinel] = attempt
-            ready = wait([*running, *self._lifeline])
+            ready = wait([*running, *self._lifeline], timeout=1)
+            for attempt in running.values():
+                attempt.echo()
             if not running.keys() >= set(ready):
                 for attempt in running.values():
                     attempt.process.kill()
