@@ -19,9 +19,15 @@ TEST = dict.fromkeys((11, 14), 417_914) | {15: 417_915}
 
 
 def _mebibytes(pid: int) -> float:
-    """Of a process and its forks together, with shared pages counted once."""
-    own = re.findall(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.M)
-    return sum(map(int, own)) / 1024 + sum(map(_mebibytes, children(pid)))
+    """Resident memory of a worker and its forks, with what they share counted once."""
+
+    def field(process: int, file: str, name: str) -> int:
+        found = re.findall(rf"^{name}:\s+(\d+)", Path(f"/proc/{process}/{file}").read_text(), re.M)
+        return sum(map(int, found))
+
+    family = [pid, *children(pid)]
+    own = sum(field(process, "smaps_rollup", "Pss_Anon") for process in family)
+    return (own + max(field(process, "status", "RssFile") for process in family)) / 1024
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 from benchmarks.common import CORES, Bench, Unavailable, table
 from tests.support import findings, manifest, trials_of
@@ -23,11 +24,13 @@ def packing(bench: Bench) -> str:
     return f"{text}\nImages, uncompressed: {images}."
 
 
-def _score_a_generation(cluster: ControlPlane, name: str, per_job: int | str) -> tuple:
+def _score_a_generation(
+    cluster: ControlPlane, name: str, per_job: int | str
+) -> tuple[object, list[Any]]:
     """Timed between the operator's own writes, as a watch sees them."""
     execution = {"candidatesPerJob": per_job, "parallelism": len(CORES)}
     search, evaluation = {"population": 20, "generations": 0}, {"strategy": "score"}
-    seen = {}
+    seen: dict[str, float] = {}
     with cluster.watch("searchruns", "{.status.phase}") as phases:
         applied = time.perf_counter()
         cluster.apply(manifest(name, search=search, evaluation=evaluation, execution=execution))

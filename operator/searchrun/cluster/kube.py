@@ -74,12 +74,11 @@ class Kube:
         unless: int | None = None,
     ) -> Object | None:
         group = _GROUPS.get(path.partition("/")[0], "api/v1")
+        scope = self.namespace and f"namespaces/{self.namespace}/"
         content = "application/merge-patch+json" if method == "PATCH" else "application/json"
         request = self.api.param_serialize(
             method,
-            f"/{group}/namespaces/{self.namespace}/{path}"
-            if self.namespace
-            else f"/{group}/{path}",
+            f"/{group}/{scope}{path}",
             query_params=list((query or {}).items()),
             header_params={"Content-Type": content},
             body=body,
@@ -98,16 +97,15 @@ class Kube:
         return answer
 
 
-def log_in(api: client.ApiClient) -> None:
+def log_in(configuration: client.Configuration) -> None:
     """Read the credentials anew: the Pod's service account's, or outside a Pod the kubeconfig's."""
     try:
-        config.load_incluster_config(api.configuration)
+        config.load_incluster_config(configuration)
     except config.ConfigException:
-        config.load_kube_config(client_configuration=api.configuration)
+        config.load_kube_config(client_configuration=configuration)
 
 
 def connect() -> client.ApiClient:
-    settings = client.ApiClient()
-    log_in(settings)
-    settings.configuration.connection_pool_maxsize = 100  # each run has a thread
-    return client.ApiClient(settings.configuration)  # a client's TLS is fixed when it is made
+    log_in(configuration := client.Configuration())
+    configuration.connection_pool_maxsize = 100  # each run has a thread
+    return client.ApiClient(configuration)

@@ -94,4 +94,4 @@ class Loops:
             return
         logger.warning("%s: %s", subject, error)
         if error.code == 401:
-            log_in(self._kube.api)
+            log_in(self._kube.api.configuration)

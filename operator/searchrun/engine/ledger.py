@@ -57,7 +57,8 @@ class Ledger:
         try:
             return self.store.read(key, kind)
         except BadRecordError as error:
-            self.damaged.append(str(error)[:500])
+            if (damage := str(error)[:500]) not in self.damaged:
+                self.damaged.append(damage)
             return None
 
     def record_plan(self, plan: Plan) -> None:

@@ -83,13 +83,8 @@ class Engine:
 
         # 5. Say where the run stands.
         running = sum(isinstance(need, NeedTrial) for needs in (carried, *packs) for need in needs)
-        troubles = [job.problem for job in live if job in needed and job.problem]
-        troubles += [
-            problem for need in stage.needs for problem in self._problems(need, facts)[-1:]
-        ]
-        status = summarise(
-            self.ledger, self._course, stage, spec, running, next(iter(troubles), None)
-        )
+        trouble = self._find_trouble(stage, carriers, facts)
+        status = summarise(self.ledger, self._course, stage, spec, running, trouble)
         self.ledger.record_state(status.ended)
         return Decision(start, stop, status)
 
@@ -137,6 +132,12 @@ class Engine:
             timeout = facts.spec.execution.stall_timeout
             message = f"the trainer made no progress for {timeout} (execution.stallTimeout)"
             self._fail(need, Problem(reason="Hung", message=message), facts)
+
+    def _find_trouble(self, stage: Stage, carriers: dict[str, Job], facts: Facts) -> Problem | None:
+        """What a Job waits for, or else why a request is being tried again."""
+        waits = [job.problem for need in stage.needs if (job := carriers.get(need.output))]
+        retries = [problem for need in stage.needs for problem in self._problems(need, facts)[-1:]]
+        return next(filter(None, [*waits, *retries]), None)
 
     def _owes(self, job: Job) -> bool:
         return not all(self.ledger.store.has(result_key(output)) for output in job.outputs)

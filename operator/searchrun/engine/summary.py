@@ -21,7 +21,7 @@ def summarise(
 ) -> Status:
     remark = stage.remark or waiting
     status = Status(phase=stage.phase, reason=remark and str(remark), metric=spec.task.metric)
-    status = status.replace(repaired=tuple(dict.fromkeys(ledger.damaged))[-5:])
+    status = status.replace(repaired=tuple(ledger.damaged[-5:]))
     if not course:
         return status
 

@@ -13,6 +13,8 @@ from searchrun.store.base import BadRecordError, Store
 from searchrun_trainer.data.fleet import Array
 from searchrun_trainer.data.windows import Windows
 
+_ALIGNMENT = 64
+
 
 class Preprocessing(Record):
     """From raw readings to a network's input: `(reading - center) / scale` for each signal."""
@@ -61,8 +63,23 @@ class Dataset:
         )
         preprocessing = Preprocessing.model_validate_json(arrays["preprocessing"].item())
         return cls(
-            arrays["series"], training, held_out, preprocessing, arrays["label_scale"].item()
+            aligned(arrays["series"]),
+            training,
+            held_out,
+            preprocessing,
+            arrays["label_scale"].item(),
         )
+
+
+def aligned(array: Array) -> Array:
+    """In memory that TensorFlow can use as it is, so that no trial needs a copy of its own."""
+    if array.ctypes.data % _ALIGNMENT == 0 and array.flags.c_contiguous:
+        return array
+    memory = np.empty(array.nbytes + _ALIGNMENT, np.uint8)
+    start = -memory.ctypes.data % _ALIGNMENT
+    copy = memory[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
 
 
 def pack_arrays(arrays: dict[str, Array]) -> bytes:

@@ -4,7 +4,7 @@ import numpy as np
 import tensorflow as tf
 
 from searchrun.api.network import Network
-from searchrun_trainer.data.dataset import Dataset
+from searchrun_trainer.data.dataset import Dataset, aligned
 from searchrun_trainer.data.fleet import Array
 from searchrun_trainer.data.windows import Windows
 from searchrun_trainer.models.cnn import activations
@@ -20,7 +20,8 @@ class Loop:
     def __init__(self, network: Network, dataset: Dataset) -> None:
         self._network = network
         self._label_scale = dataset.label_scale
-        self._series = tf.identity(dataset.series)
+        shared = tf.experimental.dlpack.from_dlpack(aligned(dataset.series).__dlpack__())
+        self._series = tf.identity(shared)  # moves it to the GPU, if there is one
         self._train = tf.function(self._train_batches, jit_compile=True, autograph=False)
         self._predict = tf.function(self._predict_batches, jit_compile=True, autograph=False)
 
