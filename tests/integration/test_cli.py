@@ -77,7 +77,7 @@ def test_a_run_carries_on_after_ctrl_c_and_after_a_kill(tiny_locally, tmp_path):
 
     def workers():
         found = subprocess.run(
-            ["grep", "-lszxF", store, *Path("/proc").glob("*/cmdline")], stdout=subprocess.PIPE
+            ["grep", "-lszxF", store, *Path("/proc").glob("[0-9]*/cmdline")], stdout=subprocess.PIPE
         )
         return found.stdout.split()
 
