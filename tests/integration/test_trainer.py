@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -86,3 +88,13 @@ def test_a_trial_that_was_given_a_gpu_never_falls_back_to_the_cpu(trainer):
 def test_a_request_for_another_trainer_is_refused(trainer):
     (outcome,) = trainer.run(trainer.request(GENES, 1, trainer="0123"))
     assert outcome.reason == "TrainerChanged"
+
+
+def test_importing_the_handlers_leaves_tensorflow_safe_to_fork():
+    """Once a process has looked for GPUs, its forks can no longer use them."""
+    code = (
+        "import searchrun_trainer.trial, searchrun_trainer.finish\n"
+        "from tensorflow.python.eager.context import context\n"
+        "print(context()._initialized, context()._physical_devices)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False None\n"
