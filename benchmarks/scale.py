@@ -31,12 +31,14 @@ class _TimedJobs(InstantJobs):
         self.cpu_by_trials: dict[int, float] = {}
         self._ended: dict[str, float] = {}
 
-    def end(self, job: Object) -> None:
-        run = job["metadata"]["labels"][NAME_LABEL]
-        if run in self._ended:
+    def appeared(self, job: Object) -> None:
+        if (run := job["metadata"]["labels"][NAME_LABEL]) in self._ended:
             self.gaps[run].append(time.perf_counter() - self._ended[run])
+        super().appeared(job)
+
+    def end(self, job: Object) -> None:
+        self._ended[job["metadata"]["labels"][NAME_LABEL]] = time.perf_counter()
         super().end(job)
-        self._ended[run] = time.perf_counter()
         user, system = Path(f"/proc/{self.pid}/stat").read_text().split()[13:15]
         self.cpu_by_trials[len(self.trained)] = (int(user) + int(system)) / 100
 

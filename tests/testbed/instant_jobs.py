@@ -1,6 +1,7 @@
 """Plays the Job controller, the kubelet and the trainer at once, where none of them runs."""
 
 import json
+import queue
 import threading
 import time
 from collections import Counter
@@ -15,6 +16,7 @@ from searchrun.store.base import StoreError
 from tests.instant import answer
 
 CONTROLLERS = "garbagecollector,serviceaccount,ttl-after-finished"
+_OUTAGES = (KubeError, StoreError, urllib3.exceptions.HTTPError, ValueError)
 
 
 class InstantJobs:
@@ -26,6 +28,8 @@ class InstantJobs:
         self.gate = threading.Event()
         self.gate.set()
         self._stopped = False
+        self._waiting = queue.SimpleQueue()
+        self._ended_uids = set()
 
     def unfinished(self):
         jobs = self.kube.find("jobs", labelSelector=f"!{COLLECTED_LABEL}")
@@ -55,30 +59,46 @@ class InstantJobs:
         ]
         status = {"succeeded": 1, "startTime": now, "completionTime": now, "conditions": met}
         self.kube.patch(f"jobs/{job['metadata']['name']}/status", {"status": status})
+        self._ended_uids.add(job["metadata"]["uid"])
         self.trained.update(
             (assignment.run, json.dumps(request.genes, sort_keys=True), request.epochs)
             for request in assignment.requests
             if request.kind == "trial"
         )
 
+    def appeared(self, job):
+        self._waiting.put(job)
+
     def __enter__(self):
-        threading.Thread(target=self._serve, daemon=True).start()
+        for target in (self._listen, self._serve):
+            threading.Thread(target=target, daemon=True).start()
         return self
 
     def __exit__(self, *_):
         self._stopped = True
 
-    def _serve(self):
+    def _listen(self):
         while not self._stopped:
-            with suppress(KubeError, StoreError, urllib3.exceptions.HTTPError, ValueError):
-                for line in self._watch():
-                    event = json.loads(line)
+            with suppress(*_OUTAGES):
+                for event in map(json.loads, self._watch()):
                     if event["type"] == "ADDED" and not event["object"]["status"].get("succeeded"):
-                        self.gate.wait()
-                        if self._stopped:
-                            return
-                        self.end(event["object"])
+                        self.appeared(event["object"])
+                    if self._stopped:
+                        return
             time.sleep(0.5)
+
+    def _serve(self):
+        while (job := self._waiting.get()) and self.gate.wait() and not self._stopped:
+            try:
+                if self._is_unfinished(job):
+                    self.end(job)
+            except _OUTAGES:
+                time.sleep(0.5)
+                self._waiting.put(job)
+
+    def _is_unfinished(self, job):
+        """A watch that starts again repeats the Jobs that were waiting."""
+        return job["metadata"]["uid"] not in self._ended_uids
 
     def _watch(self):
         request = self.kube.api.param_serialize(

@@ -92,7 +92,7 @@ def test_outputs_and_gradients_equal_those_of_conv1d(window, kernel, filters, ba
         assert_close(actual, wanted, floor=0.01)  # of a gradient whose terms cancel, or are dead
 
 
-@pytest.mark.parametrize(("window", "batch_size"), [(20, 32), (120, 16), (20, 4096)])
+@pytest.mark.parametrize(("window", "batch_size"), [(20, 32), (120, 16), (20, 4096), (700, 101)])
 def test_the_compiled_loop_takes_the_steps_that_keras_fit_takes(window, batch_size):
     network, rng = network_of(3, 6, 4, 12, window, signals=4), np.random.default_rng(0)
     series, last = rng.normal(size=(150, 4)).astype(np.float32), np.arange(150, dtype=np.int32)

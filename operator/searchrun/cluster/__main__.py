@@ -30,13 +30,20 @@ def main(settings: Settings) -> None:
     serve_probes(loops, settings.address, settings.port)
 
     @kopf.on.event(GROUP, PLURAL)
-    async def run_changed(meta: kopf.Meta, **_: Any) -> None:
-        loops.wake(meta["namespace"], RunKey(meta["name"], meta["uid"]))
+    async def run_changed(type: str | None, meta: kopf.Meta, status: kopf.Status, **_: Any) -> None:
+        own_write = type == "MODIFIED" and status.get("observedGeneration") == meta["generation"]
+        if not own_write:
+            loops.wake(meta["namespace"], RunKey(meta["name"], meta["uid"]))
 
     @kopf.on.event("batch", "jobs")
     @kopf.on.event("v1", "pods")
-    async def child_changed(meta: kopf.Meta, **_: Any) -> None:
-        loops.wake(meta["namespace"], RunKey(meta.labels[NAME_LABEL], meta.labels[UID_LABEL]))
+    async def child_changed(
+        type: str | None, meta: kopf.Meta, status: kopf.Status, **_: Any
+    ) -> None:
+        # A collected Job leaves the watch as if it had been deleted.
+        own_write = type == "ADDED" or (type == "DELETED" and status.get("succeeded"))
+        if not own_write:
+            loops.wake(meta["namespace"], RunKey(meta.labels[NAME_LABEL], meta.labels[UID_LABEL]))
 
     kopf.on.login()(_login)
     kopf.run(

@@ -1,5 +1,7 @@
 """The compiled training loop: a whole epoch in one call, on data that stays on the device."""
 
+from collections.abc import Callable
+
 import numpy as np
 import tensorflow as tf
 
@@ -12,6 +14,7 @@ from searchrun_trainer.models.convolution import Tensor
 from searchrun_trainer.training.amsgrad import State, unflatten
 
 _PREDICTION_ROWS = 16_384  # windows times their length, in one batch of a validation pass
+_TRAINING_ROWS = 32_768  # more leave the CPU's cache, so a batch's gradient is summed in slices
 
 
 class Loop:
@@ -31,9 +34,15 @@ class Loop:
         real = np.arange(batches.last.size).reshape(batches.last.shape) < len(windows)
         shares = (real / real.sum(axis=1, keepdims=True)).astype(np.float32)
         labels = batches.labels / np.float32(self._label_scale)
-        inputs = (batches.first, batches.last, labels, shares, np.float32(rate))
+        size = shares.shape[1]
+        slices = -(-size * self._network.window // _TRAINING_ROWS)
+        spare = ((0, 0), (0, -size % slices))  # row 0, with no share in the loss
+        inputs = [
+            np.pad(array, spare).reshape(len(array), slices, -1)
+            for array in (batches.first, batches.last, labels, shares)
+        ]
         trained: State = self._train(
-            State(*map(tf.convert_to_tensor, state)), self._series, *inputs
+            State(*map(tf.convert_to_tensor, state)), self._series, *inputs, np.float32(rate)
         )
         return trained
 
@@ -60,12 +69,13 @@ class Loop:
         rate: Tensor,
     ) -> Tensor:
         def train_batch(batch: Tensor, state: State) -> tuple[Tensor, State]:
-            weights = unflatten(self._network, state.weights)
-            errors = self._forward(weights, series, first[batch], last[batch]) - labels[batch]
-            gradients = tf.gradients(errors, weights, grad_ys=2 * errors * shares[batch])
-            return batch + 1, state.step(
-                tf.concat([tf.reshape(g, [-1]) for g in gradients], 0), rate
-            )
+            def gradient(part: Tensor) -> Tensor:
+                weights, at = unflatten(self._network, state.weights), (batch, part)
+                errors = self._forward(weights, series, first[at], last[at]) - labels[at]
+                gradients = tf.gradients(errors, weights, grad_ys=2 * errors * shares[at])
+                return tf.concat([tf.reshape(g, [-1]) for g in gradients], 0)
+
+            return batch + 1, state.step(_sum(gradient, last.shape[1], state.weights), rate)
 
         return tf.while_loop(lambda batch, _: batch < last.shape[0], train_batch, (0, state))[1]
 
@@ -76,6 +86,13 @@ class Loop:
             (first, last),
             fn_output_signature=tf.float32,
         )
+
+
+def _sum(term: Callable[[Tensor], Tensor], count: int, like: Tensor) -> Tensor:
+    if count == 1:
+        return term(0)
+    start = (0, tf.zeros_like(like))
+    return tf.while_loop(lambda i, _: i < count, lambda i, sum: (i + 1, sum + term(i)), start)[1]
 
 
 def _in_batches(windows: Windows, size: int) -> Windows:
