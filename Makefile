@@ -6,7 +6,7 @@ TAG ?= 0.1.0
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo lint test e2e benchmark images image-cuda generate lock
+.PHONY: install demo lint test test-manual e2e benchmark images image-cuda generate lock
 
 install: $(INSTALLED)
 
@@ -26,6 +26,9 @@ lint: $(INSTALLED)
 
 test: lint ## Everything that needs no node: a real API server, MinIO and TensorFlow
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-manual: $(INSTALLED) ## The docs' commands, and installing from a wheel and from git
+	$(BIN)/pytest --numprocesses 2 tests/manual
 
 e2e: $(INSTALLED) ## Real Pods from the real images; needs root on Debian 12 with cgroup v1
 	$(BIN)/python -m tests.testbed.images
@@ -48,6 +51,5 @@ generate: $(INSTALLED) ## The CRD, the plain manifests and the resource referenc
 	$(BIN)/python -m tests.generated
 
 lock: $(INSTALLED) ## Pin every dependency in constraints.txt
-	$(BIN)/pip install --quiet uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header \
 		--no-annotate pyproject.toml --output-file constraints.txt

@@ -66,57 +66,205 @@ spec:
                     type: string
                     minLength: 1
                     maxLength: 1024
-                    description: 'The training data: `s3://BUCKET/KEY`, a path, or `builtin:fleet`, a
-                      simulated fleet.'
+                    description: 'A file, or a folder of files: `s3://BUCKET/KEY`, or a path. Or `builtin:fleet`,
+                      a simulated fleet, or `builtin:co2`, weekly CO2 at Mauna Loa.'
                   format:
                     enum:
                     - cmapss
                     - ncmapss
+                    - csv
+                    - parquet
+                    - xlsx
                     type: string
-                    description: 'If left out, from the ending: `.txt` is `cmapss`; `.h5` and `.hdf5`
-                      are `ncmapss`.'
+                    description: If left out, from the file's ending. `csv` is any delimited text, compressed
+                      or not.
                   testUri:
                     type: string
                     minLength: 1
                     maxLength: 1024
-                    description: C-MAPSS test units. N-CMAPSS files and the simulated fleet bring their
-                      own.
+                    description: Units to test on. If left out, some of `uri`'s are held out, unless it
+                      brings its own.
                   testLabelsUri:
                     type: string
                     minLength: 1
                     maxLength: 1024
-                    description: The life left at each C-MAPSS test unit's last row.
+                    description: 'The life left at each test unit''s last row: one number a line, in the
+                      units'' order.'
                   claimName:
                     type: string
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     description: On a cluster, the PersistentVolumeClaim that paths are relative to.
+                  encoding:
+                    type: string
+                    maxLength: 32
+                    default: utf-8
+                    description: Of a text file, such as `cp1252` or `utf-16`.
+                  sheet:
+                    type: string
+                    minLength: 1
+                    maxLength: 256
+                    description: Of a workbook. If left out, the first.
+                  decimal:
+                    enum:
+                    - .
+                    - ','
+                    type: string
+                    description: The decimal mark. Needed only where the file leaves it open, as `1,234`
+                      does.
+                  dateFormat:
+                    type: string
+                    maxLength: 64
+                    description: Such as `%d/%m/%Y`. Needed only where the file leaves it open, as `01/02/2024`
+                      does.
+                  missingValues:
+                    type: array
+                    items:
+                      x-kubernetes-preserve-unknown-fields: true
+                    maxItems: 32
+                    description: What marks a gap, besides an empty cell, `NA`, `N/A`, `NaN` and `null`.
+                      With `[]`, a value such as -999 is taken as it stands.
+                  pivot:
+                    type: object
+                    properties:
+                      tag:
+                        type: string
+                        minLength: 1
+                        maxLength: 256
+                        description: The column that names what was measured.
+                      value:
+                        type: string
+                        minLength: 1
+                        maxLength: 256
+                        description: The column that holds the measurement.
+                    required:
+                    - tag
+                    - value
+                    description: 'For a table of one tag and one value a row: makes each tag a column.'
+                  resample:
+                    type: object
+                    properties:
+                      every:
+                        type: string
+                        maxLength: 16
+                        pattern: ^[1-9][0-9]*([smhdw]|mo)$
+                        description: A bin's length, such as `10m`, `1h`, `1d`, `1w` (from Monday) or
+                          `1mo`.
+                      how:
+                        enum:
+                        - median
+                        - mean
+                        - sum
+                        - min
+                        - max
+                        - last
+                        type: string
+                        default: median
+                        description: What stands for a bin's readings.
+                    required:
+                    - every
+                    description: Bins readings that are irregular, or finer than needed.
                 required:
                 - uri
                 x-kubernetes-validations:
-                - rule: has(self.testUri) == has(self.testLabelsUri)
-                  message: testUri and testLabelsUri go together
+                - rule: has(self.testUri) || !has(self.testLabelsUri)
+                  message: testLabelsUri needs testUri
                   fieldPath: .testLabelsUri
-                - rule: '!self.uri.startsWith(''builtin:'') || self.uri == ''builtin:fleet'''
-                  message: the only built-in data is builtin:fleet
+                - rule: '!self.uri.startsWith(''builtin:'') || self.uri in [''builtin:fleet'', ''builtin:co2'']'
+                  message: the built-in data are builtin:fleet and builtin:co2
                   fieldPath: .uri
-                - rule: has(self.format) || self.uri.startsWith('builtin:') || self.uri.matches('(?i)[.](txt|h5|hdf5)$')
-                  message: the file's ending does not tell its format; set format to cmapss or ncmapss
-                  fieldPath: .format
-                description: The data to learn from.
+                description: The data to learn from. Only `custom` can do without.
               rul:
                 type: object
                 properties:
+                  unit:
+                    type: string
+                    minLength: 1
+                    maxLength: 256
+                    description: The column that names the unit. If left out `unit`, or in a folder each
+                      file's name.
+                  time:
+                    description: The column of cycles, Unix seconds or dates, or a list such as `[year,
+                      month, day]`. If left out, the column called time, cycle, timestamp or date.
+                    x-kubernetes-preserve-unknown-fields: true
+                  signals:
+                    type: array
+                    items:
+                      type: string
+                      minLength: 1
+                      maxLength: 256
+                    maxItems: 256
+                    description: The inputs. If left out, every column that is not a label, an id or a
+                      counter.
+                  conditions:
+                    type: array
+                    items:
+                      type: string
+                      minLength: 1
+                      maxLength: 256
+                    maxItems: 256
+                    description: Inputs that say how a unit is run, from which operating regimes are found.
+                      If left out C-MAPSS's settings, N-CMAPSS's flight data, and none of a table's.
+                  target:
+                    type: string
+                    minLength: 1
+                    maxLength: 256
+                    description: A column of the life left; in days if time is dates. If left out, the
+                      time to failure.
+                  events:
+                    type: object
+                    properties:
+                      column:
+                        type: string
+                        minLength: 1
+                        maxLength: 256
+                        description: The column that names the event. An empty cell, or 0, is none.
+                      uri:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                        description: A table of events, with the readings' unit and time columns. If left
+                          out, the readings.
+                      failure:
+                        type: array
+                        items:
+                          x-kubernetes-preserve-unknown-fields: true
+                        maxItems: 32
+                        default:
+                        - failure
+                        - '1'
+                        description: What the column says at a failure.
+                      replacement:
+                        type: array
+                        items:
+                          x-kubernetes-preserve-unknown-fields: true
+                        maxItems: 32
+                        default:
+                        - replacement
+                        description: What it says when a unit is renewed before it has failed.
+                      ignore:
+                        type: array
+                        items:
+                          x-kubernetes-preserve-unknown-fields: true
+                        maxItems: 32
+                        default: []
+                        description: What else it may say, such as `inspection`.
+                    required:
+                    - column
+                    description: Cuts units into lives. If left out, each unit fails at its last row.
                   cap:
-                    type: number
                     exclusiveMinimum: true
-                    description: Labels above it, test labels too, are cut to it. If left out 125, or
-                      none for N-CMAPSS.
+                    pattern: ^[0-9]+([.][0-9]+)?[smhdw]$
+                    description: 'Labels above it, test labels too, are cut to it: a number in the time
+                      column''s units, or a span such as `30d`. If left out 125 for C-MAPSS, none for
+                      N-CMAPSS, and otherwise 0.6 of the median life.'
+                    x-kubernetes-preserve-unknown-fields: true
                     minimum: 0
                   stride:
                     type: integer
                     minimum: 1
-                    description: Rows from one window's end to the next. If left out 1, or 50 for N-CMAPSS.
+                    description: 'Rows from one window''s end to the next. If left out, enough to leave
+                      at most 25,000 windows; under `preset: paper` 1, or 50 for N-CMAPSS.'
                   validationFraction:
                     type: number
                     maximum: 0.5
@@ -125,7 +273,197 @@ spec:
                     description: 'The share of the units held out for validation; of the windows under
                       `preset: paper`.'
                     minimum: 0
-                description: 'The task: predict remaining useful life. `{}` takes every default.'
+                  folds:
+                    type: integer
+                    maximum: 10
+                    minimum: 1
+                    description: Above 1, cross-validation over units takes the place of one validation
+                      set. If left out 4 where that set would hold fewer than 6 failures, and otherwise
+                      1.
+                  testFraction:
+                    type: number
+                    maximum: 0.5
+                    minimum: 0
+                    default: 0.2
+                    description: The share of the units held out for the test, where the data has no test
+                      units.
+                description: 'A task: predict remaining useful life. `{}` takes every default.'
+              forecast:
+                type: object
+                properties:
+                  time:
+                    description: The column of dates, Unix seconds or step numbers, or a list such as
+                      `[year, month, day]`. If left out, the column called time, cycle, timestamp or date,
+                      or else the first.
+                    x-kubernetes-preserve-unknown-fields: true
+                  value:
+                    type: string
+                    minLength: 1
+                    maxLength: 256
+                    description: The column to forecast. It can be left out where there is only one.
+                  inputs:
+                    type: array
+                    items:
+                      type: string
+                      minLength: 1
+                      maxLength: 256
+                    maxItems: 32
+                    default: []
+                    description: Other columns that may help. They are read only up to a forecast's origin.
+                  horizon:
+                    type: integer
+                    maximum: 400
+                    minimum: 1
+                    default: 1
+                    description: Steps ahead. Errors are means over all of them.
+                  period:
+                    type: number
+                    minimum: 2
+                    description: A season's length in steps, besides those of the clock and the calendar.
+                  model:
+                    enum:
+                    - stl-cnn
+                    - cnn
+                    - mlp
+                    - bilstm
+                    type: string
+                    default: stl-cnn
+                    description: The paper's network, or one of those that it is compared with.
+                  testFraction:
+                    type: number
+                    maximum: 0.5
+                    minimum: 0
+                    default: 0.3
+                    description: The last part of the series, scored once at the end.
+                  validationFraction:
+                    type: number
+                    maximum: 0.5
+                    exclusiveMinimum: true
+                    default: 0.25
+                    description: The last part of the rest, on which candidates are judged.
+                    minimum: 0
+                  leakFree:
+                    type: boolean
+                    default: false
+                    description: 'Under `preset: paper`, keeps the paper''s genes but not its leaks. Other
+                      runs never leak.'
+                description: 'A task: forecast a series.'
+              custom:
+                type: object
+                properties:
+                  image:
+                    type: string
+                    minLength: 1
+                    maxLength: 512
+                    description: Any Linux image; needed on a cluster, ignored locally. Results are reused
+                      across runs only if it is pinned by digest.
+                  command:
+                    type: array
+                    items:
+                      type: string
+                      maxLength: 8192
+                    minItems: 1
+                    maxItems: 32
+                    description: The trainer. Locally it starts in the YAML file's folder.
+                  genes:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          maxLength: 32
+                          pattern: ^[A-Za-z][A-Za-z0-9_]*$
+                          description: As the trainer reads it. A gene called `epochs` is each candidate's
+                            number of epochs.
+                        values:
+                          type: array
+                          items:
+                            x-kubernetes-preserve-unknown-fields: true
+                          minItems: 1
+                          maxItems: 256
+                          description: Numbers or words to choose from.
+                        min:
+                          type: number
+                          description: The lowest value.
+                        max:
+                          type: number
+                          description: The highest value. From `min` to here lie 64 values, or fewer whole
+                            numbers.
+                        type:
+                          enum:
+                          - float
+                          - integer
+                          type: string
+                          default: float
+                          description: Of the values from `min` to `max`.
+                        log:
+                          type: boolean
+                          default: false
+                          description: Spaces those values evenly in their logarithm.
+                        when:
+                          type: object
+                          additionalProperties:
+                            type: array
+                            items:
+                              x-kubernetes-preserve-unknown-fields: true
+                            minItems: 1
+                            maxItems: 256
+                          maxProperties: 4
+                          description: The gene exists only while each of these earlier genes has one
+                            of the listed values.
+                      required:
+                      - name
+                      x-kubernetes-validations:
+                      - rule: has(self.min) == has(self.max)
+                        message: give either values, or both min and max
+                        fieldPath: .values
+                      - rule: '!has(self.min) || !has(self.max) || self.min <= self.max'
+                        message: max must not be below min
+                        fieldPath: .max
+                      - rule: '!self.log || !has(self.min) || self.min > 0.0'
+                        message: with log, min must be above 0
+                        fieldPath: .min
+                    minItems: 1
+                    maxItems: 32
+                    description: What is searched.
+                  objectives:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          maxLength: 32
+                          pattern: ^[A-Za-z][A-Za-z0-9_]*$
+                          description: As the trainer reports it.
+                        goal:
+                          enum:
+                          - minimize
+                          - maximize
+                          type: string
+                          default: minimize
+                          description: Which way is better.
+                        limit:
+                          type: number
+                          description: A candidate that is worse than this stays off the front.
+                      required:
+                      - name
+                    minItems: 1
+                    maxItems: 3
+                    description: What the trainer reports. The first one's curve decides about stopping
+                      early.
+                  epochs:
+                    type: integer
+                    maximum: 1000
+                    minimum: 1
+                    default: 1
+                    description: Reports of a full trial.
+                required:
+                - command
+                - genes
+                - objectives
+                description: 'A task: search the settings of a trainer of your own.'
               seed:
                 type: integer
                 maximum: 2147483647
@@ -138,14 +476,15 @@ spec:
                 - paper
                 type: string
                 default: default
-                description: '`paper` follows the paper''s protocol, including its leak between training
-                  and validation.'
+                description: '`paper` takes the genes and the protocol of the task''s paper, including
+                  its leaks.'
               search:
                 type: object
                 properties:
                   algorithm:
                     enum:
                     - nsga2
+                    - pbil
                     - random
                     type: string
                     default: nsga2
@@ -155,7 +494,8 @@ spec:
                     maximum: 500
                     minimum: 2
                     default: 20
-                    description: Candidates in a generation.
+                    description: Candidates in a generation. After the first, `adaptive` trains only the
+                      promising few.
                   generations:
                     type: integer
                     maximum: 1000
@@ -170,145 +510,6 @@ spec:
                   space:
                     type: object
                     properties:
-                      layers:
-                        type: object
-                        properties:
-                          values:
-                            type: array
-                            items:
-                              type: integer
-                              maximum: 32
-                              minimum: 2
-                            minItems: 1
-                            maxItems: 256
-                            description: The values to choose from. One value pins the gene.
-                          min:
-                            type: integer
-                            maximum: 32
-                            minimum: 2
-                            description: The lowest value.
-                          max:
-                            type: integer
-                            maximum: 32
-                            minimum: 2
-                            description: The highest value.
-                          step:
-                            type: integer
-                            minimum: 1
-                            description: The distance between values from `min` up; 1 if left out.
-                        x-kubernetes-validations:
-                        - rule: has(self.values) != has(self.min) && has(self.min) == has(self.max)
-                          message: give either values, or both min and max
-                          fieldPath: .values
-                        - rule: '!has(self.min) || !has(self.max) || self.min <= self.max'
-                          message: max must not be below min
-                          fieldPath: .max
-                        - rule: '!has(self.step) || !has(self.values)'
-                          message: step goes with min and max, not with values
-                          fieldPath: .step
-                        description: Convolutions; the last always has 5 filters. If left out 3 to 8.
-                      filters:
-                        type: object
-                        properties:
-                          values:
-                            type: array
-                            items:
-                              type: integer
-                              maximum: 512
-                              minimum: 1
-                            minItems: 1
-                            maxItems: 256
-                            description: The values to choose from. One value pins the gene.
-                          min:
-                            type: integer
-                            maximum: 512
-                            minimum: 1
-                            description: The lowest value.
-                          max:
-                            type: integer
-                            maximum: 512
-                            minimum: 1
-                            description: The highest value.
-                          step:
-                            type: integer
-                            minimum: 1
-                            description: The distance between values from `min` up; 1 if left out.
-                        x-kubernetes-validations: &id001
-                        - rule: has(self.values) != has(self.min) && has(self.min) == has(self.max)
-                          message: give either values, or both min and max
-                          fieldPath: .values
-                        - rule: '!has(self.min) || !has(self.max) || self.min <= self.max'
-                          message: max must not be below min
-                          fieldPath: .max
-                        - rule: '!has(self.step) || !has(self.values)'
-                          message: step goes with min and max, not with values
-                          fieldPath: .step
-                        description: Filters of each other convolution. If left out 5 to 25.
-                      kernel:
-                        type: object
-                        properties:
-                          values:
-                            type: array
-                            items:
-                              type: integer
-                              maximum: 512
-                              minimum: 1
-                            minItems: 1
-                            maxItems: 256
-                            description: The values to choose from. One value pins the gene.
-                          min:
-                            type: integer
-                            maximum: 512
-                            minimum: 1
-                            description: The lowest value.
-                          max:
-                            type: integer
-                            maximum: 512
-                            minimum: 1
-                            description: The highest value.
-                          step:
-                            type: integer
-                            minimum: 1
-                            description: The distance between values from `min` up; 1 if left out.
-                        x-kubernetes-validations: *id001
-                        description: The filters' length. If left out 5 to 25.
-                      dense:
-                        type: object
-                        properties:
-                          values:
-                            type: array
-                            items:
-                              type: integer
-                              maximum: 4096
-                              minimum: 1
-                            minItems: 1
-                            maxItems: 256
-                            description: The values to choose from. One value pins the gene.
-                          min:
-                            type: integer
-                            maximum: 4096
-                            minimum: 1
-                            description: The lowest value.
-                          max:
-                            type: integer
-                            maximum: 4096
-                            minimum: 1
-                            description: The highest value.
-                          step:
-                            type: integer
-                            minimum: 1
-                            description: The distance between values from `min` up; 1 if left out.
-                        x-kubernetes-validations: &id002
-                        - rule: has(self.values) != has(self.min) && has(self.min) == has(self.max)
-                          message: give either values, or both min and max
-                          fieldPath: .values
-                        - rule: '!has(self.min) || !has(self.max) || self.min <= self.max'
-                          message: max must not be below min
-                          fieldPath: .max
-                        - rule: '!has(self.step) || !has(self.values)'
-                          message: step goes with min and max, not with values
-                          fieldPath: .step
-                        description: Units of the dense layer. If left out 50 to 150, in steps of 10.
                       window:
                         type: object
                         properties:
@@ -335,9 +536,46 @@ spec:
                             type: integer
                             minimum: 1
                             description: The distance between values from `min` up; 1 if left out.
-                        x-kubernetes-validations: *id002
-                        description: 'Rows that the network sees. If left out 30, or 50 under `preset:
-                          paper`.'
+                        x-kubernetes-validations: &id001
+                        - rule: has(self.values) != has(self.min) && has(self.min) == has(self.max)
+                          message: give either values, or both min and max
+                          fieldPath: .values
+                        - rule: '!has(self.min) || !has(self.max) || self.min <= self.max'
+                          message: max must not be below min
+                          fieldPath: .max
+                        - rule: '!has(self.step) || !has(self.values)'
+                          message: step goes with min and max, not with values
+                          fieldPath: .step
+                        description: Rows that the network sees.
+                      dense:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: integer
+                              maximum: 4096
+                              minimum: 1
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: integer
+                            maximum: 4096
+                            minimum: 1
+                            description: The lowest value.
+                          max:
+                            type: integer
+                            maximum: 4096
+                            minimum: 1
+                            description: The highest value.
+                          step:
+                            type: integer
+                            minimum: 1
+                            description: The distance between values from `min` up; 1 if left out.
+                        x-kubernetes-validations: *id001
+                        description: Units of the dense layer. A forecaster has a second, with a quarter
+                          as many.
                       batchSize:
                         type: object
                         properties:
@@ -364,8 +602,8 @@ spec:
                             type: integer
                             minimum: 1
                             description: The distance between values from `min` up; 1 if left out.
-                        x-kubernetes-validations: *id002
-                        description: Windows in a training step. If left out 512.
+                        x-kubernetes-validations: *id001
+                        description: Windows in a training step.
                       learningRate:
                         type: object
                         properties:
@@ -388,8 +626,8 @@ spec:
                             exclusiveMinimum: true
                             description: The highest value.
                             minimum: 0
-                        description: 'The rate of the first two thirds of the epochs; the rest get a tenth
-                          of it. If left out 0.0003, or 0.0001 under `preset: paper`.'
+                        description: The rate of the first two thirds of the epochs; the rest get a tenth
+                          of it.
                         x-kubernetes-validations:
                         - rule: has(self.values) != has(self.min) && has(self.min) == has(self.max)
                           message: give either values, or both min and max
@@ -397,8 +635,629 @@ spec:
                         - rule: '!has(self.min) || !has(self.max) || self.min <= self.max'
                           message: max must not be below min
                           fieldPath: .max
-                    default: &id003 {}
+                      layers:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: integer
+                              maximum: 32
+                              minimum: 1
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: integer
+                            maximum: 32
+                            minimum: 1
+                            description: The lowest value.
+                          max:
+                            type: integer
+                            maximum: 32
+                            minimum: 1
+                            description: The highest value.
+                          step:
+                            type: integer
+                            minimum: 1
+                            description: The distance between values from `min` up; 1 if left out.
+                        x-kubernetes-validations:
+                        - rule: has(self.values) != has(self.min) && has(self.min) == has(self.max)
+                          message: give either values, or both min and max
+                          fieldPath: .values
+                        - rule: '!has(self.min) || !has(self.max) || self.min <= self.max'
+                          message: max must not be below min
+                          fieldPath: .max
+                        - rule: '!has(self.step) || !has(self.values)'
+                          message: step goes with min and max, not with values
+                          fieldPath: .step
+                        description: '`rul`: convolutions. The last has at most 5 filters.'
+                      filters:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: integer
+                              maximum: 512
+                              minimum: 1
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: integer
+                            maximum: 512
+                            minimum: 1
+                            description: The lowest value.
+                          max:
+                            type: integer
+                            maximum: 512
+                            minimum: 1
+                            description: The highest value.
+                          step:
+                            type: integer
+                            minimum: 1
+                            description: The distance between values from `min` up; 1 if left out.
+                        x-kubernetes-validations: &id002
+                        - rule: has(self.values) != has(self.min) && has(self.min) == has(self.max)
+                          message: give either values, or both min and max
+                          fieldPath: .values
+                        - rule: '!has(self.min) || !has(self.max) || self.min <= self.max'
+                          message: max must not be below min
+                          fieldPath: .max
+                        - rule: '!has(self.step) || !has(self.values)'
+                          message: step goes with min and max, not with values
+                          fieldPath: .step
+                        description: '`rul`: filters of each convolution.'
+                      kernel:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: integer
+                              maximum: 512
+                              minimum: 1
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: integer
+                            maximum: 512
+                            minimum: 1
+                            description: The lowest value.
+                          max:
+                            type: integer
+                            maximum: 512
+                            minimum: 1
+                            description: The highest value.
+                          step:
+                            type: integer
+                            minimum: 1
+                            description: The distance between values from `min` up; 1 if left out.
+                        x-kubernetes-validations: *id002
+                        description: '`rul`: the filters'' length.'
+                      steps:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: integer
+                              maximum: 4096
+                              minimum: 1
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: integer
+                            maximum: 4096
+                            minimum: 1
+                            description: The lowest value.
+                          max:
+                            type: integer
+                            maximum: 4096
+                            minimum: 1
+                            description: The highest value.
+                          step:
+                            type: integer
+                            minimum: 1
+                            description: The distance between values from `min` up; 1 if left out.
+                        x-kubernetes-validations: *id001
+                        description: '`rul`: the window is averaged down to this many steps.'
+                      age:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: integer
+                              maximum: 1
+                              minimum: 0
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: integer
+                            maximum: 1
+                            minimum: 0
+                            description: The lowest value.
+                          max:
+                            type: integer
+                            maximum: 1
+                            minimum: 0
+                            description: The highest value.
+                          step:
+                            type: integer
+                            minimum: 1
+                            description: The distance between values from `min` up; 1 if left out.
+                        x-kubernetes-validations: &id003
+                        - rule: has(self.values) != has(self.min) && has(self.min) == has(self.max)
+                          message: give either values, or both min and max
+                          fieldPath: .values
+                        - rule: '!has(self.min) || !has(self.max) || self.min <= self.max'
+                          message: max must not be below min
+                          fieldPath: .max
+                        - rule: '!has(self.step) || !has(self.values)'
+                          message: step goes with min and max, not with values
+                          fieldPath: .step
+                        description: '`rul`: 1 makes the unit''s age an input.'
+                      regimes:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: integer
+                              maximum: 1
+                              minimum: 0
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: integer
+                            maximum: 1
+                            minimum: 0
+                            description: The lowest value.
+                          max:
+                            type: integer
+                            maximum: 1
+                            minimum: 0
+                            description: The highest value.
+                          step:
+                            type: integer
+                            minimum: 1
+                            description: The distance between values from `min` up; 1 if left out.
+                        x-kubernetes-validations: *id003
+                        description: '`rul`: 1 scales each signal within its operating regime.'
+                      jitter:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: number
+                              maximum: 10
+                              minimum: 0
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: number
+                            maximum: 10
+                            minimum: 0
+                            description: The lowest value.
+                          max:
+                            type: number
+                            maximum: 10
+                            minimum: 0
+                            description: The highest value.
+                        x-kubernetes-validations:
+                        - rule: has(self.values) != has(self.min) && has(self.min) == has(self.max)
+                          message: give either values, or both min and max
+                          fieldPath: .values
+                        - rule: '!has(self.min) || !has(self.max) || self.min <= self.max'
+                          message: max must not be below min
+                          fieldPath: .max
+                        description: '`rul`: in training, each signal of a window is shifted at random
+                          by about this many standard deviations, so that the network cannot tell units
+                          apart by their levels.'
+                      kernel1:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: integer
+                              maximum: 512
+                              minimum: 1
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: integer
+                            maximum: 512
+                            minimum: 1
+                            description: The lowest value.
+                          max:
+                            type: integer
+                            maximum: 512
+                            minimum: 1
+                            description: The highest value.
+                          step:
+                            type: integer
+                            minimum: 1
+                            description: The distance between values from `min` up; 1 if left out.
+                        x-kubernetes-validations: *id002
+                        description: '`forecast`: the filters'' length in the first block.'
+                      kernel2:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: integer
+                              maximum: 512
+                              minimum: 1
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: integer
+                            maximum: 512
+                            minimum: 1
+                            description: The lowest value.
+                          max:
+                            type: integer
+                            maximum: 512
+                            minimum: 1
+                            description: The highest value.
+                          step:
+                            type: integer
+                            minimum: 1
+                            description: The distance between values from `min` up; 1 if left out.
+                        x-kubernetes-validations: *id002
+                        description: '`forecast`: in the second.'
+                      kernel3:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: integer
+                              maximum: 512
+                              minimum: 1
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: integer
+                            maximum: 512
+                            minimum: 1
+                            description: The lowest value.
+                          max:
+                            type: integer
+                            maximum: 512
+                            minimum: 1
+                            description: The highest value.
+                          step:
+                            type: integer
+                            minimum: 1
+                            description: The distance between values from `min` up; 1 if left out.
+                        x-kubernetes-validations: *id002
+                        description: '`forecast`: in the third.'
+                      filters1:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: integer
+                              maximum: 512
+                              minimum: 1
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: integer
+                            maximum: 512
+                            minimum: 1
+                            description: The lowest value.
+                          max:
+                            type: integer
+                            maximum: 512
+                            minimum: 1
+                            description: The highest value.
+                          step:
+                            type: integer
+                            minimum: 1
+                            description: The distance between values from `min` up; 1 if left out.
+                        x-kubernetes-validations: *id002
+                        description: '`forecast`: each branch''s filters in the first block.'
+                      filters2:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: integer
+                              maximum: 512
+                              minimum: 1
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: integer
+                            maximum: 512
+                            minimum: 1
+                            description: The lowest value.
+                          max:
+                            type: integer
+                            maximum: 512
+                            minimum: 1
+                            description: The highest value.
+                          step:
+                            type: integer
+                            minimum: 1
+                            description: The distance between values from `min` up; 1 if left out.
+                        x-kubernetes-validations: *id002
+                        description: '`forecast`: in the second.'
+                      filters3:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: integer
+                              maximum: 512
+                              minimum: 1
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: integer
+                            maximum: 512
+                            minimum: 1
+                            description: The lowest value.
+                          max:
+                            type: integer
+                            maximum: 512
+                            minimum: 1
+                            description: The highest value.
+                          step:
+                            type: integer
+                            minimum: 1
+                            description: The distance between values from `min` up; 1 if left out.
+                        x-kubernetes-validations: *id002
+                        description: '`forecast`: in the third.'
+                      units:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: integer
+                              maximum: 512
+                              minimum: 1
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: integer
+                            maximum: 512
+                            minimum: 1
+                            description: The lowest value.
+                          max:
+                            type: integer
+                            maximum: 512
+                            minimum: 1
+                            description: The highest value.
+                          step:
+                            type: integer
+                            minimum: 1
+                            description: The distance between values from `min` up; 1 if left out.
+                        x-kubernetes-validations: *id002
+                        description: '`forecast`: units of each direction of `bilstm`.'
+                      epochs:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: integer
+                              maximum: 1000
+                              minimum: 1
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: integer
+                            maximum: 1000
+                            minimum: 1
+                            description: The lowest value.
+                          max:
+                            type: integer
+                            maximum: 1000
+                            minimum: 1
+                            description: The highest value.
+                          step:
+                            type: integer
+                            minimum: 1
+                            description: The distance between values from `min` up; 1 if left out.
+                        x-kubernetes-validations:
+                        - rule: has(self.values) != has(self.min) && has(self.min) == has(self.max)
+                          message: give either values, or both min and max
+                          fieldPath: .values
+                        - rule: '!has(self.min) || !has(self.max) || self.min <= self.max'
+                          message: max must not be below min
+                          fieldPath: .max
+                        - rule: '!has(self.step) || !has(self.values)'
+                          message: step goes with min and max, not with values
+                          fieldPath: .step
+                        description: '`forecast`: each candidate''s own `evaluation.epochs`.'
+                      decomposition:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              enum:
+                              - lowess
+                              - stl
+                              type: string
+                            minItems: 1
+                            maxItems: 16
+                            description: The values to choose from. One value pins the gene.
+                        required:
+                        - values
+                        description: '`forecast`: the paper''s single LOWESS pass, or Cleveland''s STL.'
+                      period:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: integer
+                              maximum: 512
+                              minimum: 2
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: integer
+                            maximum: 512
+                            minimum: 2
+                            description: The lowest value.
+                          max:
+                            type: integer
+                            maximum: 512
+                            minimum: 2
+                            description: The highest value.
+                          step:
+                            type: integer
+                            minimum: 1
+                            description: The distance between values from `min` up; 1 if left out.
+                        x-kubernetes-validations:
+                        - rule: has(self.values) != has(self.min) && has(self.min) == has(self.max)
+                          message: give either values, or both min and max
+                          fieldPath: .values
+                        - rule: '!has(self.min) || !has(self.max) || self.min <= self.max'
+                          message: max must not be below min
+                          fieldPath: .max
+                        - rule: '!has(self.step) || !has(self.values)'
+                          message: step goes with min and max, not with values
+                          fieldPath: .step
+                        description: '`forecast`: the season''s length in the decomposition.'
+                      loFrac:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: number
+                              maximum: 1
+                              minimum: 0
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: number
+                            maximum: 1
+                            minimum: 0
+                            description: The lowest value.
+                          max:
+                            type: number
+                            maximum: 1
+                            minimum: 0
+                            description: The highest value.
+                        x-kubernetes-validations: &id004
+                        - rule: has(self.values) != has(self.min) && has(self.min) == has(self.max)
+                          message: give either values, or both min and max
+                          fieldPath: .values
+                        - rule: '!has(self.min) || !has(self.max) || self.min <= self.max'
+                          message: max must not be below min
+                          fieldPath: .max
+                        description: '`forecast`: the share of the points in each local fit of the trend.'
+                      loDelta:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: number
+                              maximum: 1
+                              minimum: 0
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: number
+                            maximum: 1
+                            minimum: 0
+                            description: The lowest value.
+                          max:
+                            type: number
+                            maximum: 1
+                            minimum: 0
+                            description: The highest value.
+                        x-kubernetes-validations: *id004
+                        description: '`forecast`: the share of the points over which `lowess` interpolates
+                          between fits.'
+                    default: &id005 {}
                     description: Overrides the task's genes one by one.
+                  pbil:
+                    type: object
+                    properties:
+                      best:
+                        type: integer
+                        minimum: 1
+                        default: 5
+                        description: How many of a generation's best pull the probabilities.
+                      learningRate:
+                        type: number
+                        maximum: 1
+                        minimum: 0
+                        default: 0.1
+                        description: How far they pull.
+                      negativeRate:
+                        type: number
+                        maximum: 1
+                        minimum: 0
+                        default: 0.075
+                        description: How far the worst pushes, where it differs from the best.
+                      mutationProbability:
+                        type: number
+                        maximum: 1
+                        minimum: 0
+                        default: 0.02
+                        description: The chance that a probability mutates.
+                      mutationShift:
+                        type: number
+                        maximum: 1
+                        minimum: 0
+                        default: 0.05
+                        description: How far it then moves towards 0 or 1.
+                    default: &id006
+                      best: 5
+                      learningRate: 0.1
+                      negativeRate: 0.075
+                      mutationProbability: 0.02
+                      mutationShift: 0.05
+                    description: 'The settings of `algorithm: pbil`.'
+                  initial:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    maxItems: 100
+                    default: &id007 []
+                    description: Candidates for the initial population. A gene that is left out is drawn,
+                      and a value that the space lacks becomes the nearest.
+                  warmStart:
+                    type: string
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    description: A finished run in the same store, whose front joins the initial population.
                   reference:
                     type: object
                     properties:
@@ -415,13 +1274,15 @@ spec:
                     - error
                     - parameters
                     description: The corner of the box whose dominated share is `status.hypervolume`.
-                      If left out, the validation error of predicting the mean, and 1.1 times the largest
-                      size allowed.
+                      If left out, the validation error of the worst baseline or twice that of the best,
+                      whichever is less, and 1.1 times the largest size allowed.
                 default:
                   algorithm: nsga2
                   population: 20
                   generations: 10
-                  space: *id003
+                  space: *id005
+                  pbil: *id006
+                  initial: *id007
                 description: Which candidates are tried.
                 x-kubernetes-validations:
                 - rule: 'has(self.algorithm) ? has(oldSelf.algorithm) && self.algorithm == oldSelf.algorithm
@@ -439,6 +1300,17 @@ spec:
                 - rule: 'has(self.space) ? has(oldSelf.space) && self.space == oldSelf.space : !has(oldSelf.space)'
                   message: space cannot change; create another SearchRun
                   fieldPath: .space
+                - rule: 'has(self.pbil) ? has(oldSelf.pbil) && self.pbil == oldSelf.pbil : !has(oldSelf.pbil)'
+                  message: pbil cannot change; create another SearchRun
+                  fieldPath: .pbil
+                - rule: 'has(self.initial) ? has(oldSelf.initial) && self.initial == oldSelf.initial :
+                    !has(oldSelf.initial)'
+                  message: initial cannot change; create another SearchRun
+                  fieldPath: .initial
+                - rule: 'has(self.warmStart) ? has(oldSelf.warmStart) && self.warmStart == oldSelf.warmStart
+                    : !has(oldSelf.warmStart)'
+                  message: warmStart cannot change; create another SearchRun
+                  fieldPath: .warmStart
                 - rule: 'has(self.reference) ? has(oldSelf.reference) && self.reference == oldSelf.reference
                     : !has(oldSelf.reference)'
                   message: reference cannot change; create another SearchRun
@@ -451,15 +1323,16 @@ spec:
                 properties:
                   strategy:
                     enum:
+                    - adaptive
                     - full
                     - truncated
                     - extrapolated
                     - score
                     - hybrid
                     type: string
-                    default: extrapolated
-                    description: How candidates are judged during the search. The front is always trained
-                      in full.
+                    description: 'How candidates are judged during the search; the front is always trained
+                      in full. If left out `adaptive`; the paper''s under `preset: paper`; `full` for
+                      a custom trainer of one epoch.'
                   epochs:
                     type: integer
                     maximum: 1000
@@ -480,7 +1353,6 @@ spec:
                   message: shortEpochs must not exceed epochs
                   fieldPath: .shortEpochs
                 default:
-                  strategy: extrapolated
                   epochs: 30
                   scoreThreshold: 50000
                 description: How long they are trained.
@@ -635,12 +1507,12 @@ spec:
                         maxItems: 8
                         description: As in a Pod; added to the chart's.
                     description: Where and with what the run's Pods run. Local runs ignore it.
-                    default: &id004 {}
+                    default: &id008 {}
                 default:
                   cpus: 1
                   candidatesPerJob: 1
                   stallTimeout: 30m
-                  podTemplate: *id004
+                  podTemplate: *id008
                 description: What they run on.
                 x-kubernetes-validations:
                 - rule: 'has(self.gpus) ? has(oldSelf.gpus) && self.gpus == oldSelf.gpus : !has(oldSelf.gpus)'
@@ -665,16 +1537,30 @@ spec:
                 type: boolean
                 default: false
                 description: Stops the run's Jobs. When it is unset, trials carry on from their last checkpoints.
-            required:
-            - data
-            - rul
             x-kubernetes-validations:
+            - rule: '[has(self.rul), has(self.forecast), has(self.custom)].filter(t, t).size() == 1'
+              message: 'give exactly one task: rul, forecast or custom'
+              fieldPath: .rul
+            - rule: has(self.data) || has(self.custom)
+              message: rul and forecast need data
+              fieldPath: .data
+            - rule: '!has(self.custom) || !has(self.evaluation.strategy) || self.evaluation.strategy in
+                [''adaptive'', ''full'', ''truncated'']'
+              message: a custom trainer's strategy is adaptive, full or truncated
+              fieldPath: .custom
             - rule: 'has(self.data) ? has(oldSelf.data) && self.data == oldSelf.data : !has(oldSelf.data)'
               message: data cannot change; create another SearchRun
               fieldPath: .data
             - rule: 'has(self.rul) ? has(oldSelf.rul) && self.rul == oldSelf.rul : !has(oldSelf.rul)'
               message: rul cannot change; create another SearchRun
               fieldPath: .rul
+            - rule: 'has(self.forecast) ? has(oldSelf.forecast) && self.forecast == oldSelf.forecast :
+                !has(oldSelf.forecast)'
+              message: forecast cannot change; create another SearchRun
+              fieldPath: .forecast
+            - rule: 'has(self.custom) ? has(oldSelf.custom) && self.custom == oldSelf.custom : !has(oldSelf.custom)'
+              message: custom cannot change; create another SearchRun
+              fieldPath: .custom
             - rule: 'has(self.seed) ? has(oldSelf.seed) && self.seed == oldSelf.seed : !has(oldSelf.seed)'
               message: seed cannot change; create another SearchRun
               fieldPath: .seed
@@ -778,31 +1664,47 @@ spec:
                     description: The candidate's id, as in `searchrun trials`.
                   genes:
                     type: object
-                    additionalProperties:
-                      type: number
                     description: Its genes.
+                    x-kubernetes-preserve-unknown-fields: true
                   parameters:
                     type: integer
-                    description: Its weights and biases, counted.
+                    description: Its network's weights and biases, counted.
                   epochs:
                     type: integer
                     description: How long it has been trained. In a finished run, always in full.
                   validationError:
                     type: number
-                    description: Measured after `epochs`; never an estimate.
+                    description: Measured after `epochs`; never an estimate. For `custom`, the first objective.
                   testError:
                     type: number
-                    description: Measured once, when the run finishes, if there is test data.
+                    description: On the test data, which is scored once, when the run finishes.
+                  testInterval:
+                    type: array
+                    items:
+                      type: number
+                    description: Its 95% interval, from a bootstrap over units or stretches of time.
+                  coverage:
+                    type: number
+                    description: The share of the test values that lie within their 90% prediction interval.
+                  nasaScore:
+                    type: number
+                    description: NASA's asymmetric score, summed over the test units, where time is not
+                      dates.
+                  objectives:
+                    type: object
+                    additionalProperties:
+                      type: number
+                    description: What a custom trainer reported last.
                   model:
                     type: string
-                    description: A plain Keras file, with `preprocessing.json` beside it.
-                required: &id005
+                    description: A plain Keras file, among the others that `searchrun export` fetches.
+                      For `custom`, the folder of the trainer's artifacts.
+                required: &id009
                 - id
                 - genes
-                - parameters
                 - epochs
                 - validationError
-                description: The member of the front with the lowest validation error.
+                description: The member of the front with the best validation error.
               front:
                 type: array
                 items:
@@ -813,25 +1715,43 @@ spec:
                       description: The candidate's id, as in `searchrun trials`.
                     genes:
                       type: object
-                      additionalProperties:
-                        type: number
                       description: Its genes.
+                      x-kubernetes-preserve-unknown-fields: true
                     parameters:
                       type: integer
-                      description: Its weights and biases, counted.
+                      description: Its network's weights and biases, counted.
                     epochs:
                       type: integer
                       description: How long it has been trained. In a finished run, always in full.
                     validationError:
                       type: number
-                      description: Measured after `epochs`; never an estimate.
+                      description: Measured after `epochs`; never an estimate. For `custom`, the first
+                        objective.
                     testError:
                       type: number
-                      description: Measured once, when the run finishes, if there is test data.
+                      description: On the test data, which is scored once, when the run finishes.
+                    testInterval:
+                      type: array
+                      items:
+                        type: number
+                      description: Its 95% interval, from a bootstrap over units or stretches of time.
+                    coverage:
+                      type: number
+                      description: The share of the test values that lie within their 90% prediction interval.
+                    nasaScore:
+                      type: number
+                      description: NASA's asymmetric score, summed over the test units, where time is
+                        not dates.
+                    objectives:
+                      type: object
+                      additionalProperties:
+                        type: number
+                      description: What a custom trainer reported last.
                     model:
                       type: string
-                      description: A plain Keras file, with `preprocessing.json` beside it.
-                  required: *id005
+                      description: A plain Keras file, among the others that `searchrun export` fetches.
+                        For `custom`, the folder of the trainer's artifacts.
+                  required: *id009
                 description: The trained candidates that no other beats in both error and size, smallest
                   first; the 100 most accurate if there are more.
               hypervolume:
@@ -844,13 +1764,26 @@ spec:
                   properties:
                     name:
                       type: string
-                      description: '`mean`, `ridge` or `boosting`.'
+                      pattern: ^[a-z-]{1,32}$
+                      description: As `searchrun export --pick` takes it.
                     validationError:
                       type: number
-                      description: On the networks' validation windows.
+                      description: On the networks' validation data.
                     testError:
                       type: number
-                      description: On the networks' test windows.
+                      description: On the test data, which is scored once, when the run finishes.
+                    testInterval:
+                      type: array
+                      items:
+                        type: number
+                      description: Its 95% interval, from a bootstrap over units or stretches of time.
+                    coverage:
+                      type: number
+                      description: The share of the test values that lie within their 90% prediction interval.
+                    nasaScore:
+                      type: number
+                      description: NASA's asymmetric score, summed over the test units, where time is
+                        not dates.
                   required:
                   - name
                   - validationError
@@ -868,6 +1801,9 @@ spec:
                     type: number
                     description: That time, where trials had a GPU.
                 description: What the trials took.
+              report:
+                type: string
+                description: One HTML page on the finished run, as `searchrun report` writes it.
               repaired:
                 type: array
                 items:

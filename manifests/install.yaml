@@ -184,6 +184,7 @@ spec:
                   "imagePullPolicy": "IfNotPresent",
                   "imagePullSecrets": [],
                   "keepJobsSeconds": 600,
+                  "launcherImage": "localhost/searchrun-operator:0.1.0",
                   "memory": "4Gi",
                   "namespaces": [
                     "searchrun"

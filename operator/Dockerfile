@@ -7,13 +7,15 @@ RUN python3 -m venv /opt/uv && /opt/uv/bin/pip install --no-cache-dir uv \
 ENV VIRTUAL_ENV=/opt/searchrun UV_NO_CACHE=1 UV_SYSTEM_CERTS=1
 WORKDIR /source
 COPY pyproject.toml constraints.txt ./
-# The Kubernetes client's asyncio twin is a fifth of the packages' size, and unused.
+# SciPy is for `searchrun compare`, and the Kubernetes client's asyncio twin is unused.
 RUN /opt/uv/bin/uv pip install --constraint constraints.txt -r pyproject.toml --extra operator \
+    && /opt/uv/bin/uv pip uninstall scipy \
     && rm -r /opt/searchrun/lib/*/site-packages/kubernetes/aio
 COPY . .
 # Importing the operator byte-compiles what it uses, and not the rest of the Kubernetes client.
 RUN /opt/uv/bin/uv pip install --no-deps . \
-    && /opt/searchrun/bin/python -c "import searchrun.cluster.__main__"
+    && /opt/searchrun/bin/python -c \
+    "import searchrun.cluster.__main__, searchrun.report.figures, searchrun_trainer.custom.requests"
 
 FROM ${BASE_IMAGE}
 # kopf looks its user up, so the UID needs a name.

@@ -5,12 +5,14 @@ from collections import Counter
 from random import Random
 
 from searchrun.api.base import digest
-from searchrun.api.status import Baseline
+from searchrun.api.status import Baseline, Tested
+from searchrun.api.task import Shape
 from searchrun.api.work import Exported, Finished, Prepared, Result, Trained
 from searchrun.engine.jobs import Job
 from searchrun.engine.ledger import Ledger, RunKey
-from searchrun.engine.needs import Platform
+from searchrun.engine.needs.plan import Platform
 from searchrun.engine.step import Engine, Facts
+from searchrun.search.space import Space
 from searchrun.store.base import Store
 from tests.support import make_spec, merged
 
@@ -35,6 +37,10 @@ class MemoryStore(Store):
         return f"memory://{key}"
 
 
+def exported(folder, error):
+    return Exported(folder=folder, tested=Tested(test_error=error))
+
+
 def answer(request):
     """Made-up outcomes that depend on the request alone; more filters learn better."""
     if request.kind == "prepare":
@@ -43,14 +49,13 @@ def answer(request):
             test_data="b" * 16,
             files={},
             description="made up",
-            signals=20,
-            training_windows=10_000,
+            shape=Shape(signals=20, windows=10_000, life=200),
             baselines=(Baseline(name="mean", validation_error=40),),
             trainer="instant",
         )
     if request.kind == "finish":
-        models = {m.id: Exported(model=f"{request.output}/m", test_error=9) for m in request.front}
-        return Finished(models=models, baseline_test_errors={"mean": 41})
+        models = {m.id: exported(f"{request.output}/{m.id}", 9) for m in request.front}
+        return Finished(models=models, baselines={"mean": exported(f"{request.output}/mean", 41)})
     rng = Random(digest(request.genes))
     floor, pace = 8 + 40 / request.genes["filters"] + rng.random(), rng.uniform(2, 8)
     return Trained(
@@ -119,7 +124,7 @@ class InstantRunner:
 
 def small(strategy="hybrid", **changes):
     base = {"search": {"population": 8, "generations": 3}, "evaluation": {"strategy": strategy}}
-    return make_spec(**merged(base, changes))
+    return make_spec(**merged(base | {"preset": "paper"}, changes))
 
 
 def finished(spec, **options):
@@ -131,3 +136,17 @@ def finished(spec, **options):
 def failing(when, problem):
     """A trainer that answers the trials that `when` picks with `problem`; with None it crashes."""
     return lambda request: problem if request.kind == "trial" and when(request) else answer(request)
+
+
+def search(algorithm, space, objectives, size, generations, seed=0):
+    history, populations = {}, [None]
+    for number in range(generations + 1):
+        populations.append(
+            algorithm(space, size, populations[-1], history, Random(f"{seed}/{number}"))
+        )
+        history |= {c: objectives(space.genes(c)) for c in populations[-1].candidates}
+    return history, populations[1:]
+
+
+def grid(genes, values, allows=bool):
+    return Space({f"x{i}": list(values) for i in range(genes)}, allows)

@@ -10,8 +10,10 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+import yaml
 
 from searchrun.api.spec import Spec
+from tests.testbed.programs import ROOT
 
 SEARCHRUN = Path(sys.executable).with_name("searchrun")
 
@@ -20,11 +22,15 @@ TINY = {
     "search": {
         "population": 4,
         "generations": 1,
+        "algorithm": "random",
         "space": {
             "layers": {"values": [2]},
             "filters": {"min": 2, "max": 12},
             "kernel": {"min": 2, "max": 7},
             "dense": {"min": 10, "max": 60, "step": 10},
+            "steps": {"values": [30]},
+            "window": {"values": [30]},
+            "jitter": {"values": [0.1]},
             "batchSize": {"values": [64]},
             "learningRate": {"values": [0.003]},
         },
@@ -41,9 +47,17 @@ def merged(base, changes):
 
 
 def manifest(name="example", base=None, **changes):
-    spec = merged(merged({"data": {"uri": "builtin:fleet"}, "rul": {}}, base or {}), changes)
+    """For the simulated fleet, unless the changes name another task."""
+    spec = merged(base or {}, changes)
+    task = {} if {"forecast", "custom"} & spec.keys() else {"rul": {}}
+    spec = merged(task | ({} if "custom" in spec else {"data": {"uri": "builtin:fleet"}}), spec)
     kind = {"apiVersion": "searchrun.dev/v1alpha1", "kind": "SearchRun"}
     return kind | {"metadata": {"name": name}, "spec": spec}
+
+
+def example(name, **changes):
+    resource = yaml.safe_load((ROOT / f"manifests/examples/{name}.yaml").read_text())
+    return manifest(name, resource["spec"], **changes)
 
 
 def make_spec(**changes):

@@ -5,23 +5,18 @@ import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
-from searchrun.api.data import Data
-from searchrun.api.rul import Rul
 from searchrun.api.work import Assignment, PrepareRequest, Result, Training, TrialRequest
 from searchrun.local.workers import Workers
 from searchrun.store.folder import FolderStore
+from tests.support import make_spec
 
 
 class Trainer:
-    def __init__(self, store, workers, data, preset, task):
+    def __init__(self, store, workers, spec):
         self.store, self._workers = store, workers
-        task = task.resolve(data)
-        (prepared,) = self.run(
-            PrepareRequest(output="prepare", data=data, task=task, preset=preset, seed=0)
-        )
-        self.training = Training(
-            data=prepared.data, epochs=30, seed=0, threads=1, gpus=0, trainer=prepared.trainer
-        )
+        (self.prepared,) = self.run(PrepareRequest(output="prepare", spec=spec))
+        data, version = self.prepared.data, self.prepared.trainer
+        self.training = Training(data=data, epochs=30, seed=0, threads=1, gpus=0, trainer=version)
 
     @property
     def pid(self):
@@ -51,8 +46,10 @@ class Trainer:
 
 @contextmanager
 def running_trainer(folder, uri, preset="default", **task):
+    """Without a task, for remaining useful life with no test units held out."""
+    spec = make_spec(data={"uri": str(uri)}, preset=preset, **task or {"rul": {"testFraction": 0}})
     with Workers(folder, folder, 1, folder / "trainer.log") as workers:
-        yield Trainer(FolderStore(folder), workers, Data(uri=str(uri)), preset, Rul(**task))
+        yield Trainer(FolderStore(folder), workers, spec)
 
 
 def children(pid=None):

@@ -9,6 +9,11 @@ def _pod(**template):
     return {"execution": {"podTemplate": template}}
 
 
+def _custom(**changes):
+    genes, objectives = [{"name": "x", "values": [1]}], [{"name": "loss"}]
+    return {"custom": {"command": ["train"], "genes": genes, "objectives": objectives} | changes}
+
+
 WRONG_SPECS = [
     ({"sede": 1}, "sede"),
     ({"seed": -1}, "seed"),
@@ -16,8 +21,17 @@ WRONG_SPECS = [
     ({"rul": None}, "rul"),
     ({"rul": {"cap": 0}}, "rul.cap"),
     ({"data": {"uri": "builtin:other"}}, "data.uri"),
-    ({"data": {"uri": "s3://bucket/fleet.dat"}}, "data.format"),
-    ({"data": {"uri": "a.txt", "testUri": "b.txt"}}, "data.testLabelsUri"),
+    ({"data": {"format": "dat"}}, "data.format"),
+    ({"data": None}, "data"),
+    ({"data": {"resample": {"every": "week"}}}, "data.resample.every"),
+    ({"rul": {"cap": "a month"}}, "rul.cap"),
+    ({"rul": {}, "forecast": {}}, "rul"),
+    ({"forecast": {"horizon": 0}}, "forecast.horizon"),
+    ({"forecast": {"model": "arima"}}, "forecast.model"),
+    (_custom(objectives=[]), "custom.objectives"),
+    (_custom(genes=[{"name": "x", "min": 0, "max": 1, "log": True}]), "custom.genes.*min"),
+    (_custom() | {"evaluation": {"strategy": "score"}}, "custom"),
+    ({"data": {"uri": "a.txt", "testLabelsUri": "b.txt"}}, "data.testLabelsUri"),
     ({"data": {"claimName": "Not a name"}}, "data.claimName"),
     ({"search": {"algorithm": "annealing"}}, "search.algorithm"),
     ({"search": {"population": 1}}, "search.population"),

@@ -1,4 +1,4 @@
-# A short search on a simulated fleet: nothing to download, and about a minute on two cores.
+# A short search on a simulated fleet: nothing to download, and under a minute on two cores.
 apiVersion: searchrun.dev/v1alpha1
 kind: SearchRun
 metadata:
@@ -8,10 +8,6 @@ spec:
     uri: builtin:fleet
   rul: {}
   search:
-    population: 10
-    generations: 3
-    space:
-      layers: {min: 2, max: 5}
-      filters: {min: 2, max: 16}
-      dense: {min: 10, max: 100, step: 10}
-      batchSize: {values: [128]}
+    generations: 4
+  execution:
+    candidatesPerJob: auto

@@ -1,4 +1,4 @@
-# The paper's hybrid strategy on NASA's C-MAPSS FD001, with this project's leak-free protocol.
+# Remaining useful life on NASA's C-MAPSS FD001, with every default.
 # Put each file into the bucket first: searchrun upload train_FD001.txt
 apiVersion: searchrun.dev/v1alpha1
 kind: SearchRun
@@ -11,10 +11,5 @@ spec:
     testLabelsUri: s3://searchrun/datasets/RUL_FD001.txt
   rul:
     cap: 125
-  search:
-    population: 20
-    generations: 10
-  evaluation:
-    strategy: hybrid
   execution:
     candidatesPerJob: auto

@@ -5,9 +5,12 @@ import re
 import time
 from itertools import takewhile
 
+import pytest
+
 from tests.support import (
     TINY,
     cmapss_table,
+    example,
     findings,
     manifest,
     real_data,
@@ -17,7 +20,7 @@ from tests.support import (
     trials_of,
     write_cmapss,
 )
-from tests.testbed.images import ARCHIVES
+from tests.testbed.images import ARCHIVES, BUSYBOX
 from tests.testbed.node import CHART_VALUES, add_volume, freeze, pretend_gpus, remove_gpu_image
 from tests.testbed.processes import eventually
 
@@ -52,13 +55,32 @@ def test_a_search_on_nasas_fd001_finishes_from_uploaded_files(cluster):
         for field, file in files.items()
     }
     search, execution = {"population": 4, "generations": 1}, {"candidatesPerJob": "auto"}
-    evaluation = {"strategy": "hybrid"}
-    cluster.apply(
-        manifest("fd001", data=data, search=search, evaluation=evaluation, execution=execution)
-    )
+    cluster.apply(manifest("fd001", data=data, search=search, execution=execution))
     status = cluster.await_end("fd001", timeout=600)
     assert (status["phase"], status["trials"]["failed"]) == ("Succeeded", 0)
     assert status["best"]["testError"] < 20
+
+
+@pytest.mark.parametrize("algorithm", ["nsga2", "pbil"])
+def test_the_scikit_learn_example_finds_a_front_of_two_objectives(cluster, algorithm, tmp_path):
+    resource = example("forest", search={"algorithm": algorithm, "generations": 1})
+    cluster.apply(resource | {"metadata": {"name": algorithm}})
+    status = cluster.await_end(algorithm)
+    assert (status["phase"], status["trials"]["failed"]) == ("Succeeded", 0)
+    nodes, accuracies = (
+        [m["objectives"][name] for m in status["front"]] for name in ("nodes", "accuracy")
+    )
+    assert (len(nodes) > 1, nodes, accuracies) == (True, sorted(nodes), sorted(accuracies))
+    searchrun("export", algorithm, "--out", tmp_path, env=cluster.environment, check=True)
+    assert (tmp_path / "forest.pickle").stat().st_size > 1000
+
+
+def test_the_shell_example_runs_in_an_image_with_no_python_and_no_c_library(cluster, tmp_path):
+    resource = example("shell", custom={"image": BUSYBOX})
+    cluster.apply(resource)
+    status, local = cluster.await_end("shell"), status_of(run_file(tmp_path, resource))
+    assert (status["phase"], status["trials"]["failed"]) == ("Succeeded", 0)
+    assert status["best"]["genes"] == local["best"]["genes"]
 
 
 def test_data_is_read_from_a_volume(cluster):
@@ -122,7 +144,7 @@ def test_eviction_a_hang_an_outage_and_an_upgrade_change_nothing(cluster, tmp_pa
     undisturbed = findings(status, trials_of("hardy", "--store", tmp_path / "store"))
 
     cluster.apply(resource)
-    eventually(lambda: len(stored(cluster, "trials/*/*/progress.npz")) == 2)
+    eventually(lambda: len(stored(cluster, "trials/*/*/progress")) == 2)
     first, second = trial_pods(cluster, "hardy")
     eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": first["name"]}}
     cluster.kube.create(f"pods/{first['name']}/eviction", eviction)

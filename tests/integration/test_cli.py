@@ -102,24 +102,10 @@ def hear_ctrl_c():
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs inherit it ignored
 
 
-PREDICT = """
-import json, sys
-import keras, numpy as np
-model, table = keras.saving.load_model(sys.argv[1]), np.loadtxt(sys.argv[2])
-how = json.load(open(sys.argv[1].replace("model.keras", "preprocessing.json")))
-names = ["unit", "cycle", "setting1", "setting2", "setting3"] + [f"sensor{i+1}" for i in range(21)]
-scaled = (table[:, [names.index(name) for name in how["signals"]]] - how["center"]) / how["scale"]
-units = [scaled[table[:, 0] == unit] for unit in np.unique(table[:, 0])]
-windows = [np.pad(rows, ((how["window"], 0), (0, 0)), "edge")[-how["window"] :] for rows in units]
-print(json.dumps(model(np.array(windows)).numpy().ravel().tolist()))
-assert not any(module.startswith("searchrun") for module in sys.modules)
-"""
-
-
 def test_test_files_change_only_test_errors_and_the_model_reproduces_them(tmp_path):
     write_cmapss(tmp_path / "train.txt", cmapss_table([90, 120, 140, 101, 88, 130]))
     data = {"uri": "train.txt", "testUri": "test.txt", "testLabelsUri": "rul.txt"}
-    resource = manifest("files", TINY, data=data)
+    resource = manifest("files", TINY, data=data, rul={"folds": 1})
     seen = []
     for store, lives, labels in (("a", [60, 70], [9, 50]), ("b", [12, 80, 45], [90, 3, 40])):
         write_cmapss(tmp_path / "test.txt", cmapss_table(lives, seed=len(lives)))
@@ -128,15 +114,17 @@ def test_test_files_change_only_test_errors_and_the_model_reproduces_them(tmp_pa
             stale = run_file(tmp_path, resource, "a")
             assert (stale.returncode, "test.txt has changed" in stale.stderr) == (2, True)
         status = status_of(run_file(tmp_path, resource, store))
-        test_errors = [member.pop("testError") for member in status["front"]]
+        tested = ("testError", "testInterval", "coverage", "nasaScore")
+        test_errors = [member.pop(field) for member in status["front"] for field in tested]
         seen.append(
             (findings(status, trials_of("files", "--store", tmp_path / store)), test_errors)
         )
     assert seen[0][0] == seen[1][0]
     assert seen[0][1] != seen[1][1]
 
-    command = [sys.executable, "-c", PREDICT, status["best"]["model"], tmp_path / "test.txt"]
-    errors = np.subtract(json.loads(subprocess.check_output(command)), labels)
+    predicted = searchrun("predict", Path(status["best"]["model"]).parent, tmp_path / "test.txt")
+    rows = csv.DictReader(predicted.stdout.splitlines())
+    errors = np.subtract([float(row["rul"]) for row in rows], labels)
     assert np.sqrt(np.mean(errors**2)) == pytest.approx(status["best"]["testError"], rel=1e-4)
 
 
@@ -147,7 +135,7 @@ def test_the_paper_preset_runs_on_a_file_of_ncmapss_layout(tmp_path):
         "p", ONE_PAIR, preset="paper", data={"uri": "ds02.h5"}, evaluation=evaluation
     )
     status = status_of(run_file(tmp_path, resource))
-    assert "20 of 20 signals vary; 112 training windows, 28 for validation" in status["data"]
+    assert "20 signals; 140 windows; validation by 28 windows shuffled" in status["data"]
     assert (status["best"]["genes"]["window"], status["best"]["testError"] > 0) == (50, True)
     assert Path(status["best"]["model"]).is_file()
 
@@ -162,7 +150,7 @@ def test_a_wrong_spec_or_missing_data_exits_with_2_and_the_cause(tmp_path):
     assert missing.returncode == 2
     assert missing.stderr.endswith("error: BadData: train.txt: No such file or directory\n")
     write_cmapss(tmp_path / "train.txt", cmapss_table([90, 120, 140]))
-    assert "testError" not in status_of(run_file(tmp_path, resource))["best"]
+    assert "test on 1 units" in status_of(run_file(tmp_path, resource))["data"]
 
 
 def test_a_run_whose_trials_all_diverge_exits_with_1(tmp_path):

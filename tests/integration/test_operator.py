@@ -1,6 +1,7 @@
 """The operator as a process, with the chart's settings and RBAC, a real API server and MinIO."""
 
 import json
+import sys
 
 import pytest
 
@@ -10,7 +11,7 @@ from tests.testbed.control_plane import ControlPlane
 from tests.testbed.kubelet import Kubelet
 from tests.testbed.operator import Operator, install_without_pods
 from tests.testbed.processes import eventually, free_port
-from tests.testbed.programs import ROOT, CommandError
+from tests.testbed.programs import ROOT, CommandError, run
 from tests.wrong_specs import WRONG_SPECS
 
 ONE_PAIR = {"population": 2, "generations": 0}
@@ -41,7 +42,7 @@ def test_a_wrong_spec_is_refused_with_the_fields_name(cluster, changes, field):
 
 def test_the_api_server_fills_in_defaults_and_accepts_all_that_is_shipped(cluster):
     spec = json.loads(cluster.apply(manifest(), "--dry-run=server", "-o=json"))["spec"]
-    assert (spec["search"]["population"], spec["evaluation"]["strategy"]) == (20, "extrapolated")
+    assert (spec["search"]["population"], spec["evaluation"]["epochs"]) == (20, 30)
     cluster.kubectl("create", "namespace", "searchrun")
     for path in ("manifests/examples", "manifests/install.yaml", "crds"):
         assert "dry run" in cluster.kubectl("apply", "--dry-run=server", "-f", ROOT / path)
@@ -74,6 +75,42 @@ def test_a_run_finds_what_it_finds_locally_though_the_operator_is_killed(
     cluster.apply(manifest("again", TINY))
     assert cluster.await_end("again")["trials"]["succeeded"] == 0
     assert len(cluster.jobs("again")) == 2
+
+
+def test_every_command_reads_a_run_with_only_a_kubeconfig(cluster, kubelet, tmp_path):
+    (folder := tmp_path / "two files").mkdir()
+    for name, days in (("a.csv", range(1, 60)), ("b.csv", range(60, 120))):
+        (folder / name).write_text(
+            "t,y\n" + "".join(f"{day},{day % 7 + day % 3}\n" for day in days)
+        )
+    uri = searchrun("upload", folder, env=cluster.environment, check=True).stdout.strip()
+    search = ONE_PAIR | {"algorithm": "pbil", "initial": [{"decomposition": "stl", "loFrac": 0.3}]}
+    spec = manifest(
+        data={"uri": uri},
+        forecast={"time": ["t"]},
+        search=search,
+        evaluation={"epochs": 2},
+        execution={"candidatesPerJob": 2},
+    )
+    code = (
+        "import sys; from searchrun.client import Spec, submit\n"
+        "run = submit('days', Spec.model_validate_json(sys.argv[1]))\n"
+        "print(run.wait(120).phase, len(run.trials()))"
+    )
+    waited = run(sys.executable, "-c", code, json.dumps(spec["spec"]), env=cluster.environment)
+    assert waited.split()[0] == "Succeeded"
+    assert cluster.status("days")["report"].endswith(".html")
+    for command in (["export", "--out", "model"], ["report"], ["compare"]):
+        searchrun(*command, "days", env=cluster.environment, cwd=tmp_path, check=True)
+    assert "Components" in (tmp_path / "days.html").read_text()
+    assert (
+        searchrun("predict", tmp_path / "model", folder).stdout.splitlines()[1].startswith("120,1,")
+    )
+    cluster.kubectl("patch", "sr/days", "--type=merge", '--patch={"spec": {"suspend": true}}')
+    with pytest.raises(CommandError, match=r"spec.forecast: .*cannot change"):
+        cluster.kubectl(
+            "patch", "sr/days", "--type=merge", '--patch={"spec": {"forecast": {"time": "y"}}}'
+        )
 
 
 def test_only_what_keeps_a_runs_meaning_can_change(cluster, kubelet):

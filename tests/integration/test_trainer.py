@@ -12,12 +12,13 @@ from tests.testbed.processes import eventually
 from tests.trainer import children, running_trainer
 
 GENES = {"layers": 2, "filters": 6, "kernel": 4, "dense": 20, "window": 30}
-GENES |= {"batchSize": 64, "learningRate": 0.003}
+GENES |= {"batchSize": 64, "learningRate": 0.003, "jitter": 0.1}
 
 
 @pytest.fixture(scope="module")
 def trainer(tmp_path_factory):
-    with running_trainer(tmp_path_factory.mktemp("trainer"), "builtin:fleet", stride=4) as trainer:
+    folder, task = tmp_path_factory.mktemp("trainer"), {"stride": 4, "folds": 2}
+    with running_trainer(folder, "builtin:fleet", rul=task) as trainer:
         yield trainer
 
 

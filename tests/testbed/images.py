@@ -5,6 +5,7 @@ Needs root on Debian 12. Run as a module, it also fetches all else that `isolate
 
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 from tests.testbed.programs import CACHE, NODE, ROOT, fetch, run
@@ -12,7 +13,7 @@ from tests.testbed.programs import CACHE, NODE, ROOT, fetch, run
 ARCHIVES = CACHE / "images"
 RUNTIME = CACHE / "runtime"
 IMAGES = {"operator": "operator", "trainer": "trainer-image", "minio": "minio-image"}
-PAUSE = "localhost/pause:0"
+PAUSE, BUSYBOX = "localhost/pause:0", "localhost/busybox:0"
 
 _BASE = "localhost/base:0"
 _TOOLS = ("buildah", "catatonit", "iproute2", "mmdebstrap", "nftables")
@@ -75,6 +76,17 @@ def _export(name, archive):
     buildah("push", name, f"docker-archive:{archive}:{name}")
 
 
+def make_busybox():
+    """One static program, for a custom trainer whose image has nothing else."""
+    with tempfile.TemporaryDirectory() as name:
+        run("apt-get", "download", "busybox-static", cwd=name)
+        run("dpkg", "--extract", next(Path(name).glob("*.deb")), root := Path(name, "root"))
+        for program in ("sh", "awk", "cat", "seq", "tee"):
+            (root / "bin" / program).symlink_to("busybox")
+        _commit(BUSYBOX, root, "--env", "PATH=/bin")
+    _export(BUSYBOX, ARCHIVES / "busybox.tar")
+
+
 def build_images():
     _commit(PAUSE, shutil.which("catatonit"), "--entrypoint", '["/catatonit", "-P"]')
     _export(PAUSE, ARCHIVES / "pause.tar")
@@ -94,4 +106,5 @@ if __name__ == "__main__":
     fetch()
     fetch(NODE)
     make_base()
+    make_busybox()
     build_images()

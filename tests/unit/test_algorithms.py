@@ -2,33 +2,23 @@ import math
 import random
 from itertools import product
 from random import Random
+from typing import get_args
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from searchrun.engine.course import ALGORITHMS
+from searchrun.api.spec import AlgorithmName, Search
+from searchrun.engine.proposals import algorithm_of
 from searchrun.search.algorithm import random_search
 from searchrun.search.front import find_front, hypervolume
 from searchrun.search.nsga2 import _mutate, nsga2
 from searchrun.search.space import Space
+from tests.instant import grid, search
 
+ALGORITHMS = {name: algorithm_of(Search(algorithm=name)) for name in get_args(AlgorithmName)}
 every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS.values(), ids=ALGORITHMS)
-
-
-def search(algorithm, space, objectives, size, generations, seed=0):
-    history, populations = {}, [None]
-    for number in range(generations + 1):
-        populations.append(
-            algorithm(space, size, populations[-1], history, Random(f"{seed}/{number}"))
-        )
-        history |= {c: objectives(space.genes(c)) for c in populations[-1].candidates}
-    return history, populations[1:]
-
-
-def grid(genes, values, allows=bool):
-    return Space({f"x{i}": list(values) for i in range(genes)}, allows)
 
 
 def trade_off(genes):
@@ -96,6 +86,16 @@ def test_sampling_finds_every_allowed_candidate_and_then_none(limit, seed):
     assert sorted(drawn) == sorted(allowed)
     assert space.exhausted(drawn)
     assert not space.exhausted(drawn[:-1])
+
+
+@every_algorithm
+def test_a_gene_exists_only_under_its_condition(algorithm):
+    values = {"kind": ["a", "b"], "depth": [1, 2, 3], "deep": [0, 1]}
+    space = Space(values, conditions={"depth": {"kind": ["b"]}, "deep": {"depth": [3]}})
+    history, _ = search(algorithm, space, lambda genes: (len(genes),), 6, 8)
+    legal = [("a",), ("b", 1), ("b", 2), ("b", 3, 0), ("b", 3, 1)]
+    assert sorted(tuple(space.genes(candidate).values()) for candidate in history) == legal
+    assert space.exhausted(history)
 
 
 @given(st.lists(st.tuples(st.integers(0, 6), st.integers(0, 6))))

@@ -5,23 +5,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from searchrun.api.base import UserError
-from searchrun.api.data import Data
-from searchrun.api.rul import Rul
 from searchrun_trainer.data import cmapss
 from searchrun_trainer.data.dataset import Dataset
-from searchrun_trainer.data.fleet import Fleet
-from searchrun_trainer.data.sources import read_source
-from searchrun_trainer.data.split import split_source
-from searchrun_trainer.data.windows import cut_windows
+from searchrun_trainer.data.windows import Windows
+from searchrun_trainer.portable import rul as portable
 from tests.instant import MemoryStore
+from tests.preparing import prepared
 from tests.support import cmapss_table, real_data, write_cmapss, write_ncmapss
 
 LIVES = [40, 55, 140, 61, 48]
 
 
 def split(uri, preset="default", task=None, **data):
-    data = Data(uri=str(uri), **{name: str(value) for name, value in data.items()})
-    return split_source(read_source(data), (task or Rul()).resolve(data), preset, seed=0)
+    task = {"testFraction": 0, "folds": 1} | (task or {})
+    return prepared(
+        uri, {name: str(value) for name, value in data.items()}, preset=preset, rul=task
+    )
 
 
 def fingerprint(*arguments, **options):
@@ -35,19 +34,17 @@ def training(tmp_path):
 
 def test_cmapss_labels_count_down_to_failure_under_the_cap(training):
     dataset = split(training).training
-    labels = np.empty(sum(LIVES))
-    for windows in (dataset.training, dataset.held_out):
-        labels[windows.last] = windows.labels
+    labels, signals = dataset.arrays["labels"], dataset.about["how"]["signals"]
     assert labels.tolist() == [min(left, 125) for life in LIVES for left in range(life)[::-1]]
-    assert len(dataset.preprocessing.signals) == 22
-    assert not {"unit", "cycle", "setting3", "sensor1"} & set(dataset.preprocessing.signals)
+    assert len(signals) == 22
+    assert not {"unit", "cycle", "setting3", "sensor1"} & set(signals)
 
 
 def test_a_cmapss_test_unit_is_scored_at_its_last_row(training, tmp_path):
     test = write_cmapss(tmp_path / "test.txt", cmapss_table([5, 33], seed=1))
     (labels := tmp_path / "rul.txt").write_text("140 \n17 \n")
-    scored = split(training, test_uri=test, test_labels_uri=labels).test.held_out
-    assert (scored.last.tolist(), scored.labels.tolist()) == ([4, 37], [125, 17])
+    scored = split(training, test_uri=test, test_labels_uri=labels).test.arrays
+    assert (scored["last"].tolist(), scored["labels"].tolist()) == ([4, 37], [125, 17])
     labels.write_text("140\n")
     with pytest.raises(UserError, match=r"rul.txt has 1 labels, but .*test.txt has 2 units"):
         split(training, test_uri=test, test_labels_uri=labels)
@@ -55,34 +52,35 @@ def test_a_cmapss_test_unit_is_scored_at_its_last_row(training, tmp_path):
 
 def test_validation_holds_out_whole_units_that_the_scaler_never_sees(training):
     dataset = split(training).training
-    assert not set(dataset.training.first) & set(dataset.held_out.first)
-    seen = dataset.series[dataset.training.last]
-    assert seen.min(axis=0) == pytest.approx(-1)
-    assert seen.max(axis=0) == pytest.approx(1)
+    lives, held_out = dataset.arrays["lives"], dataset.arrays["folds"] == 0
+    assert not set(lives[held_out]) & set(lives[~held_out])
+    seen = dataset.arrays["series"][~held_out]
+    assert seen.mean(axis=0) == pytest.approx(0, abs=1e-5)
+    assert seen.std(axis=0) == pytest.approx(0.5, abs=1e-5)
 
     table = cmapss_table(LIVES)
-    table[dataset.held_out.last, 2:] *= 50
-    assert split(write_cmapss(training, table)).training.preprocessing == dataset.preprocessing
+    table[held_out, 2:] *= 50
+    assert split(write_cmapss(training, table)).training.about["how"] == dataset.about["how"]
 
 
 def test_the_paper_preset_splits_shuffled_windows_and_says_so(training):
     paper = split(training, "paper")
-    assert set(paper.training.training.first) == set(paper.training.held_out.first)
-    assert len(paper.training.held_out) == round(0.2 * sum(LIVES))
-    assert "sharing units with training" in paper.description
+    series, lives, held_out = (paper.training.arrays[name] for name in ("series", "lives", "folds"))
+    assert set(lives[held_out == 0]) == set(lives[held_out != 0])
+    assert (held_out == 0).sum() == round(0.2 * sum(LIVES))
+    assert (series.min(), series.max()) == pytest.approx((-1, 1))
+    assert "sharing units with training" in paper.details["Summary"]
 
 
-@given(st.lists(st.integers(1, 30), min_size=1, max_size=5), st.integers(1, 7), st.integers(1, 40))
-def test_a_window_holds_its_own_units_past_and_nothing_else(lengths, stride, length):
-    units = np.repeat(np.arange(len(lengths)), lengths)
-    ages = np.concatenate([np.arange(rows) for rows in lengths])
-    series = np.column_stack([units, ages])
-    windows = cut_windows(Fleet(("unit", "age"), series, units, ages), stride, None)
-    assert len(windows) == sum(rows // stride for rows in lengths)
-    for window, last in zip(windows.gather(series, length), windows.last, strict=True):
-        assert (
-            window.tolist() == [[units[last], max(0, ages[last] - i)] for i in range(length)][::-1]
-        )
+@given(st.integers(1, 40), st.integers(1, 7), st.integers(1, 9))
+def test_a_window_holds_means_of_its_own_lifes_past_and_nothing_else(length, spacing, steps):
+    how, last = {"regimes": None, "age": False, "spacing": spacing}, np.arange(length)
+    own = portable.channels(how, last[:, None].astype(float), last)
+    windows = Windows(portable.earliest(5, 5 + last, spacing), 5 + last, last)
+    gathered = windows.gather(np.vstack([np.full((5, 1), np.nan), own]), steps, spacing)
+    for end, window in enumerate(gathered[..., 0]):
+        ends = [max(end - spacing * back, min(spacing - 1, end)) for back in range(steps)][::-1]
+        assert window == pytest.approx([np.mean(last[: n + 1][-spacing:]) for n in ends])
 
 
 HEADER = " ".join(cmapss.COLUMNS) + "\n"
@@ -142,7 +140,7 @@ def test_a_malformed_cmapss_file_is_refused_with_the_cause(training, spoil, mess
 
 def test_data_with_nothing_to_learn_is_refused(training):
     with pytest.raises(UserError, match=r"every training label is 0\.5"):
-        split(training, task=Rul(cap=0.5, stride=37))
+        split(training, task={"cap": 0.5, "stride": 37})
     table = cmapss_table(LIVES)
     table[:, 2:] = 1
     with pytest.raises(UserError, match="every signal is constant"):
@@ -165,15 +163,14 @@ def flights(tmp_path):
 
 def test_ncmapss_gives_the_papers_signals_and_windows(flights):
     paper = split(flights, "paper")
-    dataset, test = paper.training, paper.test
-    assert dataset.preprocessing.signals[::6] == ("alt", "T48", "Ps30", "T40")
-    assert len(dataset.training) + len(dataset.held_out) == 8 + 6 + 10
-    assert test.held_out.last.tolist() == [49, 99, 149, 199, 249, 309, 359]
+    dataset, test = paper.training, paper.test.arrays
+    assert dataset.about["how"]["signals"][::6] == ["alt", "t48", "ps30", "t40"]
+    assert len(dataset.arrays["last"]) == 8 + 6 + 10
+    assert test["last"].tolist() == [49, 99, 149, 199, 249, 309, 359]
     with h5py.File(flights) as hdf:
         raw = np.hstack([hdf["W_test"], hdf["X_s_test"], hdf["X_v_test"][:, :2]])
-        assert test.held_out.labels.tolist() == hdf["Y_test"][test.held_out.last, 0].tolist()
-    restored = test.series * test.preprocessing.scale + test.preprocessing.center
-    np.testing.assert_allclose(restored, raw, atol=1e-5)
+        assert test["labels"].tolist() == hdf["Y_test"][test["last"], 0].tolist()
+    np.testing.assert_allclose(test["readings"], raw, atol=1e-5)
 
 
 def test_ncmapss_test_units_do_not_reach_the_training_data(flights):
@@ -209,7 +206,7 @@ def test_a_cut_ncmapss_file_is_refused(flights):
 def test_the_builtin_fleet_is_called_simulated_and_survives_the_store():
     fleet, store = split("builtin:fleet"), MemoryStore()
     name = fleet.training.save(store)
-    assert "simulated" in fleet.description
+    assert "simulated" in fleet.details["Summary"]
     assert Dataset.load(store, name).save(store) == name == fingerprint("builtin:fleet")
 
 
@@ -221,6 +218,6 @@ def test_nasas_files_are_read_whole(name, rows, tested):
         real_data(f"cmapss/{part}_{name}.txt") for part in ("train", "test", "RUL")
     )
     nasa = split(train, test_uri=test, test_labels_uri=labels)
-    assert len(nasa.training.training) + len(nasa.training.held_out) == rows
-    assert nasa.test.held_out.labels.tolist() == np.minimum(np.loadtxt(labels), 125).tolist()
-    assert len(nasa.test.held_out) == tested
+    assert len(nasa.training.arrays["series"]) == rows
+    assert nasa.test.arrays["labels"].tolist() == np.minimum(np.loadtxt(labels), 125).tolist()
+    assert len(nasa.test.arrays["last"]) == tested

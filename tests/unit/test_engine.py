@@ -13,7 +13,7 @@ from searchrun.engine.step import Facts
 from searchrun.store.base import MAX_RECORD_BYTES
 from tests.instant import InstantRunner, MemoryStore, answer, failing, finished, small
 
-STRATEGIES = ("full", "truncated", "extrapolated", "score", "hybrid")
+STRATEGIES = ("full", "truncated", "extrapolated", "score", "hybrid", "adaptive")
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_no_epoch_is_paid_for_twice():
 @settings(max_examples=20)
 @given(
     strategy=st.sampled_from(STRATEGIES),
-    algorithm=st.sampled_from(["nsga2", "random"]),
+    algorithm=st.sampled_from(["nsga2", "pbil", "random"]),
     parallelism=st.integers(1, 9),
     packing=st.sampled_from([1, 3, "auto"]),
     order=st.integers(),
@@ -113,8 +113,9 @@ class CrashingStore(MemoryStore):
             raise Crash
 
 
-def test_a_crash_after_any_write_changes_nothing_and_repeats_no_trial():
-    spec = small(search={"population": 4, "generations": 2})
+@pytest.mark.parametrize("strategy", ["hybrid", "adaptive"])
+def test_a_crash_after_any_write_changes_nothing_and_repeats_no_trial(strategy):
+    spec = small(strategy, search={"population": 4, "generations": 2})
     undisturbed = finished(spec)
     writes = [key for key in undisturbed.store.content if not key.endswith("result.json")]
     for count in range(1, len(writes) + 1):
@@ -136,10 +137,11 @@ def test_a_job_that_vanishes_is_started_again():
     assert runner.statuses[-1] == finished(spec).statuses[-1]
 
 
-def test_raising_generations_continues_a_finished_run():
-    runner = finished(small(search={"generations": 1}))
-    runner.run(small(), revision=2)
-    assert runner.findings == finished(small()).findings
+@pytest.mark.parametrize("strategy", ["hybrid", "adaptive"])
+def test_raising_generations_continues_a_finished_run(strategy):
+    runner = finished(small(strategy, search={"generations": 1}))
+    runner.run(small(strategy), revision=2)
+    assert runner.findings == finished(small(strategy)).findings
     assert max(Counter(request.output for request in runner.trial_requests).values()) == 1
 
 
@@ -231,10 +233,10 @@ def test_a_small_space_is_exhausted_and_says_so(algorithm):
 
 
 def test_max_parameters_bounds_every_trial_or_fails_the_run_with_the_smallest_size():
-    trials = finished(small(search={"maxParameters": 9500})).ledger.trials.records
-    assert 0 < max(trial.parameters for trial in trials.values()) <= 9500
+    trials = finished(small(search={"maxParameters": 14_500})).ledger.trials.records
+    assert 0 < max(trial.parameters for trial in trials.values()) <= 14_500
     reason = finished(small(search={"maxParameters": 100})).statuses[-1].reason
-    assert reason.startswith("EmptySpace: the smallest network of the space has 8,366 parameters")
+    assert reason.startswith("EmptySpace: the smallest network of the space has 13,366 parameters")
 
 
 def test_auto_gives_each_slot_a_like_share_and_does_not_split_cheap_work():

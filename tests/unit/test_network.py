@@ -8,21 +8,25 @@ import tensorflow as tf
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from searchrun.api.forecast import Forecast
 from searchrun.api.rul import Rul
+from searchrun.api.task import Shape
 from searchrun.api.work import WORST_SCORE
-from searchrun_trainer.data.dataset import Dataset
-from searchrun_trainer.data.windows import Windows
-from searchrun_trainer.models.cnn import activations, initial_weights, plain_model
+from searchrun_trainer.data.windows import Fold, Lesson, Windows
+from searchrun_trainer.export.bundle import write_network
+from searchrun_trainer.export.plain import plain_model
+from searchrun_trainer.models.network import activations, initial_weights
+from searchrun_trainer.portable.predict import load_network
 from searchrun_trainer.training.amsgrad import State, unflatten
 from searchrun_trainer.training.loop import Loop
 from searchrun_trainer.training.score import score_network
 
-PAPER = Rul.genes("paper")
+PAPER = Rul().space("paper", Shape())
 
 
 def network_of(layers, filters, kernel, dense, window=50, signals=20):
     genes = {"layers": layers, "filters": filters, "kernel": kernel, "dense": dense}
-    return Rul.network(genes | {"window": window}, signals)
+    return Rul().network(genes | {"window": window}, Shape(signals=signals))
 
 
 def assert_close(actual, expected, within=1e-4, floor=0):
@@ -54,7 +58,10 @@ def test_parameters_are_counted_as_keras_counts_them(genes, window, signals):
     ):
         stock.add(layer, rebuild=False)
     stock.build((None, window, signals))
-    assert Rul.network(genes | {"window": window}, signals).parameters == stock.count_params()
+    assert (
+        Rul().network(genes | {"window": window}, Shape(signals=signals)).parameters
+        == stock.count_params()
+    )
 
 
 def test_initial_weights_are_glorot_uniform():
@@ -85,30 +92,71 @@ def test_outputs_and_gradients_equal_those_of_conv1d(window, kernel, filters, ba
         tape.watch([x, *ours])
         expected = stock(x)[:, 0]
         layers = activations(network, ours, tf.transpose(x, (1, 0, 2)))
-    assert_close(tf.transpose(layers[0]), stock.layers[0](x).numpy().reshape(batch, -1))
+    assert_close(tf.transpose(layers[0]), stock.layers[1](x).numpy().reshape(batch, -1))
     assert_close(layers[-1][0], expected)
     theirs = tape.gradient(expected, [x, *stock.weights])
     for actual, wanted in zip(tape.gradient(layers[-1], [x, *ours]), theirs, strict=True):
         assert_close(actual, wanted, floor=0.01)  # of a gradient whose terms cancel, or are dead
 
 
-@pytest.mark.parametrize(("window", "batch_size"), [(20, 32), (120, 16), (20, 4096), (700, 101)])
-def test_the_compiled_loop_takes_the_steps_that_keras_fit_takes(window, batch_size):
-    network, rng = network_of(3, 6, 4, 12, window, signals=4), np.random.default_rng(0)
-    series, last = rng.normal(size=(150, 4)).astype(np.float32), np.arange(150, dtype=np.int32)
-    windows = Windows(last // 75 * 75, last, rng.uniform(0, 9, 150).astype(np.float32))
-    windows, weights = windows[rng.permutation(150)], initial_weights(network, rng)
-    loop, state = Loop(network, Dataset(series, windows, windows, None, 3.0)), State.start(weights)
-    for _ in range(3):
-        state = loop.train_epoch(state, windows, batch_size, 1e-3)
+def forecaster(model, window=21):
+    genes = {"window": window, "dense": 20, "units": 5, "kernel1": 4, "kernel2": 3, "kernel3": 7}
+    genes |= {"filters1": 3, "filters2": 5, "filters3": 4}
+    return Forecast(model=model, horizon=3).network(genes, Shape(signals=2))
 
-    stock, x = plain_model(network, weights), windows.gather(series, window)
-    stock.compile(keras.optimizers.Adam(1e-3, amsgrad=True), "mse")
+
+NETWORKS = {model: forecaster(model) for model in ("stl-cnn", "cnn", "mlp", "bilstm")}
+NETWORKS |= {"short": forecaster("stl-cnn", 3), "rul": network_of(3, 6, 4, 12, 20, 4)}
+
+
+@pytest.mark.parametrize("network", NETWORKS.values(), ids=NETWORKS)
+def test_every_kind_of_network_is_the_same_in_keras_litert_and_onnx(network, tmp_path):
+    rng = np.random.default_rng(0)
+    weights = [w + rng.normal(0, 0.1, w.shape).astype("f") for w in initial_weights(network, rng)]
+    x = rng.normal(size=(5, network.window, network.channels)).astype(np.float32)
+    *relus, ours = activations(network, weights, tf.transpose(x, (1, 0, 2)))
+    assert sum(len(layer) for layer in relus) == network.relus
+    write_network(tmp_path, network, weights)
+    assert keras.saving.load_model(tmp_path / "model.keras").count_params() == network.parameters
+    for runtime in ("keras", "litert", "onnx"):
+        assert_close(load_network(tmp_path, runtime)(x), np.transpose(ours))
+
+
+@pytest.mark.parametrize(
+    ("network", "batch_size", "compiled", "plain_adam"),
+    [
+        (NETWORKS["rul"], 32, True, False),
+        (NETWORKS["rul"], 4096, False, False),
+        (network_of(3, 6, 4, 12, 700, 4), 101, True, False),
+        (NETWORKS["stl-cnn"], 16, False, True),
+        (NETWORKS["bilstm"], 16, True, True),
+    ],
+)
+def test_the_loop_takes_the_steps_that_keras_fit_takes(network, batch_size, compiled, plain_adam):
+    rng, last = np.random.default_rng(0), np.arange(190, dtype=np.int32)
+    series = rng.normal(size=(190, network.channels)).astype(np.float32)
+    labels = rng.uniform(0, 9, (190, network.dense[-1].outputs)).astype(np.float32)
+    longer = Windows(last // 75 * 75, last, labels)[rng.permutation(190)]
+    windows, weights = longer[:150], initial_weights(network, rng)
+    lesson = Lesson(
+        series, (Fold(windows, windows), Fold(longer, longer)), 3.0, plain_adam=plain_adam
+    )
+    loop, state = Loop(network, lesson, compiled), State.start(weights)
+    for _ in range(3):
+        state = loop.train_epoch(state, windows, batch_size, 1e-3, rng)
+
+    stock, x = plain_model(network, weights), windows.gather(series, network.window)
+    stock.compile(keras.optimizers.Adam(1e-3, amsgrad=not plain_adam), "mse")
     stock.fit(x, windows.labels / 3, batch_size, epochs=3, shuffle=False, verbose=0)
-    trained = unflatten(network, state.weights)
-    for start, ours, theirs in zip(weights, trained, stock.get_weights(), strict=True):
+    trained = plain_model(network, list(map(np.asarray, unflatten(network, state.weights))))
+    for start, ours, theirs in zip(
+        plain_model(network, weights).get_weights(),
+        trained.get_weights(),
+        stock.get_weights(),
+        strict=True,
+    ):
         assert_close(ours - start, theirs - start, within=1e-2)
-    assert_close(loop.predict(state.weights, windows), 3 * stock(x)[:, 0], within=1e-3)
+    assert_close(loop.predict(state.weights, windows), 3 * stock(x), within=1e-3)
 
 
 @pytest.mark.parametrize(("window", "filters", "kernel"), [(30, 8, 6), (131, 8, 6), (50, 2, 2)])
@@ -117,12 +165,12 @@ def test_the_score_agrees_with_hamming_distances_in_plain_keras(window, filters,
     weights = initial_weights(network, rng)
     x = windows = rng.normal(size=(64, window, 20)).astype(np.float32)
     codes = []
-    for layer in plain_model(network, weights).layers[:-1]:
+    for layer in plain_model(network, weights).layers[1:-1]:
         x = layer(x)
         if not isinstance(layer, keras.layers.Flatten):
             codes.append(x.numpy().reshape(64, -1) > 0)
     codes = np.hstack(codes)
-    assert codes.shape[1] == window * (2 * filters + 5) + 50
+    assert codes.shape[1] == window * (2 * filters + min(filters, 5)) + 50
     agreements = codes.shape[1] - (codes[:, None] != codes[None]).sum(axis=2)
     expected = 1e4 / math.fsum(np.log(np.linalg.eigvalsh(agreements.astype(float))))
     assert score_network(network, weights, windows) == pytest.approx(expected, rel=1e-5)

@@ -4,7 +4,7 @@ import pytest
 
 from searchrun.api.base import UserError
 from searchrun.api.resource import load_resource
-from tests.support import make_spec, manifest
+from tests.support import example, make_spec, manifest
 from tests.testbed.programs import ROOT
 from tests.wrong_specs import WRONG_SPECS
 
@@ -57,3 +57,21 @@ def test_only_immutable_fields_identify_a_run():
     assert make_spec(seed=0, search={"population": 20}).identity == identity
     assert make_spec(seed=1).identity != identity
     assert make_spec(execution={"cpus": 2}).identity != identity
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"search": {"space": {"period": {"values": [7]}}}}, "search.space.period is not among"),
+        ({"search": {"initial": [{"depth": 3}]}}, "depth is no gene of this task"),
+        (
+            {"custom": {"genes": [{"name": "a", "values": [1], "when": {"b": [1]}}]}},
+            "no earlier gene b",
+        ),
+        ({"custom": {"genes": [{"name": "a", "values": [1]}] * 2}}, "gene a is listed twice"),
+    ],
+)
+def test_genes_that_do_not_fit_the_task_are_named(changes, message):
+    base = example("shell")["spec"] if "custom" in changes else {}
+    with pytest.raises(ValueError, match=message):
+        make_spec(base=base, **changes)

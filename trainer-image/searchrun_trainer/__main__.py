@@ -8,7 +8,9 @@ of its input, answers each with an empty line, and ends as soon as its input doe
 
 import gc
 import os
+import signal
 import sys
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -35,14 +37,14 @@ def serve(folder: Path) -> int:
     worker = Worker(partial(FolderStore, folder), lifeline=[requests.fileno()])
     for line in requests:
         worker.run(Assignment.model_validate_json(line))
-        os.write(answers, b"\n")
+        with suppress(BrokenPipeError):
+            os.write(answers, b"\n")
+    if os.getpgrp() == os.getpid():
+        os.killpg(0, signal.SIGKILL)  # with whatever a custom trainer has started
     return 0
 
 
 if __name__ == "__main__":
     gc.disable()  # it would only slow the imports down; each request's process turns it on again
-    # Set, not defaulted: with oneDNN the score's last digits differ.
-    os.environ.update(KERAS_BACKEND="tensorflow", TF_ENABLE_ONEDNN_OPTS="0")
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
     code = serve(Path(sys.argv[1])) if sys.argv[1:] else run_pod()
     os._exit(code)  # unloading TensorFlow takes most of a second

@@ -3,7 +3,6 @@
 import gc
 import multiprocessing
 import os
-import signal
 import sys
 import tempfile
 import time
@@ -16,7 +15,6 @@ from searchrun.api.work import (
     CRASHED,
     EXIT_STORE_UNAVAILABLE,
     MAX_LOG,
-    OUT_OF_MEMORY,
     STORE_UNAVAILABLE,
     Outcome,
     Problem,
@@ -24,9 +22,11 @@ from searchrun.api.work import (
     Result,
 )
 from searchrun.store.base import BadRecordError, Store, StoreError
-from searchrun_trainer.failure import AttemptError
+from searchrun_trainer.failure import AttemptError, explain_death
 
 Handler = Callable[[Store], Outcome]
+
+_NOT_STORED = Problem(reason=STORE_UNAVAILABLE, message="the trainer could not store its result")
 
 
 class Attempt:
@@ -57,7 +57,7 @@ class Attempt:
         with self._log:
             self.echo()
             if code and not self._open_store().has(self._request.result_key):
-                self._report(_explain_death(code))
+                self._report(_NOT_STORED if code == EXIT_STORE_UNAVAILABLE else explain_death(code))
         return not code
 
     def _main(self, handler: Handler) -> None:
@@ -95,13 +95,3 @@ def _explain_error(error: Exception) -> Problem:
         return Problem(reason=STORE_UNAVAILABLE, message=str(error))
     traceback.print_exception(error)
     return Problem(reason=CRASHED, message=f"{type(error).__name__}: {error}")
-
-
-def _explain_death(code: int) -> Problem:
-    if code == -signal.SIGKILL:
-        message = "the trainer was killed, most likely for lack of memory; give it more"
-        return Problem(reason=OUT_OF_MEMORY, message=message)
-    if code == EXIT_STORE_UNAVAILABLE:
-        return Problem(reason=STORE_UNAVAILABLE, message="the trainer could not store its result")
-    how = signal.Signals(-code).name if code < 0 else f"exit code {code}"
-    return Problem(reason=CRASHED, message=f"the trainer ended with {how}")

@@ -4,19 +4,17 @@ from functools import cache
 from importlib.metadata import distributions
 from pathlib import Path
 
-import searchrun.api.network
-import searchrun.api.rul
+import searchrun.api
 from searchrun.api.base import digest
 
-_LIBRARIES = ("keras", "numpy", "tensorflow", "tensorflow-cpu")
+_LIBRARIES = ("keras", "numpy", "statsmodels", "tensorflow", "tensorflow-cpu")
 
 
 @cache
 def trainer_version() -> str:
-    layers = (searchrun.api.network, searchrun.api.rul)
-    sources = [
-        *sorted(Path(__file__).parent.rglob("*.py")),
-        *(Path(str(m.__file__)) for m in layers),
-    ]
+    layers = (
+        Path(searchrun.api.__file__).with_stem(name) for name in ("network", "rul", "forecast")
+    )
+    sources = [*sorted(Path(__file__).parent.rglob("*.py")), *layers]
     versions = [{found.version for found in distributions(name=name)} for name in _LIBRARIES]
     return digest([path.read_text("utf-8") for path in sources], list(map(sorted, versions)))

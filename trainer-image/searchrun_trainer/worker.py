@@ -4,10 +4,13 @@ The worker imports TensorFlow and loads the data once, and never starts TensorFl
 a fork is safe and takes milliseconds. Whatever a request compiles, leaks or breaks ends with it.
 """
 
+import os
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from multiprocessing.connection import wait
+from typing import Any
 
+from searchrun.api.spec import Spec
 from searchrun.api.work import (
     TRAINER_CHANGED,
     Assignment,
@@ -18,7 +21,6 @@ from searchrun.api.work import (
 )
 from searchrun.store.base import Store
 from searchrun_trainer.attempt import Attempt, Handler
-from searchrun_trainer.data.dataset import Dataset
 from searchrun_trainer.version import trainer_version
 
 TRIALS_ON_A_GPU = 4  # these networks are far too small to fill a GPU one at a time
@@ -29,7 +31,7 @@ class Worker:
         """When a file descriptor in `lifeline` becomes readable, the work is abandoned."""
         self._open_store = open_store  # called anew in each process: connections cannot be shared
         self._lifeline = lifeline
-        self._load = lru_cache(maxsize=1)(lambda data: Dataset.load(open_store(), data))
+        self._load = lru_cache(maxsize=1)(partial(_load, open_store))
         trainer_version()  # of the code that is loaded, whatever happens to its files later
 
     def run(self, assignment: Assignment) -> bool:
@@ -37,10 +39,13 @@ class Worker:
         store = self._open_store()
         waiting = [r for r in reversed(assignment.requests) if not store.has(r.result_key)]
         running: dict[int, Attempt] = {}
-        succeeded = True
+        succeeded, at_once = (
+            True,
+            TRIALS_ON_A_GPU if assignment.gpus and not assignment.custom else 1,
+        )
         while waiting or running:
-            while waiting and len(running) < (TRIALS_ON_A_GPU if assignment.gpus else 1):
-                handler = self._find_handler(request := waiting.pop())
+            while waiting and len(running) < at_once:
+                handler = self._find_handler(request := waiting.pop(), assignment.custom)
                 attempt = Attempt(assignment.run, request, handler, self._open_store)
                 running[attempt.process.sentinel] = attempt
             ready = wait([*running, *self._lifeline], timeout=1)
@@ -54,8 +59,15 @@ class Worker:
                 succeeded &= running.pop(sentinel).reap()
         return succeeded
 
-    def _find_handler(self, request: Request) -> Handler:
+    def _find_handler(self, request: Request, custom: Spec | None) -> Handler:
         """Import and load what the request needs, and no more: preparing needs no TensorFlow."""
+        if custom:
+            from searchrun_trainer.custom.requests import carry_out
+
+            return partial(carry_out, request, custom)
+        # Set, not defaulted: with oneDNN the score's last digits differ.
+        os.environ.update(KERAS_BACKEND="tensorflow", TF_ENABLE_ONEDNN_OPTS="0")
+        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
         if isinstance(request, PrepareRequest):
             from searchrun_trainer.prepare import prepare
 
@@ -73,3 +85,12 @@ class Worker:
         from searchrun_trainer.finish import finish
 
         return partial(finish, request, self._load(request.training.data))
+
+
+def _load(open_store: Callable[[], Store], fingerprint: str) -> Any:
+    from searchrun_trainer.data.dataset import Dataset
+    from searchrun_trainer.tasks.base import task_named
+
+    dataset = Dataset.load(open_store(), fingerprint)
+    task_named(dataset.about["task"])  # imported once, not in each fork
+    return dataset

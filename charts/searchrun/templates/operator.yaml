@@ -4,6 +4,7 @@
   "secretName" (include "searchrun.secretName" .)
   "image" (include "searchrun.image" (list . "trainer"))
   "gpuImage" (include "searchrun.image" (list . "trainer-cuda"))
+  "launcherImage" (include "searchrun.image" (list . "operator"))
   "imagePullPolicy" .Values.images.pullPolicy
   "imagePullSecrets" .Values.images.pullSecrets
   "gpus" (int .Values.trainer.gpus)

@@ -14,6 +14,7 @@ from searchrun.api.status import Status
 Schema = dict[str, Any]
 
 _VALIDATIONS = "x-kubernetes-validations"
+_ANY = "x-kubernetes-preserve-unknown-fields"
 _COLUMNS = (
     ("Phase", "string", ".status.phase"),
     ("Generation", "integer", ".status.progress.generation"),
@@ -91,7 +92,7 @@ def _schema_of(model: type[Model], defaults: bool = True) -> Schema:
         if "description" in node:
             node["description"] = " ".join(node["description"].split())
         if node.pop("anyOf", None) and "x-kubernetes-int-or-string" not in node:
-            node["type"] = "number"
+            node[_ANY] = True  # the operator checks the type
         if "exclusiveMinimum" in node:
             node |= {"minimum": node["exclusiveMinimum"], "exclusiveMinimum": True}
         if "properties" in node:
@@ -103,6 +104,8 @@ def _schema_of(model: type[Model], defaults: bool = True) -> Schema:
         for key in ("items", "additionalProperties"):
             if key in node:
                 node[key] = convert(node[key])
+        if _ANY in node.get("additionalProperties", ()):  # or rules could not see the field
+            node[_ANY] = bool(node.pop("additionalProperties"))
         return node
 
     return convert(generated)

@@ -1,7 +1,7 @@
-"""Where a run's data comes from."""
+"""Where a run's data comes from, and how a table is read."""
 
 import hashlib
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -9,59 +9,98 @@ from pydantic import Field
 from searchrun.api.base import Model, Rule
 
 Preset = Literal["default", "paper"]
-Format = Literal["cmapss", "ncmapss"]
+Format = Literal["cmapss", "ncmapss", "csv", "parquet", "xlsx"]
 Uri = Annotated[str, Field(min_length=1, max_length=1024)]
 ObjectName = Annotated[str, Field(max_length=253, pattern=r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$")]
 
-FLEET = "builtin:fleet"
-_FORMAT_BY_ENDING: dict[str, Format] = {".txt": "cmapss", ".h5": "ncmapss", ".hdf5": "ncmapss"}
+Column = Annotated[str, Field(min_length=1, max_length=256)]
+Columns = Annotated[tuple[Column, ...], Field(max_length=256)]
+TimeColumns = Column | Annotated[tuple[Column, ...], Field(min_length=1, max_length=6)]
+Cell = Annotated[str, Field(max_length=64)] | float
+Cells = Annotated[tuple[Cell, ...], Field(max_length=32)]
+
+FLEET, CO2 = "builtin:fleet", "builtin:co2"
+SPAN_PATTERN = r"^[0-9]+([.][0-9]+)?[smhdw]$"
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+
+
+def seconds(span: str) -> float:
+    """Of a span such as `90m` or `30d`."""
+    return float(span[:-1]) * _SECONDS[span[-1]]
+
+
+class Pivot(Model):
+    tag: Column
+    """The column that names what was measured."""
+    value: Column
+    """The column that holds the measurement."""
+
+
+class Resample(Model):
+    every: Annotated[str, Field(max_length=16, pattern=r"^[1-9][0-9]*([smhdw]|mo)$")]
+    """A bin's length, such as `10m`, `1h`, `1d`, `1w` (from Monday) or `1mo`."""
+    how: Literal["median", "mean", "sum", "min", "max", "last"] = "median"
+    """What stands for a bin's readings."""
 
 
 class Data(Model):
     uri: Uri
-    """The training data: `s3://BUCKET/KEY`, a path, or `builtin:fleet`, a simulated fleet."""
+    """A file, or a folder of files: `s3://BUCKET/KEY`, or a path. Or `builtin:fleet`, a simulated
+    fleet, or `builtin:co2`, weekly CO2 at Mauna Loa."""
     format: Format | None = None
-    """If left out, from the ending: `.txt` is `cmapss`; `.h5` and `.hdf5` are `ncmapss`."""
+    """If left out, from the file's ending. `csv` is any delimited text, compressed or not."""
     test_uri: Uri | None = None
-    """C-MAPSS test units. N-CMAPSS files and the simulated fleet bring their own."""
+    """Units to test on. If left out, some of `uri`'s are held out, unless it brings its own."""
     test_labels_uri: Uri | None = None
-    """The life left at each C-MAPSS test unit's last row."""
+    """The life left at each test unit's last row: one number a line, in the units' order."""
     claim_name: ObjectName | None = None
     """On a cluster, the PersistentVolumeClaim that paths are relative to."""
+    encoding: Annotated[str, Field(max_length=32)] = "utf-8"
+    """Of a text file, such as `cp1252` or `utf-16`."""
+    sheet: Column | None = None
+    """Of a workbook. If left out, the first."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark. Needed only where the file leaves it open, as `1,234` does."""
+    date_format: Annotated[str, Field(max_length=64)] | None = None
+    """Such as `%d/%m/%Y`. Needed only where the file leaves it open, as `01/02/2024` does."""
+    missing_values: Cells | None = None
+    """What marks a gap, besides an empty cell, `NA`, `N/A`, `NaN` and `null`. With `[]`, a value
+    such as -999 is taken as it stands."""
+    pivot: Pivot | None = None
+    """For a table of one tag and one value a row: makes each tag a column."""
+    resample: Resample | None = None
+    """Bins readings that are irregular, or finer than needed."""
 
     rules = (
         Rule(
             "testLabelsUri",
-            "testUri and testLabelsUri go together",
-            "has(self.testUri) == has(self.testLabelsUri)",
-            lambda data: (data.test_uri is None) == (data.test_labels_uri is None),
+            "testLabelsUri needs testUri",
+            "has(self.testUri) || !has(self.testLabelsUri)",
+            lambda data: data.test_uri or not data.test_labels_uri,
         ),
         Rule(
             "uri",
-            f"the only built-in data is {FLEET}",
-            f"!self.uri.startsWith('builtin:') || self.uri == '{FLEET}'",
-            lambda data: not data.uri.startswith("builtin:") or data.uri == FLEET,
-        ),
-        Rule(
-            "format",
-            "the file's ending does not tell its format; set format to cmapss or ncmapss",
-            "has(self.format) || self.uri.startsWith('builtin:') || "
-            "self.uri.matches('(?i)[.](txt|h5|hdf5)$')",
-            lambda data: data.file_format or data.uri.startswith("builtin:"),
+            f"the built-in data are {FLEET} and {CO2}",
+            f"!self.uri.startsWith('builtin:') || self.uri in ['{FLEET}', '{CO2}']",
+            lambda data: not data.uri.startswith("builtin:") or data.uri in (FLEET, CO2),
         ),
     )
 
-    @property
-    def file_format(self) -> Format | None:
-        return self.format or _FORMAT_BY_ENDING.get(PurePosixPath(self.uri).suffix.lower())
 
-    @property
-    def paths(self) -> list[str]:
-        """Those of the URIs that name files on a disk."""
-        uris = (self.uri, self.test_uri, self.test_labels_uri)
-        return [uri for uri in uris if uri and not uri.startswith(("s3://", "builtin:"))]
+def is_path(uri: str) -> bool:
+    return not uri.startswith(("s3://", "builtin:"))
 
 
-def hash_file(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def files_in(path: Path) -> list[Path]:
+    """The file itself, or a folder's files, without hidden ones and spreadsheets' lock files."""
+    if not path.is_dir():
+        return [path]
+    return sorted(p for p in path.iterdir() if p.is_file() and not p.name.startswith((".", "~$")))
+
+
+def hash_files(path: Path) -> str:
+    content = hashlib.sha256()
+    for member in files_in(path):
+        with member.open("rb") as file:
+            content.update(member.name.encode() + hashlib.file_digest(file, "sha256").digest())
+    return content.hexdigest()

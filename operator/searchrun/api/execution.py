@@ -13,10 +13,6 @@ MAX_CANDIDATES_PER_JOB = 100  # a Job's requests travel in one environment varia
 Duration = Annotated[str, Field(max_length=16, pattern=r"^[1-9][0-9]*[smhd]$")]
 
 
-def seconds(duration: str) -> int:
-    return int(duration[:-1]) * {"s": 1, "m": 60, "h": 3600, "d": 86_400}[duration[-1]]
-
-
 class Budget(Model):
     trainer_time: Duration | None = None
     """Time spent in the search's trials, added up, such as `90m` or `2h`."""

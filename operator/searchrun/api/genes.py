@@ -3,15 +3,31 @@
 import math
 from typing import Annotated, ClassVar, Generic, TypeVar
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field, PositiveFloat, StrictInt
 
 from searchrun.api.base import Model, Rule, rounded
 
-Value = int | float
+Value = StrictInt | float | Annotated[str, Field(max_length=64)]
 Genes = dict[str, Value]
 GeneValues = dict[str, list[Value]]
 
 Number = TypeVar("Number", int, float)
+Choice = TypeVar("Choice", bound=str)
+
+RANGE_RULES = (
+    Rule(
+        "values",
+        "give either values, or both min and max",
+        "has(self.values) != has(self.min) && has(self.min) == has(self.max)",
+        lambda gene: (gene.values is None) != (gene.min is None) == (gene.max is None),
+    ),
+    Rule(
+        "max",
+        "max must not be below min",
+        "!has(self.min) || !has(self.max) || self.min <= self.max",
+        lambda gene: gene.min is None or gene.min <= gene.max,
+    ),
+)
 
 
 class Gene(Model, Generic[Number]):
@@ -24,25 +40,12 @@ class Gene(Model, Generic[Number]):
     max: Number | None = None
     """The highest value."""
 
-    rules: ClassVar[tuple[Rule, ...]] = (
-        Rule(
-            "values",
-            "give either values, or both min and max",
-            "has(self.values) != has(self.min) && has(self.min) == has(self.max)",
-            lambda gene: (gene.values is None) != (gene.min is None) == (gene.max is None),
-        ),
-        Rule(
-            "max",
-            "max must not be below min",
-            "!has(self.min) || !has(self.max) || self.min <= self.max",
-            lambda gene: gene.min is None or gene.min <= gene.max,
-        ),
-    )
+    rules: ClassVar[tuple[Rule, ...]] = RANGE_RULES
 
     def expand(self) -> list[Value]:
         """Every value, ascending."""
         if self.min is None or self.max is None:
-            return sorted(set(self.values or ()))
+            return list(sorted(set(self.values or ())))  # noqa: C413 - widens the type
         return self._between(self.min, self.max)
 
     def _between(self, low: Number, high: Number) -> list[Value]:
@@ -72,5 +75,25 @@ class RateGene(Gene[PositiveFloat]):
 
     def _between(self, low: float, high: float) -> list[Value]:
         steps = max(1, round(4 * (math.log10(high) - math.log10(low))))
-        inner = (rounded(low * (high / low) ** (i / steps), 3) for i in range(1, steps))
-        return sorted({low, *inner, high})
+        return list(spaced(low, high, steps + 1, log=True, digits=3))
+
+
+class ShareGene(Gene[Number]):
+    """From `min` to `max` lie eleven values, evenly spaced."""
+
+    def _between(self, low: Number, high: Number) -> list[Value]:
+        return list(spaced(low, high, 11))
+
+
+class ChoiceGene(Model, Generic[Choice]):
+    values: Annotated[list[Choice], Field(min_length=1, max_length=16)]
+    """The values to choose from. One value pins the gene."""
+
+    def expand(self) -> list[Value]:
+        return list(dict.fromkeys(self.values))
+
+
+def spaced(low: float, high: float, count: int, log: bool = False, digits: int = 6) -> list[float]:
+    shares = [i / (count - 1) for i in range(1, count - 1)]
+    inner = (low * (high / low) ** s if log else low + (high - low) * s for s in shares)
+    return sorted({low, *(min(max(rounded(value, digits), low), high) for value in inner), high})

@@ -30,6 +30,13 @@ class SearchRun(Model):
     spec: Spec
     status: Status | None = None
 
+    @classmethod
+    def of(cls, name: str, spec: Spec) -> "SearchRun":
+        metadata = Metadata(name=name)
+        return cls(
+            api_version="searchrun.dev/v1alpha1", kind="SearchRun", metadata=metadata, spec=spec
+        )
+
 
 def load_resource(path: Path) -> SearchRun:
     try:

@@ -1,54 +1,116 @@
 """The remaining-useful-life task: its settings, its genes and its network (Mo and Iacca)."""
 
 from itertools import pairwise
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 from pydantic import Field
 
-from searchrun.api.base import Model
-from searchrun.api.data import Data, Preset
+from searchrun.api.base import Model, rounded
+from searchrun.api.data import SPAN_PATTERN, Cells, Column, Columns, Preset, TimeColumns, Uri
 from searchrun.api.genes import Genes, GeneValues
 from searchrun.api.network import Convolution, Dense, Network
+from searchrun.api.task import Shape, StrategyName, Task
 
 _LAST_FILTERS = 5
 
+Cap = Annotated[
+    Annotated[float, Field(gt=0)] | Annotated[str, Field(pattern=SPAN_PATTERN)],
+    Field(json_schema_extra={"exclusiveMinimum": 0, "pattern": SPAN_PATTERN}),
+]
 
-class Rul(Model):
-    cap: Annotated[float, Field(gt=0)] | None = None
-    """Labels above it, test labels too, are cut to it. If left out 125, or none for N-CMAPSS."""
+
+class Events(Model):
+    column: Column
+    """The column that names the event. An empty cell, or 0, is none."""
+    uri: Uri | None = None
+    """A table of events, with the readings' unit and time columns. If left out, the readings."""
+    failure: Cells = ("failure", "1")
+    """What the column says at a failure."""
+    replacement: Cells = ("replacement",)
+    """What it says when a unit is renewed before it has failed."""
+    ignore: Cells = ()
+    """What else it may say, such as `inspection`."""
+
+
+class Rul(Task):
+    unit: Column | None = None
+    """The column that names the unit. If left out `unit`, or in a folder each file's name."""
+    time: TimeColumns | None = None
+    """The column of cycles, Unix seconds or dates, or a list such as `[year, month, day]`. If
+    left out, the column called time, cycle, timestamp or date."""
+    signals: Columns | None = None
+    """The inputs. If left out, every column that is not a label, an id or a counter."""
+    conditions: Columns | None = None
+    """Inputs that say how a unit is run, from which operating regimes are found. If left out
+    C-MAPSS's settings, N-CMAPSS's flight data, and none of a table's."""
+    target: Column | None = None
+    """A column of the life left; in days if time is dates. If left out, the time to failure."""
+    events: Events | None = None
+    """Cuts units into lives. If left out, each unit fails at its last row."""
+    cap: Cap | None = None
+    """Labels above it, test labels too, are cut to it: a number in the time column's units, or a
+    span such as `30d`. If left out 125 for C-MAPSS, none for N-CMAPSS, and otherwise 0.6 of the
+    median life."""
     stride: Annotated[int, Field(ge=1)] | None = None
-    """Rows from one window's end to the next. If left out 1, or 50 for N-CMAPSS."""
+    """Rows from one window's end to the next. If left out, enough to leave at most 25,000
+    windows; under `preset: paper` 1, or 50 for N-CMAPSS."""
     validation_fraction: Annotated[float, Field(gt=0, le=0.5)] = 0.2
     """The share of the units held out for validation; of the windows under `preset: paper`."""
+    folds: Annotated[int, Field(ge=1, le=10)] | None = None
+    """Above 1, cross-validation over units takes the place of one validation set. If left out 4
+    where that set would hold fewer than 6 failures, and otherwise 1."""
+    test_fraction: Annotated[float, Field(ge=0, le=0.5)] = 0.2
+    """The share of the units held out for the test, where the data has no test units."""
 
-    metric: ClassVar[str] = "rmse"
+    name = "rul"
 
-    def resolve(self, data: Data) -> "Rul":
-        """These settings, with the conventions of the data's field for what was left out."""
-        cap, stride = (None, 50) if data.file_format == "ncmapss" else (125.0, 1)
-        return self.replace(cap=self.cap or cap, stride=self.stride or stride)
+    @property
+    def metric(self) -> str:
+        return "rmse"
 
-    @staticmethod
-    def genes(preset: Preset) -> GeneValues:
-        paper = preset == "paper"
+    @property
+    def gene_names(self) -> frozenset[str]:
+        return frozenset(self.space("default", Shape()))
+
+    def strategy(self, preset: Preset) -> StrategyName:
+        return "hybrid" if preset == "paper" else "adaptive"
+
+    def space(self, preset: Preset, shape: Shape) -> GeneValues:
+        if preset == "paper":
+            return {
+                "layers": [*range(3, 9)],
+                "filters": [*range(5, 26)],
+                "kernel": [*range(5, 26)],
+                "dense": [*range(50, 151, 10)],
+                "window": [50],
+                "batchSize": [512],
+                "learningRate": [1e-4],
+            }
+        windows = {max(1, round(rounded(shape.life * quarters / 4, 2))) for quarters in range(1, 5)}
         return {
-            "layers": [*range(3, 9)],
-            "filters": [*range(5, 26)],
-            "kernel": [*range(5, 26)],
-            "dense": [*range(50, 151, 10)],
-            "window": [50 if paper else 30],
-            "batchSize": [512],
-            "learningRate": [1e-4 if paper else 3e-4],
+            "layers": [1, 2, 3],
+            "filters": [2, 4, 6, 8, 12],
+            "kernel": [1, 3, 5],
+            "dense": [8, 16, 32, 64],
+            "steps": [4, 8, 16],
+            "window": [*sorted(windows)],
+            "age": [0, 1],
+            "regimes": [0, 1] if shape.regimes > 1 else [0],
+            "jitter": [0.1, 0.2, 0.4, 0.8],
+            "batchSize": [shape.batch_size],
+            "learningRate": [0.003, 0.01],
         }
 
-    @staticmethod
-    def network(genes: Genes, signals: int) -> Network:
+    def network(self, genes: Genes, shape: Shape) -> Network:
         layers, filters, kernel, dense, window = (
             int(genes[name]) for name in ("layers", "filters", "kernel", "dense", "window")
         )
-        channels = [signals, *[filters] * (layers - 1), _LAST_FILTERS]
+        steps = min(int(genes.get("steps", window)), window)
+        inputs = shape.signals + int(genes.get("age", 0))
+        channels = [inputs, *[filters] * (layers - 1), min(filters, _LAST_FILTERS)]
         return Network(
-            window,
+            steps,
+            inputs,
             tuple(Convolution(inputs, outputs, kernel) for inputs, outputs in pairwise(channels)),
-            (Dense(window * _LAST_FILTERS, dense), Dense(dense, 1)),
+            (Dense(steps * channels[-1], dense), Dense(dense, 1)),
         )

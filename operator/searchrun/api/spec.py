@@ -1,17 +1,22 @@
 """What a user asks for."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from searchrun.api.base import Model, Rule, digest
-from searchrun.api.data import Data, ObjectName, Preset
+from searchrun.api.custom import Custom
+from searchrun.api.data import Data, ObjectName, Preset, is_path
 from searchrun.api.execution import Budget, Execution
-from searchrun.api.genes import GeneValues, IntegerGene, RateGene
+from searchrun.api.forecast import Forecast
+from searchrun.api.genes import Genes
+from searchrun.api.overrides import SpaceOverrides
 from searchrun.api.rul import Rul
+from searchrun.api.task import StrategyName
 
-AlgorithmName = Literal["nsga2", "random"]
-StrategyName = Literal["full", "truncated", "extrapolated", "score", "hybrid"]
+AlgorithmName = Literal["nsga2", "pbil", "random"]
+AnyTask = Rul | Forecast | Custom
+Probability = Annotated[float, Field(ge=0, le=1)]
 
 MUTABLE: dict[str, Any] = {
     "suspend": True,
@@ -22,32 +27,6 @@ MUTABLE: dict[str, Any] = {
 """What may change during a run: whole fields, or some of theirs. Any other change would make it
 another run."""
 
-Layers = Annotated[int, Field(ge=2, le=32)]
-Width = Annotated[int, Field(ge=1, le=512)]
-Length = Annotated[int, Field(ge=1, le=4096)]
-
-
-class SpaceOverrides(Model):
-    layers: IntegerGene[Layers] | None = None
-    """Convolutions; the last always has 5 filters. If left out 3 to 8."""
-    filters: IntegerGene[Width] | None = None
-    """Filters of each other convolution. If left out 5 to 25."""
-    kernel: IntegerGene[Width] | None = None
-    """The filters' length. If left out 5 to 25."""
-    dense: IntegerGene[Length] | None = None
-    """Units of the dense layer. If left out 50 to 150, in steps of 10."""
-    window: IntegerGene[Length] | None = None
-    """Rows that the network sees. If left out 30, or 50 under `preset: paper`."""
-    batch_size: IntegerGene[Length] | None = None
-    """Windows in a training step. If left out 512."""
-    learning_rate: RateGene | None = None
-    """The rate of the first two thirds of the epochs; the rest get a tenth of it. If left out
-    0.0003, or 0.0001 under `preset: paper`."""
-
-    def expand(self) -> GeneValues:
-        fields = type(self).model_fields
-        return {str(fields[name].alias): gene.expand() for name, gene in self if gene}
-
 
 class Reference(Model):
     error: Annotated[float, Field(gt=0)]
@@ -56,25 +35,47 @@ class Reference(Model):
     """The size beyond which a model counts for nothing."""
 
 
+class Pbil(Model):
+    best: Annotated[int, Field(ge=1)] = 5
+    """How many of a generation's best pull the probabilities."""
+    learning_rate: Probability = 0.1
+    """How far they pull."""
+    negative_rate: Probability = 0.075
+    """How far the worst pushes, where it differs from the best."""
+    mutation_probability: Probability = 0.02
+    """The chance that a probability mutates."""
+    mutation_shift: Probability = 0.05
+    """How far it then moves towards 0 or 1."""
+
+
 class Search(Model):
     algorithm: AlgorithmName = "nsga2"
     """How candidates are proposed."""
     population: Annotated[int, Field(ge=2, le=500)] = 20
-    """Candidates in a generation."""
+    """Candidates in a generation. After the first, `adaptive` trains only the promising few."""
     generations: Annotated[int, Field(ge=0, le=1000)] = 10
     """Generations after the initial population. Raising it continues a run, finished or not."""
     max_parameters: Annotated[int, Field(ge=1)] | None = None
     """No larger network is proposed."""
     space: SpaceOverrides = SpaceOverrides()
     """Overrides the task's genes one by one."""
+    pbil: Pbil = Pbil()
+    """The settings of `algorithm: pbil`."""
+    initial: Annotated[tuple[Genes, ...], Field(max_length=100)] = ()
+    """Candidates for the initial population. A gene that is left out is drawn, and a value that
+    the space lacks becomes the nearest."""
+    warm_start: Annotated[ObjectName, Field(max_length=63)] | None = None
+    """A finished run in the same store, whose front joins the initial population."""
     reference: Reference | None = None
     """The corner of the box whose dominated share is `status.hypervolume`. If left out, the
-    validation error of predicting the mean, and 1.1 times the largest size allowed."""
+    validation error of the worst baseline or twice that of the best, whichever is less, and
+    1.1 times the largest size allowed."""
 
 
 class Evaluation(Model):
-    strategy: StrategyName = "extrapolated"
-    """How candidates are judged during the search. The front is always trained in full."""
+    strategy: StrategyName | None = None
+    """How candidates are judged during the search; the front is always trained in full. If left
+    out `adaptive`; the paper's under `preset: paper`; `full` for a custom trainer of one epoch."""
     epochs: Annotated[int, Field(ge=1, le=1000)] = 30
     """Epochs of a full trial."""
     short_epochs: Annotated[int, Field(ge=1)] | None = None
@@ -99,14 +100,18 @@ class Storage(Model):
 
 
 class Spec(Model):
-    data: Data
-    """The data to learn from."""
-    rul: Rul
-    """The task: predict remaining useful life. `{}` takes every default."""
+    data: Data | None = None
+    """The data to learn from. Only `custom` can do without."""
+    rul: Rul | None = None
+    """A task: predict remaining useful life. `{}` takes every default."""
+    forecast: Forecast | None = None
+    """A task: forecast a series."""
+    custom: Custom | None = None
+    """A task: search the settings of a trainer of your own."""
     seed: Annotated[int, Field(ge=0, le=2**31 - 1)] = 0
     """Fixes the split, the candidates and their training."""
     preset: Preset = "default"
-    """`paper` follows the paper's protocol, including its leak between training and validation."""
+    """`paper` takes the genes and the protocol of the task's paper, including its leaks."""
     search: Search = Search()
     """Which candidates are tried."""
     evaluation: Evaluation = Evaluation()
@@ -120,9 +125,59 @@ class Spec(Model):
     suspend: bool = False
     """Stops the run's Jobs. When it is unset, trials carry on from their last checkpoints."""
 
+    rules = (
+        Rule(
+            "rul",
+            "give exactly one task: rul, forecast or custom",
+            "[has(self.rul), has(self.forecast), has(self.custom)].filter(t, t).size() == 1",
+            lambda spec: [spec.rul, spec.forecast, spec.custom].count(None) == 2,
+        ),
+        Rule(
+            "data",
+            "rul and forecast need data",
+            "has(self.data) || has(self.custom)",
+            lambda spec: spec.data or spec.custom,
+        ),
+        Rule(
+            "custom",
+            "a custom trainer's strategy is adaptive, full or truncated",
+            "!has(self.custom) || !has(self.evaluation.strategy) || "
+            "self.evaluation.strategy in ['adaptive', 'full', 'truncated']",
+            lambda spec: not spec.custom or spec.strategy in ("adaptive", "full", "truncated"),
+        ),
+    )
+
+    @model_validator(mode="after")
+    def _check_genes(self) -> Self:
+        known = self.task.gene_names
+        if foreign := sorted(self.search.space.expand().keys() - known):
+            have = ", ".join(sorted(known)) or "those are in custom.genes"
+            raise ValueError(f"search.space.{foreign[0]} is not among the task's genes: {have}")
+        known |= {gene.name for gene in self.custom.genes} if self.custom else set()
+        if foreign := sorted({name for genes in self.search.initial for name in genes} - known):
+            raise ValueError(f"search.initial: {foreign[0]} is no gene of this task")
+        if self.custom and (self.search.max_parameters or self.search.reference):
+            raise ValueError("custom has no maxParameters or reference; limit an objective instead")
+        return self
+
     @property
-    def task(self) -> Rul:
-        return self.rul
+    def task(self) -> AnyTask:
+        return next(task for task in (self.rul, self.forecast, self.custom) if task)
+
+    @property
+    def strategy(self) -> StrategyName:
+        return self.evaluation.strategy or self.task.strategy(self.preset)
+
+    @property
+    def epochs(self) -> int:
+        return self.custom.epochs if self.custom else self.evaluation.epochs
+
+    @property
+    def paths(self) -> list[str]:
+        """Those of the URIs that name files on a disk."""
+        uris = [self.data.uri, self.data.test_uri, self.data.test_labels_uri] if self.data else []
+        uris += [self.rul.events.uri] if self.rul and self.rul.events else []
+        return [uri for uri in uris if uri and is_path(uri)]
 
     @property
     def identity(self) -> str:

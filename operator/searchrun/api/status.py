@@ -1,6 +1,8 @@
 """A bounded summary of a run's records."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from searchrun.api.base import Model
 from searchrun.api.genes import Genes
@@ -38,30 +40,49 @@ class TrialCounts(Model):
     """Trials that cost nothing: repeated proposals, and results of other runs."""
 
 
-class Member(Model):
+class Tested(Model):
+    """Measured once, when the run finishes, if there is test data."""
+
+    test_error: float | None = None
+    """On the test data, which is scored once, when the run finishes."""
+    test_interval: tuple[float, ...] | None = None
+    """Its 95% interval, from a bootstrap over units or stretches of time."""
+    coverage: float | None = None
+    """The share of the test values that lie within their 90% prediction interval."""
+    nasa_score: float | None = None
+    """NASA's asymmetric score, summed over the test units, where time is not dates."""
+
+
+class _Judged(Model):
     id: str
     """The candidate's id, as in `searchrun trials`."""
     genes: Genes
     """Its genes."""
-    parameters: int
-    """Its weights and biases, counted."""
+    parameters: int | None = None
+    """Its network's weights and biases, counted."""
     epochs: int
     """How long it has been trained. In a finished run, always in full."""
     validation_error: float
-    """Measured after `epochs`; never an estimate."""
-    test_error: float | None = None
-    """Measured once, when the run finishes, if there is test data."""
+    """Measured after `epochs`; never an estimate. For `custom`, the first objective."""
+
+
+class Member(Tested, _Judged):
+    objectives: dict[str, float] | None = None
+    """What a custom trainer reported last."""
     model: str | None = None
-    """A plain Keras file, with `preprocessing.json` beside it."""
+    """A plain Keras file, among the others that `searchrun export` fetches. For `custom`, the
+    folder of the trainer's artifacts."""
 
 
-class Baseline(Model):
-    name: str
-    """`mean`, `ridge` or `boosting`."""
+class _Named(Model):
+    name: Annotated[str, Field(pattern=r"^[a-z-]{1,32}$")]
+    """As `searchrun export --pick` takes it."""
     validation_error: float
-    """On the networks' validation windows."""
-    test_error: float | None = None
-    """On the networks' test windows."""
+    """On the networks' validation data."""
+
+
+class Baseline(Tested, _Named):
+    pass
 
 
 class Cost(Model):
@@ -91,7 +112,7 @@ class Status(Model):
     metric: str | None = None
     """What the errors are."""
     best: Member | None = None
-    """The member of the front with the lowest validation error."""
+    """The member of the front with the best validation error."""
     front: tuple[Member, ...] = ()
     """The trained candidates that no other beats in both error and size, smallest first; the
     100 most accurate if there are more."""
@@ -101,6 +122,8 @@ class Status(Model):
     """Simple models on the same data."""
     cost: Cost | None = None
     """What the trials took."""
+    report: str | None = None
+    """One HTML page on the finished run, as `searchrun report` writes it."""
     repaired: tuple[str, ...] = ()
     """The latest few records that were found damaged, and were redone."""
 

@@ -5,12 +5,15 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from searchrun.api.base import Model, Record, digest
-from searchrun.api.data import Data, Preset
 from searchrun.api.genes import Genes
-from searchrun.api.rul import Rul
-from searchrun.api.status import Baseline
+from searchrun.api.spec import Spec
+from searchrun.api.status import Baseline, Tested
+from searchrun.api.task import Shape
 
 ASSIGNMENT_VARIABLE = "SEARCHRUN_ASSIGNMENT"
+VOLUME_VARIABLE = "SEARCHRUN_VOLUME"
+MODEL_FILE = "model.keras"
+CARD_FILE = "card.json"
 WORST_SCORE = 1e4
 MAX_LOG = 8000
 EXIT_STORE_UNAVAILABLE = 75
@@ -38,6 +41,9 @@ class Training(Model):
     def candidate_id(self, genes: Genes) -> str:
         return digest(self.to_dict(), genes)
 
+    def full_epochs(self, genes: Genes) -> int:
+        return int(genes.get("epochs", self.epochs))
+
 
 def dataset_key(fingerprint: str) -> str:
     return f"prepared/{fingerprint}.npz"
@@ -64,10 +70,7 @@ class PrepareRequest(_Request):
     """Read, check and split the data, and fit the baselines."""
 
     kind: Literal["prepare"] = "prepare"
-    data: Data
-    task: Rul
-    preset: Preset
-    seed: int
+    spec: Spec
 
 
 class TrialRequest(_Request):
@@ -87,6 +90,7 @@ class Finalist(Model):
     id: str
     genes: Genes
     checkpoint: str
+    validation_error: float
 
 
 class FinishRequest(_Request):
@@ -96,6 +100,11 @@ class FinishRequest(_Request):
     training: Training
     test_data: str | None = None
     front: tuple[Finalist, ...]
+    spec: Spec
+    description: str
+    """With the spec, for the model cards."""
+    on_everything: bool = False
+    """Train the models again with the validation data, even where the task would not."""
 
 
 Request = Annotated[PrepareRequest | TrialRequest | FinishRequest, Field(discriminator="kind")]
@@ -106,6 +115,8 @@ class Assignment(Model):
 
     run: str
     requests: tuple[Request, ...]
+    custom: Spec | None = None
+    """The spec, where it names the trainer."""
 
     @property
     def outputs(self) -> tuple[str, ...]:
@@ -124,10 +135,10 @@ class Prepared(Model):
     files: dict[str, str]
     """The SHA-256 of each file read from a disk, by its path in the spec."""
     description: Annotated[str, Field(max_length=2000)]
-    signals: Annotated[int, Field(ge=1)]
-    training_windows: Annotated[int, Field(ge=1)]
-    baselines: Annotated[tuple[Baseline, ...], Field(min_length=1, max_length=16)]
-    """The most naive one first."""
+    details: Annotated[dict[str, Annotated[str, Field(max_length=4000)]], Field(max_length=32)] = {}
+    """What `searchrun validate` shows."""
+    shape: Shape = Shape()
+    baselines: Annotated[tuple[Baseline, ...], Field(max_length=16)] = ()
     trainer: str
 
 
@@ -139,22 +150,45 @@ class Curve(Record):
 
 class Trained(Model):
     kind: Literal["trained"] = "trained"
-    score: float
-    curve: tuple[Annotated[float, Field(ge=0)], ...] = ()
+    score: float | None = None
+    curve: tuple[float, ...] = ()
+    others: tuple[tuple[float, ...], ...] = ()
+    """For each epoch, a custom trainer's further objectives. Like the curve, they are minimised."""
     resumed_from: int = 0
     """Epochs that came from a shorter trial."""
     checkpoint: str | None = None
 
 
 class Exported(Model):
-    model: Annotated[str, Field(max_length=512)]
-    test_error: float | None = None
+    folder: Annotated[str, Field(max_length=512)]
+    tested: Tested = Tested()
+    against_baseline: tuple[float, float] | None = None
+    """The paired 95% interval of its test error less that of the best baseline."""
+    correction: float | None = None
+    """As on its card."""
+    step_errors: tuple[float, ...] = ()
+    step_coverage: tuple[float, ...] = ()
+    """With `step_errors`, for each step of a forecast."""
+
+
+class Sample(Model):
+    """A few of the best model's test predictions, for the report."""
+
+    labels: tuple[str, ...]
+    actual: tuple[float, ...]
+    predicted: tuple[float, ...]
+    lower: tuple[float, ...]
+    upper: tuple[float, ...]
 
 
 class Finished(Model):
     kind: Literal["finished"] = "finished"
     models: dict[str, Exported]
-    baseline_test_errors: dict[str, float]
+    baselines: dict[str, Exported] = {}
+    test_points: int = 0
+    sample: Sample | None = None
+    components: dict[str, tuple[float, ...]] = {}
+    """The best forecaster's decomposition of the latest readings."""
 
 
 class Problem(Model):
@@ -170,6 +204,7 @@ class Problem(Model):
 
 
 BAD_DATA = "BadData"
+BAD_REPORT = "BadReport"
 CRASHED = "Crashed"
 DIVERGED = "Diverged"
 NO_GPU = "NoGPU"

@@ -3,14 +3,17 @@
 import csv
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from searchrun.api.status import Status
+from searchrun.api.spec import Spec
+from searchrun.api.status import Baseline, Member, Status
+from searchrun.api.work import Prepared
+from searchrun.report.verdict import better_baseline
 
 
 def follow(statuses: Iterable[Status]) -> Status:
@@ -38,28 +41,71 @@ def _describe(status: Status) -> str:
         parts.append(f"trials: {trials.succeeded} done, {trials.running} running")
         parts += [f"{trials.failed} failed"] if trials.failed else []
     if best := status.best:
-        parts.append(f"best {best.validation_error:.2f} with {best.parameters:,} parameters")
+        size = f" with {best.parameters:,} parameters" if best.parameters else ""
+        parts.append(f"best {best.validation_error:.4g}{size}")
     return " | ".join(parts)
 
 
 def print_front(status: Status) -> None:
     genes = _varying([member.genes for member in status.front])
-    errors = [f"validation {status.metric}", f"test {status.metric}"]
-    rows: list[list[object]] = [
-        [m.id, m.parameters, m.validation_error, m.test_error, *map(m.genes.get, genes)]
+    rows = [
+        {"id": m.id, **(m.objectives or {"parameters": m.parameters} | _errors(m, status))}
+        | {name: m.genes.get(name) for name in genes}
         for m in status.front
     ]
-    rows += [
-        [f"baseline: {b.name}", None, b.validation_error, b.test_error] for b in status.baselines
-    ]
+    rows += [{"id": f"baseline: {b.name}", **_errors(b, status)} for b in status.baselines]
     print(f"Front on {status.data}")
-    _print_table(["id", "parameters", *errors, *genes], rows)
+    _print_rows(rows)
     if status.reason:
         print(status.reason)
     if status.trials and status.trials.failed:
         print(f"Failed trials: {status.trials.failed}")
-    if status.best:
-        print(f"Best model: {status.best.model}")
+    if beaten := status.best and better_baseline(status, status.best):
+        print(beaten[1].replace("this model", "the best model"))
+    print(f"Report: {status.report}")
+
+
+def _errors(model: Member | Baseline, status: Status) -> dict[str, object]:
+    return {
+        f"validation {status.metric}": model.validation_error,
+        f"test {status.metric}": model.test_error,
+        "95% interval": model.test_interval and "{:.4g} to {:.4g}".format(*model.test_interval),
+        "NASA score": model.nasa_score,
+    }
+
+
+def print_prepared(spec: Spec, prepared: Prepared) -> None:
+    space = spec.task.space(spec.preset, prepared.shape) | spec.search.space.expand()
+    baselines = ", ".join(f"{b.name} {b.validation_error:.4g}" for b in prepared.baselines)
+    facts = prepared.details | {
+        f"Baselines' validation {spec.task.metric}": baselines,
+        "Genes": "; ".join(f"{name} {_values(values)}" for name, values in space.items()),
+        "Fingerprint": prepared.data,
+    }
+    print(
+        prepared.description, *(f"{name}: {fact}" for name, fact in facts.items() if fact), sep="\n"
+    )
+
+
+def _values(values: Sequence[object]) -> str:
+    return f"{values[0]} to {values[-1]}" if len(values) > 6 else ", ".join(map(str, values))
+
+
+def print_comparison(comparison: dict[str, Any], output: str) -> None:
+    if output == "json":
+        print(json.dumps(comparison, indent=2))
+        return
+    print(f"The best model's {comparison['measure']}")
+    _print_rows(comparison["groups"])
+    print()
+    if not comparison["tests"]:
+        print("A test needs two groups of several runs, such as 'cnn-*' 'mlp-*'.")
+    _print_rows(
+        [
+            {"test": t["name"], "of": " | ".join(t["groups"]), "p": t["p"]}
+            for t in comparison["tests"]
+        ]
+    )
 
 
 def print_trials(trials: list[dict[str, Any]], output: str) -> None:
@@ -67,20 +113,50 @@ def print_trials(trials: list[dict[str, Any]], output: str) -> None:
         print(json.dumps(trials, indent=2))
         return
     all_genes = [trial["genes"] for trial in trials]
-    genes = list(all_genes[0]) if output == "csv" and trials else _varying(all_genes)
-    columns = ["id", "generation", *genes, "mode", "epochs", "seconds", "parameters"]
-    columns += ["validationError", "estimatedError", "score", "reused", "failure"]
-    rows = [[(trial | trial["genes"])[column] for column in columns] for trial in trials]
+    genes = _keys(all_genes) if output == "csv" else _varying(all_genes)
+    objectives = _keys([trial["objectives"] for trial in trials])
+    before, after = ["id", "generation"], ["estimatedError", "score", "reused", "failure"]
+    middle = ["mode", "epochs", "seconds", "parameters", "validationError"]
+    columns = [*before, *genes, *middle, *objectives, *after]
+    rows = [
+        [
+            *map(t.get, before),
+            *map(t["genes"].get, genes),
+            *map(t.get, middle),
+            *map(t["objectives"].get, objectives),
+            *map(t.get, after),
+        ]
+        for t in trials
+    ]
     if output == "csv":
-        csv.writer(sys.stdout, lineterminator="\n").writerows([columns, *rows])
+        csv.writer(sys.stdout, lineterminator="\n").writerows(
+            [columns, *(map(_as_text, row) for row in rows)]
+        )
     else:
         _print_table(columns, rows)
 
 
+def _as_text(value: object) -> object:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe leads it."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+
+
+def _keys(rows: Sequence[Mapping[str, object]]) -> list[str]:
+    return list(
+        dict.fromkeys(key for row in rows for key, value in row.items() if value is not None)
+    )
+
+
 def _varying(candidates: Sequence[dict[str, Any]]) -> list[str]:
     """The genes in which the candidates differ; all of them for a single candidate."""
-    names = list(candidates[0]) if candidates else []
-    return [name for name in names if len({genes[name] for genes in candidates}) > 1] or names
+    names = _keys(candidates)
+    return [name for name in names if len({genes.get(name) for genes in candidates}) > 1] or names
+
+
+def _print_rows(rows: Sequence[Mapping[str, object]]) -> None:
+    """Without the columns that are empty throughout."""
+    if columns := _keys(rows):
+        _print_table(columns, [[row.get(column) for column in columns] for row in rows])
 
 
 def _print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

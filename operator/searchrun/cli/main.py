@@ -24,12 +24,18 @@ Namespace = Annotated[
 Folder = Annotated[
     Path | None, Option(help="A local run's folder. If left out, the kubeconfig's cluster.")
 ]
+Name = Annotated[str, Argument(help="The run's name.")]
+Manifest = Annotated[Path, Argument(help="A SearchRun in YAML. Data paths are relative to it.")]
+Model = Annotated[Path, Argument(help="A folder that `searchrun export` wrote.")]
+Readings = Annotated[str, Argument(help="A file or a folder, with the training data's columns.")]
+Events = Annotated[str | None, Option(help="Today's table of events, if the run had one.")]
+NewFolder = Annotated[Path, Option(help="A new or empty folder.")]
 Secret = Annotated[str | None, Option(help="A storage Secret. If left out, the chart's.")]
 
 
 @app.command()
 def run(
-    file: Annotated[Path, Argument(help="A SearchRun in YAML. Data paths are relative to it.")],
+    file: Manifest,
     store: Annotated[Path, Option(help="The folder for records and models.")] = Path(".searchrun"),
     output: Annotated[
         Literal["table", "json"],
@@ -55,47 +61,132 @@ def run(
         print(json.dumps(resource.replace(status=status).to_dict(), indent=2))
     elif status.phase == "Succeeded":
         print_front(status)
-        print(f"Every trial: searchrun trials {resource.metadata.name} --store {store}")
+        print(f"Next: searchrun export {resource.metadata.name} --store {store} --out model")
     if status.phase == "Failed":
         print(f"error: {status.reason}", file=sys.stderr)
-        raise typer.Exit(2 if status.conditions[0].reason in (BAD_DATA, "EmptySpace") else 1)
+        raise typer.Exit(
+            2 if status.conditions[0].reason in (BAD_DATA, "EmptySpace", "NoSuchRun") else 1
+        )
+
+
+@app.command()
+def validate(file: Manifest) -> None:
+    """Check a spec and its data, and show what was read."""
+    from searchrun.api.resource import load_resource
+    from searchrun.cli.display import print_prepared
+    from searchrun.client import models
+
+    with _reporting_errors():
+        spec = load_resource(file).spec
+        print_prepared(spec, models.validate(spec, file.parent))
+
+
+@app.command()
+def upload(
+    path: Annotated[Path, Argument(exists=True, help="A data file, or a folder of them.")],
+    namespace: Namespace = None,
+    secret: Secret = None,
+) -> None:
+    """Put data into the cluster's bucket, and print its URI."""
+    from searchrun.client import cluster
+
+    with _reporting_errors():
+        print(cluster.upload(path, namespace, secret))
 
 
 @app.command()
 def trials(
-    name: Annotated[str, Argument(help="The run's name.")],
+    name: Name,
     store: Folder = None,
     namespace: Namespace = None,
     output: Annotated[Literal["table", "csv", "json"], Option("--output", "-o")] = "table",
 ) -> None:
     """List a run's trials."""
     from searchrun.cli.display import print_trials
+    from searchrun.client import open_run
     from searchrun.client.trials import list_trials
 
     with _reporting_errors():
-        if store:
-            from searchrun.local.runner import open_local_run
-            from searchrun.store.folder import FolderStore
-
-            ledger = open_local_run(name, FolderStore(store))
-        else:
-            from searchrun.client.cluster import open_cluster_run
-
-            ledger = open_cluster_run(name, namespace)
-    print_trials(list_trials(ledger), output)
+        print_trials(list_trials(open_run(name, store, namespace).ledger), output)
 
 
 @app.command()
-def upload(
-    path: Annotated[Path, Argument(exists=True, dir_okay=False, help="A data file.")],
+def report(
+    name: Name,
+    out: Annotated[Path | None, Option(help="If left out, NAME.html.")] = None,
+    store: Folder = None,
     namespace: Namespace = None,
-    secret: Secret = None,
 ) -> None:
-    """Put a data file into the cluster's bucket, and print its URI."""
-    from searchrun.client.cluster import upload_file
+    """Write one HTML page on a run, finished or not."""
+    from searchrun.client import open_run
 
     with _reporting_errors():
-        print(upload_file(path, namespace, secret))
+        page = open_run(name, store, namespace).report()
+        (out := out or Path(f"{name}.html")).write_text(page, "utf-8")
+    print(out)
+
+
+@app.command()
+def compare(
+    groups: Annotated[list[str], Argument(help="Each a run, or runs such as 'cnn-*' or a,b,c.")],
+    store: Folder = None,
+    namespace: Namespace = None,
+    output: Annotated[Literal["table", "json"], Option("--output", "-o")] = "table",
+) -> None:
+    """Set runs, or groups of runs, side by side, with significance tests."""
+    from searchrun.cli.display import print_comparison
+    from searchrun.client.compare import compare_runs, expand_group
+    from searchrun.client.runs import open_run, run_names
+
+    with _reporting_errors():
+        names = run_names(store, namespace)
+        stories = {
+            group: [open_run(name, store, namespace).story for name in expand_group(group, names)]
+            for group in groups
+        }
+        print_comparison(compare_runs(stories), output)
+
+
+@app.command()
+def export(
+    name: Name,
+    out: NewFolder,
+    pick: Annotated[str, Option(help="best, knee, smallest, an id or a baseline.")] = "best",
+    store: Folder = None,
+    namespace: Namespace = None,
+) -> None:
+    """Fetch a model as Keras, LiteRT and ONNX, with its preprocessing and its card."""
+    from searchrun.client import open_run
+
+    with _reporting_errors():
+        exported = open_run(name, store, namespace).export(out, pick)
+    print(f"Model {exported.name}:", *exported.files, sep="\n  ")
+    if exported.advice:
+        print(exported.advice)
+
+
+@app.command()
+def predict(
+    model: Model,
+    data: Readings,
+    events: Events = None,
+    every: Annotated[bool, Option("--all", help="For every reading, not only the last.")] = False,
+) -> None:
+    """Predict from raw data with an exported model, as CSV."""
+    from searchrun.client import models
+
+    with _reporting_errors():
+        code = models.predict(model, data, events, every)
+    raise typer.Exit(code)
+
+
+@app.command()
+def refit(model: Model, data: Readings, out: NewFolder, events: Events = None) -> None:
+    """Train an exported model's genes again on all of today's data."""
+    from searchrun.client import models
+
+    with _reporting_errors():
+        print(models.refit(model, data, events, out).as_markdown())
 
 
 @app.command()
@@ -129,6 +220,8 @@ def _reporting_errors() -> Iterator[None]:
 
     try:
         yield
-    except (UserError, StoreError) as error:
+    except BrokenPipeError:
+        raise
+    except (UserError, StoreError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         raise typer.Exit(2) from None

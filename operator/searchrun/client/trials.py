@@ -7,7 +7,9 @@ from searchrun.engine.ledger import Ledger
 
 def list_trials(ledger: Ledger) -> list[dict[str, Any]]:
     """By generation, then id and length. `validationError` is measured, or absent."""
-    trials = ledger.trials.records.values()
+    if not (plan := ledger.plan):
+        return []
+    trials, sign = ledger.trials.records.values(), plan.goals[0].sign
     return [
         {
             "id": trial.id,
@@ -17,13 +19,14 @@ def list_trials(ledger: Ledger) -> list[dict[str, Any]]:
             "epochs": len(trial.curve),
             "seconds": trial.seconds,
             "parameters": trial.parameters,
-            "validationError": trial.error,
+            "validationError": trial.error and sign * trial.error,
+            "objectives": plan.reported(trial) if plan.spec.custom else {},
             "estimatedError": trial.estimate,
             "score": trial.score,
             "reused": trial.reused,
             "failure": trial.problem and str(trial.problem),
             "log": trial.problem and trial.problem.log,
-            "curve": list(trial.curve),
+            "curve": [sign * error for error in trial.curve],
         }
-        for trial in sorted(trials, key=lambda t: (t.generation, t.id, t.mode == "full"))
+        for trial in sorted(trials, key=lambda t: (t.generation, t.id, len(t.curve)))
     ]

@@ -74,8 +74,11 @@ def explain_wait(pod: Object) -> Problem | None:
 
 
 def _container_state(pod: Object) -> Object:
-    containers = pod["status"].get("containerStatuses", ())
-    return next((entry["state"] for entry in containers if entry["name"] == "trainer"), {})
+    """The trainer's, unless the launcher before it has not got through."""
+    status = pod["status"]
+    containers = [*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ())]
+    states = [entry["state"] for entry in containers if entry["name"] in ("launcher", "trainer")]
+    return next((s for s in states if s.get("terminated", {}).get("exitCode") != 0), {})
 
 
 def _problem(source: Object) -> Problem:

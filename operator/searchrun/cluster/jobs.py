@@ -6,7 +6,13 @@ from searchrun.api.base import digest
 from searchrun.api.execution import Resources
 from searchrun.api.resource import GROUP, VERSION
 from searchrun.api.spec import Spec
-from searchrun.api.work import ASSIGNMENT_VARIABLE, Assignment, PrepareRequest, thread_variables
+from searchrun.api.work import (
+    ASSIGNMENT_VARIABLE,
+    VOLUME_VARIABLE,
+    Assignment,
+    PrepareRequest,
+    thread_variables,
+)
 from searchrun.cluster.kube import Object
 from searchrun.cluster.settings import Settings
 from searchrun.engine.ledger import RunKey
@@ -21,7 +27,8 @@ SETUP_ANNOTATION = f"{GROUP}/setup"
 
 _QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 _GPU_TAINT = {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"}
-_DATA = "/data"
+_DATA, _LAUNCHER = "/data", "/searchrun"
+_USER = 10001
 # A node offers a little less than its cores, so requests for whole ones would leave one idle.
 _SPARE_MILLICORES = 200
 
@@ -105,13 +112,46 @@ class JobBuilder:
         }
         if assignment.gpus:
             pod["tolerations"] = [*template.get("tolerations", ()), _GPU_TAINT]
-        claim = self.spec.data.claim_name
-        if claim and isinstance(assignment.requests[0], PrepareRequest):
+        claim, custom = self.spec.data and self.spec.data.claim_name, self.spec.custom
+        if claim and (custom or isinstance(assignment.requests[0], PrepareRequest)):
             volume = {"claimName": claim, "readOnly": True}
             pod["volumes"].append({"name": "data", "persistentVolumeClaim": volume})
             container["volumeMounts"].append({"name": "data", "mountPath": _DATA, "readOnly": True})
-            container["workingDir"] = _DATA
+            container |= {} if custom else {"workingDir": _DATA}
+        if custom:
+            self._add_launcher(pod, container)
         return pod
+
+    def _add_launcher(self, pod: Object, container: Object) -> None:
+        """An init container copies a worker into a volume, from which the user's image runs it."""
+        mount = {"name": "launcher", "mountPath": _LAUNCHER}
+        pod["volumes"].append({"name": "launcher", "emptyDir": {}})
+        pod["securityContext"]["runAsUser"] = _USER  # the image's own may be root
+        pod["initContainers"] = [
+            {
+                "name": "launcher",
+                "image": self.settings.launcher_image,
+                "imagePullPolicy": self.settings.image_pull_policy,
+                "command": ["python", "-m", "searchrun_trainer.custom.launcher", _LAUNCHER],
+                "resources": self._resources(gpus=0),
+                "volumeMounts": [mount],
+                "terminationMessagePolicy": container["terminationMessagePolicy"],
+                "securityContext": container["securityContext"],
+            }
+        ]
+        loader = [f"{_LAUNCHER}/loader", "--library-path", f"{_LAUNCHER}/lib"]
+        container["command"] = [
+            *loader,
+            f"{_LAUNCHER}/bin/python",
+            "-IS",
+            "-m",
+            "searchrun_trainer",
+        ]
+        container["volumeMounts"].append(mount | {"readOnly": True})
+        container["env"] += [
+            {"name": "HOME", "value": "/tmp"},
+            {"name": VOLUME_VARIABLE, "value": _DATA},
+        ]
 
     def _resources(self, gpus: int) -> Object:
         execution = self.spec.execution

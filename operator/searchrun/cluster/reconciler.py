@@ -7,7 +7,6 @@ from pathlib import PurePosixPath
 from pydantic import ValidationError
 
 from searchrun.api.base import explain
-from searchrun.api.data import Data
 from searchrun.api.resource import PLURAL
 from searchrun.api.spec import Spec
 from searchrun.api.status import Status
@@ -20,8 +19,9 @@ from searchrun.cluster.settings import Settings
 from searchrun.cluster.status import write_status
 from searchrun.cluster.storage import read_storage
 from searchrun.engine.ledger import Ledger, RunKey
-from searchrun.engine.needs import Platform
+from searchrun.engine.needs.plan import Platform
 from searchrun.engine.step import Engine, Facts
+from searchrun.report.page import publish_report
 from searchrun.store.base import Store, StoreError
 from searchrun.store.s3 import S3Settings, S3Store
 
@@ -71,7 +71,9 @@ class Reconciler:
             spec = Spec.model_validate(resource["spec"])
         except ValidationError as error:
             return Status(phase="Failed", reason=f"BadSpec: {explain(error)}")
-        if fault := _check_paths(spec.data):
+        if spec.custom and not spec.custom.image:
+            return Status(phase="Failed", reason="BadSpec: custom.image is needed on a cluster")
+        if fault := _check_paths(spec):
             return Status(phase="Failed", reason=f"{BAD_DATA}: {fault}")
         try:
             return self._step(spec, resource["metadata"])
@@ -87,7 +89,9 @@ class Reconciler:
         jobs = self._children.drop_outdated(builder.setup)
         decision = engine.step(Facts(spec, metadata["generation"], age.total_seconds(), jobs))
 
-        status = decision.status
+        status, ledger = decision.status, engine.ledger
+        if status.phase == "Succeeded":
+            status = publish_report(ledger.story(status), ledger.store, self._run.prefix)
         self._children.stop(decision.stop)
         try:
             for assignment in decision.start:
@@ -110,15 +114,16 @@ class Reconciler:
         if not self._opened or self._opened[0] != storage:
             # A run uses one image throughout, so that all its steps are the same trainer.
             gpus = settings.gpus if spec.execution.gpus is None else spec.execution.gpus
-            image = settings.gpu_image if gpus else settings.image
+            own_image = settings.gpu_image if gpus else settings.image
+            image = spec.custom.image if spec.custom else own_image
             ledger = Ledger(self._open_store(storage), self._run)
             self._opened = storage, Engine(ledger, Platform(settings.parallelism, gpus, image))
         return self._opened[1]
 
 
-def _check_paths(data: Data) -> str | None:
-    for path in map(PurePosixPath, data.paths):
-        if not data.claim_name:
+def _check_paths(spec: Spec) -> str | None:
+    for path in map(PurePosixPath, spec.paths):
+        if not (spec.data and spec.data.claim_name):
             return f"{path} is a path; set data.claimName, or use the URI from `searchrun upload`"
         if path.is_absolute() or ".." in path.parts:
             return f"{path} leads out of the volume; give a path relative to its root"

@@ -18,6 +18,8 @@ class Settings(Model):
     image: str
     """The trainer of runs without a GPU."""
     gpu_image: str
+    launcher_image: str
+    """The operator's own, which brings the worker into a custom trainer's Pod."""
     image_pull_policy: str = "IfNotPresent"
     image_pull_secrets: tuple[str, ...] = ()
     gpus: int = 1

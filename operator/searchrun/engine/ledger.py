@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Generic
 
-from searchrun.engine.records import FailedAttempt, Finish, Generation, Plan, State, Trial
+from searchrun.api.records import FailedAttempt, Finish, Generation, Plan, State, Story, Trial
+from searchrun.api.status import Status
 from searchrun.store.base import AnyRecord, BadRecordError, Store
 
 
@@ -65,10 +66,25 @@ class Ledger:
         self.store.write(self._plan_key, plan)
         self.plan = plan
 
-    def record_state(self, ended: bool) -> None:
-        if self.state != (state := State(ended=ended)):
+    def record_state(self, state: State) -> None:
+        if self.state != state:
             self.store.write(self._state_key, state)
             self.state = state
+
+    def story(self, status: Status) -> Story:
+        """Of a run that has its plan."""
+        assert self.plan
+        generations = [record for _, record in sorted(self.generations.records.items())]
+        trials = [record for _, record in sorted(self.trials.records.items())]
+        finish = self.finishes.get(self.state.finish or "") if self.state else None
+        return Story(
+            self.run.name,
+            self.plan,
+            generations,
+            trials,
+            status,
+            finish.finished if finish else None,
+        )
 
     def failures(self, need: str) -> list[FailedAttempt]:
         """The attempts at `need` that have failed, in order."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from searchrun.api.execution import MAX_CANDIDATES_PER_JOB
-from searchrun.engine.needs import Need
+from searchrun.engine.needs.base import Need
 
 _START_UP_SECONDS = 5  # to start a Pod and import TensorFlow; less work is not worth another Job
 

@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from searchrun.api.execution import seconds
+from searchrun.api.data import seconds
+from searchrun.api.records import FailedAttempt, State
 from searchrun.api.spec import Spec
-from searchrun.api.status import Status
+from searchrun.api.status import Progress, Status
 from searchrun.api.work import BAD_DATA, STORE_UNAVAILABLE, Assignment, Problem, Result, result_key
-from searchrun.engine.course import Course, Stage
+from searchrun.engine.course import Course, Stage, failed
 from searchrun.engine.jobs import Job, Watchdog
 from searchrun.engine.ledger import Ledger
-from searchrun.engine.needs import Need, NeedPlan, NeedTrial, Platform
+from searchrun.engine.needs.base import Need
+from searchrun.engine.needs.plan import NeedPlan, Platform
+from searchrun.engine.needs.trial import NeedTrial
 from searchrun.engine.packing import pack
-from searchrun.engine.records import FailedAttempt
 from searchrun.engine.summary import summarise
 
 MAX_ATTEMPTS = 3
@@ -75,18 +77,30 @@ class Engine:
         slots = spec.execution.parallelism or self._platform.parallelism
         packs = pack(unstarted, spec.execution.candidates_per_job, slots - len(needed))
         packs = packs[: max(0, slots - len(live) + len(stop))]
-        start = [
-            Assignment(run=self.ledger.run.id, requests=tuple(need.request() for need in needs))
-            for needs in packs
-        ]
+        start = [self._assign(needs, spec) for needs in packs]
         self._queued -= {output for assignment in start for output in assignment.outputs}
 
         # 5. Say where the run stands.
         running = sum(isinstance(need, NeedTrial) for needs in (carried, *packs) for need in needs)
-        trouble = self._find_trouble(stage, carriers, facts)
-        status = summarise(self.ledger, self._course, stage, spec, running, trouble)
-        self.ledger.record_state(status.ended)
+        status = self._sum_up(stage, spec, running, self._find_trouble(stage, carriers, facts))
         return Decision(start, stop, status)
+
+    def _assign(self, needs: list[Need], spec: Spec) -> Assignment:
+        requests = tuple(need.request() for need in needs)
+        return Assignment(run=self.ledger.run.id, requests=requests, custom=spec.custom and spec)
+
+    def _sum_up(self, stage: Stage, spec: Spec, running: int, trouble: Problem | None) -> Status:
+        course, remark = self._course, stage.remark or trouble
+        status = Status(phase=stage.phase, reason=remark and str(remark), metric=spec.task.metric)
+        generation, repeats = (max(0, course.generation), course.repeats) if course else (0, 0)
+        progress = Progress(generation=generation, generations=spec.search.generations)
+        status = summarise(status, self.ledger, progress, running, repeats, stage.models)
+        state = State(ended=status.ended)
+        if status.ended:
+            finish = stage.models and stage.models.name
+            state = state.replace(status=status.replace(repaired=()), finish=finish)
+        self.ledger.record_state(state)
+        return status
 
     def _advance(self, facts: Facts, carriers: dict[str, Job]) -> Stage:
         while True:
@@ -103,7 +117,11 @@ class Engine:
 
     def _stage(self, facts: Facts) -> Stage:
         if not (plan := self.ledger.plan):
-            return Stage("Preparing", [NeedPlan(self.ledger, facts.spec, self._platform)])
+            need = NeedPlan(self.ledger, facts.spec, self._platform)
+            if (name := facts.spec.search.warm_start) and not need.earlier_front():
+                message = f"search.warmStart: the store has no finished run {name}"
+                return failed("NoSuchRun", message)
+            return Stage("Preparing", [need])
         self._course = self._course or Course(self.ledger, plan)
         return self._course.advance(facts.spec, facts.age)
 

@@ -1,96 +1,77 @@
 """A run's status, from its records. It shows measured errors only, never an estimate."""
 
 from searchrun.api.base import rounded
-from searchrun.api.spec import Spec
-from searchrun.api.status import MAX_FRONT, Cost, Member, Progress, Status, TrialCounts
-from searchrun.api.work import Problem
-from searchrun.engine.course import Course, Stage
+from searchrun.api.records import Plan, Trial
+from searchrun.api.status import Baseline, Cost, Member, Progress, Status, TrialCounts
+from searchrun.api.work import MODEL_FILE, Finished
 from searchrun.engine.ledger import Ledger
-from searchrun.engine.records import Trial
-from searchrun.search.algorithm import Objectives
-from searchrun.search.front import find_front, hypervolume
+from searchrun.engine.needs.models import NeedModels
+from searchrun.search.front import hypervolume, measured_front
 
 
 def summarise(
+    status: Status,
     ledger: Ledger,
-    course: Course | None,
-    stage: Stage,
-    spec: Spec,
-    running: int,
-    waiting: Problem | None,
+    progress: Progress,
+    running: int = 0,
+    repeats: int = 0,
+    models: NeedModels | None = None,
 ) -> Status:
-    remark = stage.remark or waiting
-    status = Status(phase=stage.phase, reason=remark and str(remark), metric=spec.task.metric)
+    """`status`, filled in with what the records say."""
     status = status.replace(repaired=tuple(ledger.damaged[-5:]))
-    if not course:
+    if not (plan := ledger.plan):
         return status
 
-    trials = list(ledger.trials.records.values())
-    front = [_member(t, stage, ledger) for t in (stage.front or _measured_front(trials))]
-    points = [(member.validation_error, member.parameters) for member in front]
+    trials, finished = list(ledger.trials.records.values()), models.finished if models else None
+    front = models.front if models else measured_front(plan, trials)
+    members = [_member(trial, plan, finished, ledger) for trial in front]
+    points = [trial.measured for trial in front]
     failed, reused = sum(bool(t.problem) for t in trials), sum(t.reused for t in trials)
     seconds = round(sum(trial.seconds for trial in trials), 1)
-    test_errors = stage.finished.baseline_test_errors if stage.finished else {}
     return status.replace(
-        data=course.plan.prepared.description,
-        progress=Progress(
-            generation=max(0, course.generation), generations=spec.search.generations
-        ),
+        data=plan.prepared.description,
+        progress=progress,
         trials=TrialCounts(
             running=running,
             succeeded=len(trials) - failed - reused,
             failed=failed,
-            reused=reused + course.repeats,
+            reused=reused + repeats,
         ),
-        best=front[0] if front else None,
-        front=tuple(reversed(front)),
-        hypervolume=round(hypervolume(points, _reference(course)), 4) if front else None,
-        baselines=tuple(
-            baseline.replace(
-                validation_error=_short(baseline.validation_error),
-                test_error=_short(test_errors[baseline.name]) if test_errors else None,
-            )
-            for baseline in course.plan.prepared.baselines
-        ),
+        best=members[0] if members else None,
+        front=tuple(reversed(members)),
+        hypervolume=round(hypervolume(points, plan.reference), 4)
+        if front and plan.reference
+        else None,
+        baselines=tuple(_baseline(baseline, finished) for baseline in plan.prepared.baselines),
         cost=Cost(
             epochs=sum(trial.trained_epochs for trial in trials),
             trainer_seconds=seconds,
-            gpu_seconds=seconds * course.plan.training.gpus,
+            gpu_seconds=seconds * plan.training.gpus,
         ),
     )
 
 
-def _measured_front(trials: list[Trial]) -> list[Trial]:
-    """Of each candidate's longest trial, leaving out a candidate that failed in any."""
-    failed = {trial.id for trial in trials if trial.problem}
-    by_length = sorted(trials, key=lambda trial: (len(trial.curve), trial.id))
-    longest = {trial.id: trial for trial in by_length if trial.curve and trial.id not in failed}
-    return find_front(longest.values(), lambda t: (t.curve[-1], t.parameters))[:MAX_FRONT]
-
-
-def _member(trial: Trial, stage: Stage, ledger: Ledger) -> Member:
+def _member(trial: Trial, plan: Plan, finished: Finished | None, ledger: Ledger) -> Member:
+    reported = {name: _short(value) for name, value in plan.reported(trial).items()}
     member = Member(
         id=trial.id,
         genes=trial.genes,
         parameters=trial.parameters,
         epochs=len(trial.curve),
-        validation_error=_short(trial.curve[-1]),
+        validation_error=reported[plan.goals[0].name],
+        objectives=reported if plan.spec.custom else None,
     )
-    if not stage.finished:
+    if not finished:
         return member
-    exported = stage.finished.models[trial.id]
-    test_error = exported.test_error and _short(exported.test_error)
-    return member.replace(test_error=test_error, model=ledger.store.uri(exported.model))
+    exported = finished.models[trial.id]
+    key = exported.folder if plan.spec.custom else f"{exported.folder}/{MODEL_FILE}"
+    return member.replace(**dict(exported.tested), model=ledger.store.uri(key))
 
 
-def _reference(course: Course) -> Objectives:
-    plan, search = course.plan, course.plan.spec.search
-    if search.reference:
-        return search.reference.error, search.reference.parameters
-    largest = plan.network(course.space.genes(course.space.largest)).parameters
-    # A tenth beyond the limit, so that the largest network still dominates something.
-    size = 1.1 * min(largest, search.max_parameters or largest)
-    return plan.prepared.baselines[0].validation_error, size
+def _baseline(baseline: Baseline, finished: Finished | None) -> Baseline:
+    exported = finished and finished.baselines.get(baseline.name)
+    tested = dict(exported.tested) if exported else {}
+    return baseline.replace(validation_error=_short(baseline.validation_error), **tested)
 
 
 def _short(error: float) -> float:

@@ -4,20 +4,20 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
-from importlib.util import find_spec
 from pathlib import Path
 
 from searchrun.api.base import Record, UserError, digest
-from searchrun.api.data import hash_file
+from searchrun.api.data import hash_files
 from searchrun.api.resource import SearchRun
 from searchrun.api.status import Status
 from searchrun.api.work import STORE_UNAVAILABLE
 from searchrun.engine.conditions import with_conditions
 from searchrun.engine.jobs import Job
 from searchrun.engine.ledger import Ledger, RunKey
-from searchrun.engine.needs import Platform
+from searchrun.engine.needs.plan import Platform
 from searchrun.engine.step import Engine, Facts
-from searchrun.local.workers import Workers
+from searchrun.local.workers import Workers, require_trainer
+from searchrun.report.page import publish_report
 from searchrun.store.base import StoreError
 from searchrun.store.folder import FolderStore
 
@@ -30,9 +30,9 @@ class Latest(Record):
 
 def run_locally(resource: SearchRun, folder: Path, store: FolderStore) -> Iterator[Status]:
     """The status after each step, down to the final one. Data paths are relative to `folder`."""
-    if not find_spec("tensorflow"):
-        raise UserError("training needs TensorFlow; install this project with its [trainer] extra")
     name, spec = resource.metadata.name, resource.spec
+    if not spec.custom:
+        require_trainer()
     if spec.suspend:
         raise UserError("spec.suspend is set; remove it to run here, and pause with Ctrl-C")
     ledger = Ledger(store, RunKey(name, digest(name, spec.identity)))
@@ -51,7 +51,10 @@ def run_locally(resource: SearchRun, folder: Path, store: FolderStore) -> Iterat
                 workers.stop(job)
             for assignment in decision.start:
                 workers.start(assignment)
-            yield (status := with_conditions(decision.status, status, datetime.now(UTC)))
+            status = with_conditions(decision.status, status, datetime.now(UTC))
+            if status.phase == "Succeeded":
+                status = publish_report(ledger.story(status), store, ledger.run.prefix)
+            yield status
             if status.ended:
                 return
             if (status.reason or "").startswith(STORE_UNAVAILABLE):  # a full disk will not pass
@@ -61,9 +64,13 @@ def run_locally(resource: SearchRun, folder: Path, store: FolderStore) -> Iterat
 
 def open_local_run(name: str, store: FolderStore) -> Ledger:
     if not (latest := store.read(_latest_key(name), Latest)):
-        names = sorted(path.parent.name for path in store.root.glob(_latest_key("*")))
-        raise UserError(f"{store.root} has no run {name}; it has {', '.join(names) or 'none'}")
+        names = ", ".join(local_runs(store)) or "none"
+        raise UserError(f"{store.root} has no run {name}; it has {names}")
     return Ledger(store, RunKey(name, latest.id))
+
+
+def local_runs(store: FolderStore) -> list[str]:
+    return sorted(path.parent.name for path in store.root.glob(_latest_key("*")))
 
 
 def _latest_key(name: str) -> str:
@@ -72,7 +79,7 @@ def _latest_key(name: str) -> str:
 
 def _check_files(ledger: Ledger, folder: Path) -> None:
     for name, recorded in ledger.plan.prepared.files.items() if ledger.plan else ():
-        if (path := folder / name).is_file() and hash_file(path) != recorded:
+        if (path := folder / name).exists() and hash_files(path) != recorded:
             raise UserError(
                 f"{name} has changed since run {ledger.run.name} began; restore it to carry on, "
                 "or change metadata.name to search on the new data"

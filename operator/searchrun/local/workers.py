@@ -6,11 +6,21 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Self, cast
 
+from searchrun.api.base import UserError
 from searchrun.api.work import CRASHED, Assignment, Problem, thread_variables
 from searchrun.engine.jobs import Job
+
+
+def require_trainer() -> None:
+    if not all(map(find_spec, ("tensorflow", "pandas", "onnxruntime"))):
+        raise UserError(
+            "this needs TensorFlow and more; install the extra: pip install 'searchrun[trainer]', "
+            "or pip install '.[trainer]' in a checkout"
+        )
 
 
 class Workers:
@@ -42,7 +52,7 @@ class Workers:
         del self._busy[worker]
         _stop(worker)
 
-    def wait(self, timeout: float) -> list[Job]:
+    def wait(self, timeout: float | None) -> list[Job]:
         """Every Job, once one has ended or the time is up. An ended Job is reported once."""
         answers = {cast(IO[bytes], worker.stdout): worker for worker in self._busy}
         ready = select.select(list(answers), [], [], timeout)[0]

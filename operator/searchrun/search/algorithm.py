@@ -16,6 +16,8 @@ class Population:
     candidates: tuple[Candidate, ...]
     parents: tuple[Candidate, ...] = ()
     """The survivors that the candidates were bred from, and will compete with."""
+    probabilities: tuple[float, ...] = ()
+    """Or the probability of each bit with which they were drawn."""
 
 
 Algorithm = Callable[[Space, int, Population | None, History, Random], Population]

@@ -6,6 +6,8 @@ from typing import TypeVar
 import moocore
 import numpy as np
 
+from searchrun.api.records import Plan, Trial
+from searchrun.api.status import MAX_FRONT
 from searchrun.search.algorithm import Objectives
 
 Item = TypeVar("Item")
@@ -16,12 +18,22 @@ def find_front(items: Iterable[Item], objectives: Callable[[Item], Objectives]) 
     ranked = sorted(items, key=objectives)
     if not ranked:
         return []
-    keep = moocore.is_nondominated([objectives(item) for item in ranked])
+    keep = moocore.is_nondominated([(*objectives(item), 0) for item in ranked])  # it needs two
     return [item for item, kept in zip(ranked, keep, strict=True) if kept]
+
+
+def measured_front(plan: Plan, trials: Sequence[Trial]) -> list[Trial]:
+    """Of each candidate's longest trial, leaving out any that failed or is beyond a limit."""
+    failed = {trial.id for trial in trials if trial.problem}
+    by_length = sorted(trials, key=lambda trial: (len(trial.curve), trial.id))
+    longest = {trial.id: trial for trial in by_length if trial.curve and trial.id not in failed}
+    allowed = (trial for trial in longest.values() if not plan.excess(trial))
+    return find_front(allowed, lambda trial: trial.measured)[:MAX_FRONT]
 
 
 def hypervolume(points: Sequence[Objectives], reference: Objectives) -> float:
     """The share of the box from the origin to `reference` that the points dominate."""
     if not points:
         return 0.0
-    return float(moocore.hypervolume(np.divide(points, reference), ref=np.ones(len(reference))))
+    shares = np.pad(np.divide(points, reference), ((0, 0), (0, len(reference) == 1)))
+    return float(moocore.hypervolume(shares, ref=np.ones(shares.shape[1])))

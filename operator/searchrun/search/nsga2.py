@@ -1,15 +1,13 @@
 """NSGA-II with the paper's operators.
 
-DEAP sorts and selects the survivors. Its tournament, crossover and mutation draw from the global
+DEAP ranks the survivors. Its tournament, crossover and mutation draw from the global
 `random`, which the operator's other threads share, so those three are here, on a given generator.
 """
 
-from dataclasses import dataclass
 from random import Random
 
-from deap import base, tools
-
 from searchrun.search.algorithm import History, Population, random_search
+from searchrun.search.ranking import Ranked, rank
 from searchrun.search.space import Candidate, Space
 
 CROSSOVER = 0.5
@@ -17,20 +15,10 @@ MUTATION = 0.5
 GENE_MUTATION = 0.4
 
 
-class _Fitness(base.Fitness):  # type: ignore[misc]
-    weights = (-1.0, -1.0)
-
-
-@dataclass(frozen=True)
-class _Individual:
-    candidate: Candidate
-    fitness: _Fitness
-
-
 def nsga2(
     space: Space, size: int, previous: Population | None, history: History, rng: Random
 ) -> Population:
-    parents = _survivors(previous, history, size) if previous else []
+    parents = rank(previous.parents + previous.candidates, history)[:size] if previous else []
     if not parents:
         return random_search(space, size, previous, history, rng)
     offspring: list[Candidate] = []
@@ -44,17 +32,7 @@ def nsga2(
     return Population(tuple(offspring[:size]), tuple(parent.candidate for parent in parents))
 
 
-def _survivors(previous: Population, history: History, size: int) -> list[_Individual]:
-    """The best of parents and offspring by front, then crowding; each once, none that failed."""
-    individuals = [
-        _Individual(candidate, _Fitness(objectives))
-        for candidate in dict.fromkeys(previous.parents + previous.candidates)
-        if (objectives := history[candidate])
-    ]
-    return list(tools.selNSGA2(individuals, size)) if individuals else []
-
-
-def _tournament(parents: list[_Individual], rng: Random) -> Candidate:
+def _tournament(parents: list[Ranked], rng: Random) -> Candidate:
     """Of two, the one that dominates; otherwise the less crowded."""
     first, second = rng.choices(parents, k=2)
     if first.fitness.dominates(second.fitness):

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection
 from random import Random
 
-from searchrun.api.genes import Genes, GeneValues
+from searchrun.api.genes import Genes, GeneValues, Value
+from searchrun.api.task import Conditions
 
 Candidate = tuple[int, ...]
 """For each gene, the position of its value among the gene's values."""
@@ -14,32 +15,52 @@ _REDRAWS = 200
 class Space:
     """Ascending values for each gene, and a limit on size.
 
-    `allows` must be monotone: lowering a gene of an allowed candidate leaves it allowed.
+    `allows` must be monotone: lowering a gene of an allowed candidate leaves it allowed. A gene
+    whose condition does not hold is absent from a candidate's genes, and has position 0.
     """
 
-    def __init__(self, values: GeneValues, allows: Callable[[Genes], bool] = bool) -> None:
-        self._values = values
+    def __init__(
+        self,
+        values: GeneValues,
+        allows: Callable[[Genes], bool] = bool,
+        conditions: Conditions | None = None,
+    ) -> None:
+        self.values = values
         self._allows = allows
+        self._conditions = conditions or {}
         self.sizes = tuple(map(len, values.values()))
         self.free = tuple(gene for gene, size in enumerate(self.sizes) if size > 1)
+        self.ordered = tuple(not any(isinstance(v, str) for v in gene) for gene in values.values())
         self.smallest: Candidate = (0,) * len(self.sizes)
         self.largest: Candidate = tuple(size - 1 for size in self.sizes)
 
     def genes(self, candidate: Candidate) -> Genes:
-        pairs = zip(self._values.items(), candidate, strict=True)
-        return {name: values[position] for (name, values), position in pairs}
+        genes: Genes = {}
+        for (name, values), position in zip(self.values.items(), candidate, strict=True):
+            needs = self._conditions.get(name)
+            if not needs or all(genes.get(other) in wanted for other, wanted in needs.items()):
+                genes[name] = values[position]
+        return genes
 
     def candidate(self, genes: Genes) -> Candidate:
-        return tuple(values.index(genes[name]) for name, values in self._values.items())
+        return tuple(
+            v.index(genes[name]) if name in genes else 0 for name, v in self.values.items()
+        )
+
+    def nearest(self, genes: Genes, rng: Random) -> Candidate:
+        """The allowed candidate most like these genes, which may come from another space."""
+        positions = (_position(genes.get(name), v, rng) for name, v in self.values.items())
+        return self.shrink(tuple(positions), rng)
 
     def allows(self, candidate: Candidate) -> bool:
-        return self._allows(self.genes(candidate))
+        return candidate == self._tidy(candidate) and self._allows(self.genes(candidate))
 
     def shrink(self, candidate: Candidate, rng: Random) -> Candidate:
         """Lower random genes, a step at a time, until the candidate is allowed."""
+        candidate = self._tidy(candidate)
         while not self.allows(candidate):
             gene = rng.choice([gene for gene, position in enumerate(candidate) if position])
-            candidate = _moved(candidate, gene, -1)
+            candidate = self._tidy(_moved(candidate, gene, -1))
         return candidate
 
     def sample(self, count: int, seen: Collection[Candidate], rng: Random) -> list[Candidate]:
@@ -54,10 +75,13 @@ class Space:
     def exhausted(self, seen: Collection[Candidate]) -> bool:
         return self._first_unseen(set(seen)) is None
 
+    def _tidy(self, candidate: Candidate) -> Candidate:
+        return self.candidate(self.genes(candidate)) if self._conditions else candidate
+
     def _draw(self, taken: set[Candidate], rng: Random) -> Candidate | None:
         """Uniform, unless allowed and unseen candidates are too rare to hit by chance."""
         for _ in range(_REDRAWS):
-            candidate = tuple(map(rng.randrange, self.sizes))
+            candidate = self._tidy(tuple(map(rng.randrange, self.sizes)))
             if candidate not in taken and self.allows(candidate):
                 return candidate
         candidate = self.shrink(candidate, rng)
@@ -75,6 +99,15 @@ class Space:
             if candidate[gene] < self.largest[gene]
         )
         return next((other for other in above if other not in seen and self.allows(other)), None)
+
+
+def _position(value: Value | None, values: list[Value], rng: Random) -> int:
+    if value in values:
+        return values.index(value)
+    numbers = [other for other in values if not isinstance(other, str)]
+    if value is None or isinstance(value, str) or not numbers:
+        return rng.randrange(len(values))
+    return values.index(min(numbers, key=lambda other: abs(other - value)))
 
 
 def _moved(candidate: Candidate, gene: int, steps: int) -> Candidate:

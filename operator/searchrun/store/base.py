@@ -71,3 +71,8 @@ def checked(key: str) -> str:
     if not _KEY.fullmatch(key):
         raise BadRecordError(f"{key!r} is not a key of the store")
     return key
+
+
+def as_key(path: str) -> str:
+    """A user's relative path, with `_` for what a key cannot hold."""
+    return re.sub(r"(?<![^/])[.-]|[^\w./-]", "_", path, flags=re.ASCII)

@@ -115,18 +115,35 @@ class S3Store(Store):
                 num_parallel_uploads=1,
             )
 
-    def download(self, uri: str, path: Path) -> None:
-        """Copy a user's file from any bucket that these credentials can read."""
-        bucket, _, key = uri.removeprefix("s3://").partition("/")
+    def download(self, uri: str, folder: Path, most_bytes: int) -> Path:
+        """Copy a user's file, or folder of files, from any bucket that these credentials read."""
+        bucket, _, key = uri.removeprefix("s3://").rstrip("/").partition("/")
         with self._reporting():
             try:
-                self._client.fget_object(bucket_name=bucket, object_name=key, file_path=str(path))
+                sizes = self._find_files(bucket, key)
+                if sum(sizes.values()) > most_bytes:
+                    raise OSError(0, f"it is over the limit of {most_bytes >> 30} GiB")
+                for name in sizes:
+                    path = folder / name.rpartition("/")[2]
+                    self._client.fget_object(
+                        bucket_name=bucket, object_name=name, file_path=str(path)
+                    )
             except S3Error as error:
                 if error.code in ("NoSuchKey", "NoSuchBucket", "AccessDenied"):
                     raise FileNotFoundError(0, error.message) from None
                 raise
             except ValueError:
                 raise FileNotFoundError(0, "not of the form s3://BUCKET/KEY") from None
+        return path if key in sizes else folder
+
+    def _find_files(self, bucket: str, key: str) -> dict[str, int]:
+        try:
+            return {key: self._client.stat_object(bucket_name=bucket, object_name=key).size or 0}
+        except S3Error as error:
+            listed = self._client.list_objects(bucket_name=bucket, prefix=f"{key}/")
+            if files := {str(e.object_name): e.size or 0 for e in listed if not e.is_dir}:
+                return files
+            raise error from None
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

@@ -1,1 +1,1 @@
-"""Readers, splits, scaling and windows, on NumPy alone."""
+"""Readers, splits, scaling, windows and decomposition, without TensorFlow."""

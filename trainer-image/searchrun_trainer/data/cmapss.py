@@ -8,44 +8,28 @@ from collections.abc import Iterator
 import numpy as np
 
 from searchrun.api.base import UserError
-from searchrun_trainer.data.fleet import Array, File, Fleet, Source
+from searchrun_trainer.data.dataset import Array
+from searchrun_trainer.data.files import File
+from searchrun_trainer.data.fleet import Dialect, Fleet, one_life_each
 
 MAX_BYTES = 256 * 2**20
 SIGNALS = (*(f"setting{i}" for i in range(1, 4)), *(f"sensor{i}" for i in range(1, 22)))
 COLUMNS = ("unit", "cycle", *SIGNALS)
+DIALECT = Dialect(columns=COLUMNS, conditions=SIGNALS[:3], cap=125.0)
 
 
-def read_cmapss(training: File, test: File | None = None, labels: File | None = None) -> Source:
-    test_fleet = _read_fleet(test, labels) if test else None
-    return Source(training.name, _read_fleet(training, None), test_fleet)
-
-
-def _read_fleet(file: File, labels: File | None) -> Fleet:
-    """Units that ran to failure, or that stopped with the life left that `labels` gives."""
-    table = _read_table(file, COLUMNS)
+def read_fleet(file: File) -> Fleet:
+    table = read_numbers(file, COLUMNS)
     table = table[np.lexsort((table[:, 1], table[:, 0]))]
     repeated = (table[1:, :2] == table[:-1, :2]).all(axis=1)
     if repeated.any():
         unit, cycle = table[repeated.argmax(), :2]
         raise UserError(f"{file.name}: unit {unit:g} has cycle {cycle:g} twice; remove one row")
     units, cycles = table[:, 0], table[:, 1]
-    lengths = np.unique(units, return_counts=True)[1]
-    failures = cycles[np.cumsum(lengths) - 1]
-    if labels:
-        left = _read_table(labels, ("life left",))[:, 0]
-        if len(left) != len(lengths):
-            raise UserError(
-                f"{labels.name} has {len(left)} labels, but {file.name} has {len(lengths)} units; "
-                "give one label a unit, in the units' order"
-            )
-        if left.min() < 0:
-            raise UserError(f"{labels.name}: the life left cannot be {left.min():g}")
-        failures = failures + left
-    life_left = np.repeat(failures, lengths) - cycles
-    return Fleet(SIGNALS, table[:, 2:].astype(np.float32), units, life_left)
+    return Fleet(SIGNALS, table[:, 2:].astype(np.float32), cycles, one_life_each(units, cycles))
 
 
-def _read_table(file: File, columns: tuple[str, ...]) -> Array:
+def read_numbers(file: File, columns: tuple[str, ...]) -> Array:
     values = array("d")
     for row, fields in _read_rows(file):
         numbers = [_number(field) for field in fields]

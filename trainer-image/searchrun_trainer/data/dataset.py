@@ -2,50 +2,35 @@
 
 import hashlib
 import io
+import json
 from dataclasses import dataclass
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
+from numpy.typing import NDArray
 
-from searchrun.api.base import Record
 from searchrun.api.work import dataset_key
 from searchrun.store.base import BadRecordError, Store
-from searchrun_trainer.data.fleet import Array
-from searchrun_trainer.data.windows import Windows
+
+Array = NDArray[Any]
+How = dict[str, Any]
+"""A model's preprocessing, as `preprocessing.json` holds it."""
 
 _ALIGNMENT = 64
 
 
-class Preprocessing(Record):
-    """From raw readings to a network's input: `(reading - center) / scale` for each signal."""
-
-    signals: tuple[str, ...]
-    center: tuple[float, ...]
-    scale: tuple[float, ...]
-    cap: float | None = None
-    window: int | None = None
-
-
 @dataclass(frozen=True)
 class Dataset:
-    """Scaled readings, and the windows over them that train and those that judge."""
+    """What a task has prepared: arrays, and JSON about them, whose `task` names the task."""
 
-    series: Array
-    training: Windows
-    held_out: Windows
-    preprocessing: Preprocessing
-    label_scale: float
-    """Networks learn the labels divided by this."""
+    arrays: dict[str, Array]
+    about: dict[str, Any]
 
     def save(self, store: Store) -> str:
-        """Store the arrays, and return their fingerprint."""
-        arrays = {
-            "series": self.series,
-            **{f"training_{name}": array for name, array in vars(self.training).items()},
-            **{f"held_out_{name}": array for name, array in vars(self.held_out).items()},
-            "preprocessing": np.array([self.preprocessing.model_dump_json().encode()]),
-            "label_scale": np.array([self.label_scale]),
-        }
+        """Store it, and return its fingerprint."""
+        about = json.dumps(self.about, allow_nan=False).encode()
+        arrays = {**self.arrays, "about": np.frombuffer(about, np.uint8)}
         content = hashlib.sha256()
         for name, array in arrays.items():
             content.update(f"{name}{array.shape}{array.dtype}".encode())
@@ -57,29 +42,24 @@ class Dataset:
     @classmethod
     def load(cls, store: Store, fingerprint: str) -> "Dataset":
         arrays = load_arrays(store, dataset_key(fingerprint))
-        training, held_out = (
-            Windows(*(arrays[f"{part}_{name}"] for name in ("first", "last", "labels")))
-            for part in ("training", "held_out")
-        )
-        preprocessing = Preprocessing.model_validate_json(arrays["preprocessing"].item())
-        return cls(
-            aligned(arrays["series"]),
-            training,
-            held_out,
-            preprocessing,
-            arrays["label_scale"].item(),
-        )
+        about = json.loads(arrays.pop("about").tobytes())
+        return cls({name: aligned(arrays.pop(name)) for name in list(arrays)}, about)
 
 
 def aligned(array: Array) -> Array:
     """In memory that TensorFlow can use as it is, so that no trial needs a copy of its own."""
     if array.ctypes.data % _ALIGNMENT == 0 and array.flags.c_contiguous:
         return array
-    memory = np.empty(array.nbytes + _ALIGNMENT, np.uint8)
-    start = -memory.ctypes.data % _ALIGNMENT
-    copy = memory[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+    copy = empty_aligned(array.shape, array.dtype)
     copy[...] = array
     return copy
+
+
+def empty_aligned(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    size = int(np.prod(shape)) * dtype.itemsize
+    memory = np.empty(size + _ALIGNMENT, np.uint8)
+    start = -memory.ctypes.data % _ALIGNMENT
+    return memory[start : start + size].view(dtype).reshape(shape)
 
 
 def pack_arrays(arrays: dict[str, Array]) -> bytes:

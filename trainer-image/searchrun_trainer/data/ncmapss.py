@@ -4,7 +4,9 @@ import h5py
 import numpy as np
 
 from searchrun.api.base import UserError
-from searchrun_trainer.data.fleet import Array, File, Fleet, Source
+from searchrun_trainer.data.dataset import Array
+from searchrun_trainer.data.files import File
+from searchrun_trainer.data.fleet import Dialect, Fleet, Source, one_life_each, runs_of
 
 MAX_ROWS = 20_000_000
 SIGNALS = {
@@ -15,6 +17,7 @@ SIGNALS = {
     ),
     "X_v": ("T40", "P30"),
 }
+_DIALECT = Dialect(conditions=tuple(map(str.casefold, SIGNALS["W"])), paper_stride=50)
 _BLOCK = 2**18
 
 
@@ -22,7 +25,7 @@ def read_ncmapss(file: File) -> Source:
     try:
         with h5py.File(file.path, "r") as hdf:
             test = _read_fleet(hdf, "test") if "A_test" in hdf else None
-            return Source(file.name, _read_fleet(hdf, "dev"), test, score_last_rows=False)
+            return Source(file.name, _read_fleet(hdf, "dev"), _DIALECT, test)
     except OSError:
         raise UserError(f"{file.name} is not a whole HDF5 file; check it and data.format") from None
     except UserError as error:
@@ -39,13 +42,15 @@ def _read_fleet(hdf: h5py.File, part: str) -> Fleet:
         first = names.index(wanted[0])
         columns = _find_columns(hdf, group, wanted)
         _read_into(signals[:, first : first + len(wanted)], hdf, f"{group}_{part}", columns)
-    units, life_left = np.empty((2, rows, 1), np.float32)
-    _read_into(units, hdf, f"A_{part}", _find_columns(hdf, "A", ("unit",)))
-    _read_into(life_left, hdf, f"Y_{part}", [0])
-    fleet = Fleet(names, signals, units[:, 0], life_left[:, 0])
-    if len(set(fleet.units[fleet.starts])) < len(fleet.starts):
+    labels = np.empty((rows, 3), np.float32)
+    _read_into(labels[:, :2], hdf, f"A_{part}", _find_columns(hdf, "A", ("unit", "cycle")))
+    _read_into(labels[:, 2:], hdf, f"Y_{part}", [0])
+    units, cycles, life_left = labels.T
+    lasts = [rows.stop - 1 for rows in runs_of(units)]
+    if len(set(units[lasts])) < len(lasts):
         raise UserError(f"in A_{part}, a unit's rows do not stand together; sort them by unit")
-    return fleet
+    lives = one_life_each(units, cycles, life_left[lasts])
+    return Fleet(tuple(map(str.casefold, names)), signals, cycles, lives, life_left)
 
 
 def _dataset(hdf: h5py.File, name: str) -> h5py.Dataset:

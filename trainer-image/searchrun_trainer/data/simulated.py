@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from searchrun_trainer.data.fleet import Array, Fleet, Source
+from searchrun_trainer.data.dataset import Array
+from searchrun_trainer.data.fleet import Dialect, Fleet, Source, one_life_each
 
 # Each sensor's healthy level, its shift at failure, and its noise.
 _SENSORS = {
@@ -19,7 +20,9 @@ _SENSORS = {
 
 def simulate_fleet() -> Source:
     rng = np.random.default_rng(0)
-    return Source("builtin:fleet (simulated)", _simulate(40, 1.0, rng), _simulate(30, 0.3, rng))
+    training, test = _simulate(40, 1.0, rng), _simulate(30, 0.3, rng)
+    dialect = Dialect(conditions=("load",), cap=125.0)
+    return Source("builtin:fleet (simulated)", training, dialect, test, score_last_rows=True)
 
 
 def _simulate(count: int, least_seen: float, rng: np.random.Generator) -> Fleet:
@@ -29,7 +32,9 @@ def _simulate(count: int, least_seen: float, rng: np.random.Generator) -> Fleet:
     left = [life - 1 - np.arange(rows) for life, rows in zip(lives, seen, strict=True)]
     signals = np.concatenate([_readings(cycles_left, rng) for cycles_left in left])
     units = np.repeat(np.arange(1, count + 1), seen)
-    return Fleet(tuple(_SENSORS), signals.astype(np.float32), units, np.concatenate(left))
+    cycles = np.concatenate([np.arange(1.0, rows + 1) for rows in seen])
+    histories = one_life_each(units, cycles, lives - seen)
+    return Fleet(tuple(_SENSORS), signals.astype(np.float32), cycles, histories)
 
 
 def _readings(cycles_left: Array, rng: np.random.Generator) -> Array:

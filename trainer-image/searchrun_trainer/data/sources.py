@@ -1,40 +1,71 @@
 """From a spec's `data` to the fleets that it names."""
 
-import tempfile
-from pathlib import Path
-
-from pydantic import ValidationError
+from collections.abc import Sequence
+from dataclasses import replace
 
 from searchrun.api.base import UserError
-from searchrun.api.data import FLEET, Data
-from searchrun.store.s3 import S3Settings, S3Store
-from searchrun_trainer.data.cmapss import read_cmapss
-from searchrun_trainer.data.fleet import File, Source
+from searchrun.api.data import CO2, FLEET, Data
+from searchrun.api.rul import Rul
+from searchrun_trainer.data import cmapss
+from searchrun_trainer.data.files import File, fetch_files
+from searchrun_trainer.data.fleet import Dialect, Fleet, Source
+from searchrun_trainer.data.lives import read_fleet
 from searchrun_trainer.data.ncmapss import read_ncmapss
 from searchrun_trainer.data.simulated import simulate_fleet
 
 
-def read_source(data: Data) -> Source:
-    """Paths are relative to the working directory."""
-    if data.test_uri and (data.uri == FLEET or data.file_format == "ncmapss"):
+def read_test(source: Source, data: Data, task: Rul, names: Sequence[str]) -> Fleet:
+    """The units of `data.testUri`, with the signals `names`."""
+    uri = str(data.test_uri)
+    if source.test:
         raise UserError(f"{data.uri} brings its own test units; remove data.testUri")
-    if data.uri == FLEET:
+    if not (data.test_labels_uri or task.target or task.events):
+        raise UserError(
+            f"{uri}: say how much life its units had left, with data.testLabelsUri, rul.target "
+            "or rul.events"
+        )
+    if not data.test_labels_uri:
+        return read_units(uri, data, task, source.dialect, names).training
+    test = read_units(uri, data, task.replace(target=None), source.dialect, names).training
+    with fetch_files(data.test_labels_uri) as (labels, *_):
+        return _labelled(test, labels, uri)
+
+
+def read_units(
+    uri: str, data: Data, task: Rul, like: Dialect | None = None, names: Sequence[str] = ()
+) -> Source:
+    """Data to test on or predict for is read `like` the training data, for the signals `names`."""
+    if uri == CO2:
+        raise UserError(f"{CO2} is one series, for the task forecast")
+    if uri == FLEET:
         return simulate_fleet()
-    with tempfile.TemporaryDirectory() as downloads:
-        uris = filter(None, (data.uri, data.test_uri, data.test_labels_uri))
-        files = [_fetch(uri, Path(downloads, str(number))) for number, uri in enumerate(uris)]
-        return read_ncmapss(*files) if data.file_format == "ncmapss" else read_cmapss(*files)
+    with fetch_files(uri) as files:
+        is_table = task.unit or task.time or len(files) > 1
+        match files[0].format(data, of_text="csv" if is_table else "cmapss"):
+            case "cmapss":
+                return Source(uri, cmapss.read_fleet(_only(files, uri)), cmapss.DIALECT)
+            case "ncmapss":
+                return read_ncmapss(_only(files, uri))
+        return Source(uri, *read_fleet(uri, files, data, task, like, names))
 
 
-def _fetch(uri: str, download: Path) -> File:
-    path = download if uri.startswith("s3://") else Path(uri)
-    try:
-        if path is download:
-            S3Store(S3Settings.from_environment()).download(uri, path)
-        path.open("rb").close()
-    except OSError as error:
-        raise UserError(f"{uri}: {error.strerror}") from None
-    except ValidationError:
-        variables = ", ".join(S3Settings.variables().values())
-        raise UserError(f"{uri}: to read from S3, set {variables}") from None
-    return File(path, uri)
+def _only(files: list[File], uri: str) -> File:
+    if len(files) > 1:
+        raise UserError(f"{uri} is a folder; of NASA's formats, give one file")
+    return files[0]
+
+
+def _labelled(fleet: Fleet, labels: File, title: str) -> Fleet:
+    left = cmapss.read_numbers(labels, ("life left",))[:, 0]
+    if len(left) != len(fleet.lives):
+        raise UserError(
+            f"{labels.name} has {len(left)} labels, but {title} has {len(fleet.lives)} units; "
+            "give one label a unit, in the units' order"
+        )
+    if left.min() < 0:
+        raise UserError(f"{labels.name}: the life left cannot be {left.min():g}")
+    lives = (
+        replace(life, ending="labelled", end=float(fleet.time[life.rows][-1] + more))
+        for life, more in zip(fleet.lives, left, strict=True)
+    )
+    return replace(fleet, lives=tuple(lives))

@@ -1,97 +1,119 @@
-"""From fleets to datasets: windows, the validation split and scaling."""
+"""Dividing a fleet among training, validation and test. A unit's lives always stay together."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from searchrun.api.base import UserError
-from searchrun.api.data import Preset
+from searchrun.api.base import UserError, rounded
+from searchrun.api.data import seconds
 from searchrun.api.rul import Rul
-from searchrun_trainer.data.dataset import Dataset, Preprocessing
-from searchrun_trainer.data.fleet import Array, Fleet, Source
-from searchrun_trainer.data.windows import cut_windows
+from searchrun_trainer.data.dataset import Array
+from searchrun_trainer.data.fleet import Fleet, Life, Source
+from searchrun_trainer.portable.rul import DAY
+
+TRAINING = -1
+_MOST_WINDOWS = 25_000
+_FEWEST_FAILURES, _FOLDS = 6, 4
+_CAP_SHARE = 0.6
 
 
 @dataclass(frozen=True)
-class Split:
-    training: Dataset
-    """Its held-out windows are the validation windows. Nothing in it depends on the test data."""
-    test: Dataset | None
-    description: str
+class Labelled:
+    """The rows at which windows end, with their labels and the numbers of their lives."""
+
+    last: Array
+    labels: Array
+    lives: Array
 
 
-def split_source(source: Source, task: Rul, preset: Preset, seed: int) -> Split:
-    """Takes over the source's readings, and scales them in place."""
-    fleet, paper = source.training, preset == "paper"
-    windows = cut_windows(fleet, task.stride, task.cap)
-    # The paper splits shuffled windows, so its two sides share units; so does its scaler.
-    groups = np.arange(len(windows)) if paper else windows.first
-    held_out = _hold_out(groups, task.validation_fraction, seed, source.title)
-    training, validation = windows[~held_out], windows[held_out]
-    for name, part in (("training", training), ("validation", validation)):
-        if np.ptp(part.labels) == 0:
-            raise UserError(
-                f"{source.title}: every {name} label is {part.labels[0]:g}; "
-                "raise rul.cap, lower rul.stride or give more data"
-            )
-
-    seen = np.isin(fleet.starts, training.first) | paper
-    preprocessing = _fit_scaling(fleet, seen, task.cap, source.title)
-    label_scale = 1.0 if paper else float(np.abs(training.labels).max())
-    dataset = Dataset(
-        _scale(fleet, preprocessing), training, validation, preprocessing, label_scale
-    )
-
-    test = None
-    if source.test:
-        scored = cut_windows(source.test, None if source.score_last_rows else task.stride, task.cap)
-        if not scored:
-            raise UserError(f"{source.title}: no test unit is as long as rul.stride; lower it")
-        series = _scale(source.test, preprocessing)
-        test = Dataset(series, scored[:0], scored, preprocessing, label_scale)
-
-    origin = "shuffled as in the paper, sharing units with training"
-    description = (
-        f"{source.title}: {len(fleet.starts)} units, {len(preprocessing.signals)} of "
-        f"{len(fleet.names)} signals vary; {len(training):,} training windows, "
-        f"{len(validation):,} for validation "
-        f"({origin if paper else f'{len(set(validation.first))} units held out'}), "
-        f"{len(test.held_out) if test else 0:,} for the test"
-    )
-    return Split(dataset, test, description)
-
-
-def _hold_out(groups: Array, fraction: float, seed: int, title: str) -> Array:
-    """Which windows belong to the groups drawn for validation."""
-    distinct = np.unique(groups)
-    if len(distinct) < 2:
+def hold_out_test(source: Source, task: Rul, seed: int, given: bool) -> tuple[Fleet, Fleet | None]:
+    """The rest and the test units; none are held out if test units are `given` elsewhere."""
+    fleet, known = source.training, _known_units(source.training.lives)
+    needed = 2 if given or source.test or not task.test_fraction else 3
+    if len(known) < needed:
         raise UserError(
-            f"{title}: validation needs at least 2 units with as many rows as rul.stride; "
-            "give more units, or lower the stride"
+            f"{source.title}: training, validation and any test need at least {needed} units "
+            f"with a failure or a label, and it has {len(known)}; check rul.unit and rul.events"
         )
-    count = max(1, round(fraction * len(distinct)))
-    return np.isin(groups, np.random.default_rng(seed).permutation(distinct)[:count])
-
-
-def _fit_scaling(fleet: Fleet, seen: Array, cap: float | None, title: str) -> Preprocessing:
-    """Map the range of the seen units to [-1, 1], and drop the signals that never move in them."""
-    low = np.minimum.reduceat(fleet.signals, fleet.starts)[seen].min(axis=0).astype(np.float64)
-    high = np.maximum.reduceat(fleet.signals, fleet.starts)[seen].max(axis=0).astype(np.float64)
-    varies = high > low
-    if not varies.any():
-        raise UserError(f"{title}: every signal is constant, so there is nothing to learn from")
-    return Preprocessing(
-        signals=tuple(name for name, kept in zip(fleet.names, varies, strict=True) if kept),
-        center=((high + low) / 2)[varies].tolist(),
-        scale=((high - low) / 2)[varies].tolist(),
-        cap=cap,
+    if needed == 2:
+        return fleet, source.test
+    tested = _draw(fleet.lives, task.test_fraction, np.random.default_rng([seed, 1]), spare=2)
+    kept, test = (
+        [life for life in fleet.lives if (life.unit in tested) == t] for t in (False, True)
     )
+    return fleet.only(kept), fleet.only(test)
 
 
-def _scale(fleet: Fleet, preprocessing: Preprocessing) -> Array:
-    series = fleet.signals
-    if preprocessing.signals != fleet.names:
-        series = series.take([fleet.names.index(name) for name in preprocessing.signals], axis=1)
-    series -= preprocessing.center
-    series /= preprocessing.scale
-    return series
+def typical_life(fleet: Fleet) -> tuple[float, int]:
+    """The median length of the lives whose end is known, in time and in rows."""
+    known = [life for life in fleet.lives if life.is_known]
+    lengths = np.array([life.end - life.born for life in known])
+    rows = [life.rows.stop - life.rows.start for life in known]
+    return float(np.median(lengths)) or 1.0, math.ceil(np.median(rows))
+
+
+def find_cap(source: Source, task: Rul) -> float | None:
+    """In the labels' units."""
+    dialect = source.dialect
+    if task.cap is None:
+        from_lives = rounded(_CAP_SHARE * typical_life(source.training)[0], 2)
+        return from_lives if dialect.cap == "from lives" else dialect.cap
+    if isinstance(task.cap, str) and dialect.dated:
+        return seconds(task.cap) / DAY
+    if isinstance(task.cap, float) and (dialect.unix or not dialect.dated):
+        return task.cap / (DAY if dialect.unix else 1)
+    kind, example = ("dates", "30d") if dialect.dated else ("numbers", "125")
+    raise UserError(f"{source.title}: its times are {kind}, so give rul.cap in the form {example}")
+
+
+def find_stride(fleet: Fleet, cap: float | None) -> int:
+    labelled = sum(np.count_nonzero(~np.isnan(fleet.labels(life, cap))) for life in fleet.lives)
+    return max(1, math.ceil(labelled / _MOST_WINDOWS))
+
+
+def label_windows(fleet: Fleet, stride: int | None, cap: float | None) -> Labelled:
+    """Every `stride`-th row of each life that has a label; with no stride, its last row only."""
+    parts = []
+    for number, life in enumerate(fleet.lives):
+        labels = fleet.labels(life, cap)
+        ends = np.arange(stride - 1, len(labels), stride) if stride else np.array([len(labels) - 1])
+        ends = ends[~np.isnan(labels[ends])]
+        parts.append((life.rows.start + ends, labels[ends], np.full(len(ends), number)))
+    last, labels, lives = map(np.concatenate, zip(*parts, strict=True))
+    return Labelled(last.astype(np.int32), labels.astype(np.float32), lives.astype(np.int32))
+
+
+def assign_folds(fleet: Fleet, windows: Labelled, task: Rul, paper: bool, seed: int) -> Array:
+    """For each window, the fold in which it is held out, or `TRAINING` if in none."""
+    rng = np.random.default_rng(seed)
+    if paper:  # it splits shuffled windows, so its two sides share units
+        count = max(1, round(task.validation_fraction * len(windows.last)))
+        return np.where(rng.permutation(len(windows.last)) < count, 0, TRAINING)
+    known = _known_units(fleet.lives)
+    failures = task.validation_fraction * sum(life.is_known for life in fleet.lives)
+    folds = min(task.folds or (_FOLDS if failures < _FEWEST_FAILURES else 1), len(known))
+    if folds == 1:
+        fold_of = dict.fromkeys(_draw(fleet.lives, task.validation_fraction, rng, spare=1), 0)
+    else:
+        shuffled = [unit for units in _strata(fleet.lives, rng) for unit in units]
+        fold_of = {unit: number % folds for number, unit in enumerate(shuffled)}
+    return np.array([fold_of.get(life.unit, TRAINING) for life in fleet.lives])[windows.lives]
+
+
+def _known_units(lives: Sequence[Life]) -> list[str]:
+    return list(dict.fromkeys(life.unit for life in lives if life.is_known))
+
+
+def _strata(lives: Sequence[Life], rng: np.random.Generator) -> list[list[str]]:
+    """The units that have failed, and the others, each shuffled: every side needs its failures."""
+    known = _known_units(lives)
+    others = sorted({life.unit for life in lives} - set(known), key=str.casefold)
+    return [[units[i] for i in rng.permutation(len(units))] for units in (known, others)]
+
+
+def _draw(lives: Sequence[Life], share: float, rng: np.random.Generator, spare: int) -> set[str]:
+    known, others = _strata(lives, rng)
+    count = min(max(1, round(share * len(known))), len(known) - spare)
+    return {*known[:count], *others[: round(share * len(others))]}

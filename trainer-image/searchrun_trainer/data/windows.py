@@ -2,19 +2,19 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from searchrun_trainer.data.fleet import Array, Fleet
+from searchrun_trainer.data.dataset import Array
+from searchrun_trainer.portable.rul import cut
 
 
 @dataclass(frozen=True)
 class Windows:
-    """A window of any length ends at `last`; where it would start before its unit's `first` row,
-    that row is repeated. So networks with different windows are judged on the same labels."""
+    """A window of any length ends at `last`; where it would start before the `first` row, that
+    row is repeated. So networks with different windows are judged on the same labels."""
 
     first: Array
     last: Array
     labels: Array
+    """As (window, output), with NaN where there is none."""
 
     def __len__(self) -> int:
         return len(self.last)
@@ -22,21 +22,30 @@ class Windows:
     def __getitem__(self, chosen: Array | slice) -> "Windows":
         return Windows(self.first[chosen], self.last[chosen], self.labels[chosen])
 
-    def gather(self, series: Array, length: int) -> Array:
-        """The readings, as (window, time, signal)."""
-        rows = self.last[:, None] + np.arange(1 - length, 1)
-        return np.asarray(series[np.maximum(rows, self.first[:, None])])
-
-    def rmse(self, predictions: Array) -> float:
-        return float(np.sqrt(np.mean(np.square(predictions.astype(np.float64) - self.labels))))
+    def gather(self, series: Array, steps: int, spacing: int = 1) -> Array:
+        """The readings, as (window, step, channel)."""
+        return cut(series, self.first, self.last, steps, spacing)
 
 
-def cut_windows(fleet: Fleet, stride: int | None, cap: float | None) -> Windows:
-    """A window at every `stride`-th row of each unit; with no stride, at its last row only."""
-    ends = [
-        np.arange(start + stride - 1, stop, stride) if stride else np.array([stop - 1])
-        for start, stop in zip(fleet.starts, fleet.stops, strict=True)
-    ]
-    first, last = np.repeat(fleet.starts, list(map(len, ends))), np.concatenate(ends)
-    labels = np.minimum(fleet.life_left[last], cap or np.inf)
-    return Windows(first.astype(np.int32), last.astype(np.int32), labels.astype(np.float32))
+@dataclass(frozen=True)
+class Fold:
+    training: Windows
+    held_out: Windows
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What a network learns from. A trial trains one network for each fold."""
+
+    series: Array
+    folds: tuple[Fold, ...]
+    label_scale: float = 1.0
+    """Networks learn the labels divided by this."""
+    spacing: int = 1
+    """Rows from one of a window's steps to the next."""
+    jitter: Array | None = None
+    """For each channel, the standard deviation of the shift that a training window gets."""
+    corrects: bool = False
+    """The labels are another model's errors, so the network starts by saying nothing."""
+    plain_adam: bool = False
+    """Adam at a constant rate, in place of AMSGrad with a rate that drops."""

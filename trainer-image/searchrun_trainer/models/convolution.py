@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from keras import ops
 
-from searchrun_trainer.data.fleet import Array
+from searchrun_trainer.data.dataset import Array
 
 Tensor = Any
 

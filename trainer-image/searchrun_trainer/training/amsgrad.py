@@ -1,4 +1,4 @@
-"""Keras's `Adam(amsgrad=True)`, on all the weights as one vector.
+"""Keras's `Adam`, with or without `amsgrad`, on all the weights as one vector.
 
 An optimiser that keeps a variable for each layer costs more to trace and compile than a small
 network costs to train.
@@ -11,7 +11,7 @@ import numpy as np
 from keras import ops
 
 from searchrun.api.network import Network
-from searchrun_trainer.data.fleet import Array
+from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.models.convolution import Tensor
 
 _BETA_1, _BETA_2, _EPSILON = 0.9, 0.999, 1e-7
@@ -30,11 +30,11 @@ class State(NamedTuple):
         zeros = np.zeros_like(flat)
         return cls(flat, zeros, zeros, zeros, np.float32(0))
 
-    def step(self, gradient: Tensor, rate: Tensor) -> "State":
+    def step(self, gradient: Tensor, rate: Tensor, plain_adam: bool = False) -> "State":
         steps = self.steps + 1
         momentum = self.momentum + (gradient - self.momentum) * (1 - _BETA_1)
         velocity = self.velocity + (ops.square(gradient) - self.velocity) * (1 - _BETA_2)
-        top_velocity = ops.maximum(self.top_velocity, velocity)
+        top_velocity = velocity if plain_adam else ops.maximum(self.top_velocity, velocity)
         rate = rate * ops.sqrt(1 - _BETA_2**steps) / (1 - _BETA_1**steps)
         weights = self.weights - momentum * rate / (ops.sqrt(top_velocity) + _EPSILON)
         return State(weights, momentum, velocity, top_velocity, steps)

@@ -1,32 +1,37 @@
-"""A trial as far as it got: the weights, the optimiser's state and the curve."""
+"""A trial as far as it got: each fold's weights and optimiser state, and the curve."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from searchrun.store.base import Store
-from searchrun_trainer.data.dataset import load_arrays, pack_arrays
+from searchrun_trainer.data.dataset import Array, load_arrays, pack_arrays
 from searchrun_trainer.training.amsgrad import State
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    state: State
+    states: tuple[State, ...]
     curve: tuple[float, ...] = ()
+    outputs: Array = field(default_factory=lambda: np.empty(0))
+    """On the validation windows, after the last epoch."""
 
     @property
     def name(self) -> str:
         """By its weights: a Pod that runs twice cannot replace what a result names."""
-        return (
-            f"checkpoint-{hashlib.sha256(np.asarray(self.state.weights).data).hexdigest()[:8]}.npz"
-        )
+        weights = np.asarray(self.states[0].weights)
+        return f"checkpoint-{hashlib.sha256(weights.data).hexdigest()[:8]}.npz"
 
     def save(self, store: Store, key: str) -> None:
-        arrays = {name: np.asarray(value) for name, value in self.state._asdict().items()}
-        store.put(key, pack_arrays({**arrays, "curve": np.array(self.curve)}))
+        parts = zip(State._fields, zip(*self.states, strict=True), strict=True)
+        arrays = {name: np.stack(values) for name, values in parts}
+        store.put(
+            key, pack_arrays(arrays | {"curve": np.array(self.curve), "outputs": self.outputs})
+        )
 
     @classmethod
     def load(cls, store: Store, key: str) -> "Checkpoint":
         arrays = load_arrays(store, key)
-        return cls(State(*map(arrays.get, State._fields)), tuple(arrays["curve"].tolist()))
+        states = tuple(map(State, *(arrays[name] for name in State._fields)))
+        return cls(states, tuple(arrays["curve"].tolist()), arrays["outputs"])

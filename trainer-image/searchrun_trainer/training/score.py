@@ -7,8 +7,8 @@ import numpy as np
 from searchrun.api.base import rounded
 from searchrun.api.network import Network
 from searchrun.api.work import WORST_SCORE
-from searchrun_trainer.data.fleet import Array
-from searchrun_trainer.models.cnn import activations
+from searchrun_trainer.data.dataset import Array
+from searchrun_trainer.models.network import activations
 
 SCORED_WINDOWS = 512
 _ROUNDING = 1e-6  # where `Conv1D` gives exactly zero, the way through the DFT leaves this much
@@ -19,17 +19,17 @@ def score_network(network: Network, weights: Sequence[Array], windows: Array) ->
 
     `windows` is (window, time, signal).
     """
-    units, kernel = 0, np.zeros((len(windows), len(windows)))
+    # Rounding can hide a singular kernel from slogdet, so its two causes are tested exactly.
+    if (units := network.relus) + 1 < len(windows):
+        return WORST_SCORE
+    kernel = np.zeros((len(windows), len(windows)))
     for layer in map(np.asarray, activations(network, weights, windows.transpose(1, 0, 2))[:-1]):
         signs = (layer > _ROUNDING * layer.max()).astype(np.float32) * 2 - 1
-        units += len(signs)
         kernel += signs.T @ signs  # agreements less disagreements, exact in float32 below 2^24
     kernel = (kernel + units) / 2
 
-    # Rounding can hide a singular kernel from slogdet, so its two causes are tested exactly.
-    too_few_units = units + 1 < len(windows)
     equal_codes = np.count_nonzero(kernel == units) > len(windows)
     sign, log_determinant = np.linalg.slogdet(kernel)
-    if too_few_units or equal_codes or sign <= 0:
+    if equal_codes or sign <= 0:
         return WORST_SCORE
     return rounded(WORST_SCORE / max(log_determinant, 1.0), 9)  # LAPACKs differ after that

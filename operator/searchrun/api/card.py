@@ -1,0 +1,47 @@
+"""A model card: what an exported model is, what it was made from, and how good it is."""
+
+from searchrun.api.base import Record
+from searchrun.api.genes import Genes
+from searchrun.api.spec import Spec
+from searchrun.api.status import Tested
+
+
+class Card(Record):
+    name: str
+    """The candidate's id, or the baseline's name."""
+    spec: Spec
+    data: str
+    """The training data's fingerprint."""
+    description: str
+    genes: Genes = {}
+    parameters: int | None = None
+    validation_error: float
+    tested: Tested = Tested()
+    correction: float | None = None
+    """How much of a forecasting network's correction is applied to the linear path, from 0 to 1."""
+    file_bytes: dict[str, int] = {}
+    microseconds: dict[str, float] = {}
+    """For one window in each runtime, on one thread of the machine that exported it."""
+
+    def as_markdown(self) -> str:
+        metric = self.spec.task.metric.upper()
+        interval = " to ".join(f"{end:.4g}" for end in self.tested.test_interval or ())
+        facts = {
+            "Data": self.description,
+            "Data fingerprint": self.data,
+            "Genes": ", ".join(f"{name} {value}" for name, value in self.genes.items()),
+            "Parameters": self.parameters,
+            f"Validation {metric}": f"{self.validation_error:.6g}",
+            f"Test {metric}": interval and f"{self.tested.test_error} (95% interval {interval})",
+            "Test values within their 90% interval": self.tested.coverage,
+            "Share of the network's correction applied": self.correction,
+            "Bytes": ", ".join(f"{name} {size:,}" for name, size in self.file_bytes.items()),
+            "Microseconds a window, on one thread of the exporting machine": ", ".join(
+                f"{runtime} {time}" for runtime, time in self.microseconds.items()
+            ),
+        }
+        lines = [f"    {name}: {fact}" for name, fact in facts.items() if fact not in (None, "")]
+        usage = (
+            "`python predict.py READINGS.csv` predicts; without arguments it says what it needs."
+        )
+        return "\n".join([f"# Model {self.name}", "", *lines, "", usage, ""])

@@ -1,0 +1,124 @@
+"""The forecasting task: its settings, its genes and its networks (Vasco-Carofilis et al.)."""
+
+from itertools import pairwise
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from searchrun.api.data import Column, Preset, TimeColumns
+from searchrun.api.genes import Genes, GeneValues
+from searchrun.api.network import BidirectionalLstm, Convolution, Dense, Network
+from searchrun.api.task import Objective, Shape, StrategyName, Task
+
+Decomposition = Literal["lowess", "stl"]
+
+_BLOCKS = (1, 2, 3)
+_UNPOOLED = 8  # steps; pooling fewer would blur which readings are the latest
+_CONVOLUTIONS = [f"{name}{block}" for name in ("kernel", "filters") for block in _BLOCKS]
+_COMMON = ["window", "epochs", "dense", "batchSize", "learningRate"]
+_GENES = {
+    "stl-cnn": [*_COMMON, *_CONVOLUTIONS, "decomposition", "period", "loFrac", "loDelta"],
+    "cnn": [*_COMMON, *_CONVOLUTIONS],
+    "mlp": _COMMON,
+    "bilstm": [*_COMMON, "units"],
+}
+_PAPER: GeneValues = {
+    "window": [*range(52, 101, 2)],
+    "epochs": [*range(20, 141, 20)],
+    "kernel1": [*range(3, 14)],
+    "kernel2": [*range(3, 10)],
+    "kernel3": [*range(3, 6)],
+    "filters1": [*range(8, 33, 8)],
+    "filters2": [*range(16, 65, 8)],
+    "filters3": [*range(32, 129, 16)],
+    "units": [*range(8, 33, 8)],
+    "dense": [64],
+    "decomposition": ["lowess"],
+    "period": [*range(30, 62)],
+    "loFrac": [tenths / 10 for tenths in range(11)],
+    "loDelta": [hundredths / 100 for hundredths in range(21)],
+    "batchSize": [*range(1, 17)],
+    "learningRate": [1e-3],
+}
+
+
+class Forecast(Task):
+    time: TimeColumns | None = None
+    """The column of dates, Unix seconds or step numbers, or a list such as `[year, month, day]`.
+    If left out, the column called time, cycle, timestamp or date, or else the first."""
+    value: Column | None = None
+    """The column to forecast. It can be left out where there is only one."""
+    inputs: Annotated[tuple[Column, ...], Field(max_length=32)] = ()
+    """Other columns that may help. They are read only up to a forecast's origin."""
+    horizon: Annotated[int, Field(ge=1, le=400)] = 1
+    """Steps ahead. Errors are means over all of them."""
+    period: Annotated[float, Field(ge=2)] | None = None
+    """A season's length in steps, besides those of the clock and the calendar."""
+    model: Literal["stl-cnn", "cnn", "mlp", "bilstm"] = "stl-cnn"
+    """The paper's network, or one of those that it is compared with."""
+    test_fraction: Annotated[float, Field(ge=0, le=0.5)] = 0.3
+    """The last part of the series, scored once at the end."""
+    validation_fraction: Annotated[float, Field(gt=0, le=0.5)] = 0.25
+    """The last part of the rest, on which candidates are judged."""
+    leak_free: bool = False
+    """Under `preset: paper`, keeps the paper's genes but not its leaks. Other runs never leak."""
+
+    name = "forecast"
+
+    @property
+    def metric(self) -> str:
+        return "mse"
+
+    @property
+    def gene_names(self) -> frozenset[str]:
+        return frozenset(_GENES[self.model])
+
+    def strategy(self, preset: Preset) -> StrategyName:
+        return "full" if preset == "paper" else "adaptive"
+
+    def goals(self, preset: Preset) -> tuple[Objective, ...]:
+        return super().goals(preset)[: 1 if preset == "paper" else 2]
+
+    def space(self, preset: Preset, shape: Shape) -> GeneValues:
+        genes = _PAPER if preset == "paper" else _default_space(shape)
+        return {name: values for name, values in genes.items() if name in self.gene_names}
+
+    def network(self, genes: Genes, shape: Shape) -> Network:
+        window, dense = int(genes["window"]), int(genes["dense"])
+        branches = 3 if self.model == "stl-cnn" else 1
+        convolutions, length, channels = [], window, shape.signals
+        for block in _BLOCKS if self.model.endswith("cnn") else ():
+            filters, kernel = int(genes[f"filters{block}"]), int(genes[f"kernel{block}"])
+            pool = 2 if length > _UNPOOLED else 1
+            convolutions.append(Convolution(channels, filters, kernel, branches, pool))
+            length, channels = -(-length // pool), filters
+        lstm = BidirectionalLstm(channels, int(genes["units"])) if self.model == "bilstm" else None
+        features = 2 * lstm.units if lstm else branches * length * channels
+        widths = [features, dense, max(4, dense // 4), self.horizon]
+        head = tuple(Dense(inputs, outputs) for inputs, outputs in pairwise(widths))
+        return Network(window, branches * shape.signals, tuple(convolutions), head, lstm)
+
+
+def _default_space(shape: Shape) -> GeneValues:
+    periods = shape.periods or (4,)
+    lengths = (
+        min(max(8, n), 64, max(8, shape.windows // 4)) for n in (8, 16, periods[0], 2 * periods[0])
+    )
+    windows = {1 << (length - 1).bit_length() for length in lengths}
+    return {
+        "window": [*sorted(windows)],
+        "kernel1": [3, 5],
+        "kernel2": [3],
+        "kernel3": [3],
+        "filters1": [2, 4, 8],
+        "filters2": [2, 4, 8],
+        "filters3": [2, 4, 8],
+        "units": [2, 4, 8, 16],
+        "dense": [8, 16, 32],
+        "decomposition": ["lowess", "stl"],
+        "period": [*periods],
+        "loFrac": [0.1, 0.3, 0.6],
+        "loDelta": [0.01],
+        "batchSize": [shape.batch_size],
+        "learningRate": [0.0003, 0.001, 0.003],
+    }

@@ -1,0 +1,82 @@
+"""Choosing a model from a finished run, and fetching its files."""
+
+import math
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from searchrun.api.base import UserError
+from searchrun.api.records import Story
+from searchrun.api.status import Member
+from searchrun.report.verdict import better_baseline
+from searchrun.store.base import Store, checked
+
+
+@dataclass(frozen=True)
+class Export:
+    name: str
+    files: list[Path]
+    advice: str | None = None
+    """Says so if a baseline is better."""
+
+
+def export_model(story: Story, store: Store, out: Path, pick: str) -> Export:
+    status, finished = story.status, story.finished
+    if not finished:
+        raise UserError(
+            f"run {story.name} is {status.phase.lower()}; only a finished run has models"
+        )
+    if pick in finished.baselines:
+        return Export(pick, fetch_folder(store, finished.baselines[pick].folder, out))
+    if not (member := _choose(story, pick)):
+        picks = ", ".join(["best", "knee", "smallest", *finished.baselines, *finished.models])
+        raise UserError(f"run {story.name} has no model {pick}; pick one of {picks}")
+    beaten = better_baseline(status, member)
+    advice = beaten and f"{beaten[1]} To export it, add --pick {beaten[0].name}."
+    return Export(member.id, fetch_folder(store, finished.models[member.id].folder, out), advice)
+
+
+def check_unused(out: Path) -> None:
+    if out.exists() and not (out.is_dir() and not any(out.iterdir())):
+        raise UserError(f"{out} exists and is not an empty folder; name a new one")
+
+
+def fetch_folder(store: Store, prefix: str, out: Path) -> list[Path]:
+    """`out` gets every file, or none."""
+    check_unused(out)
+    names = [checked(key).removeprefix(f"{prefix}/") for key in store.keys(prefix)]
+    if not names:
+        raise UserError(f"{store.uri(prefix)} has been removed from the store")
+    with tempfile.TemporaryDirectory() as fetched:
+        for name in names:
+            (path := Path(fetched, "model", name)).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(store.get(f"{prefix}/{name}") or b"")
+        shutil.copytree(Path(fetched, "model"), out, dirs_exist_ok=True)
+    return [out / name for name in names]
+
+
+def _choose(story: Story, pick: str) -> Member | None:
+    front = story.status.front
+    if pick in ("best", "smallest"):
+        return front[-1 if pick == "best" else 0]
+    if pick == "knee":
+        return _knee(story)
+    named = [member for member in front if member.id.startswith(pick)]
+    return named[0] if len(named) == 1 else None
+
+
+def _knee(story: Story) -> Member:
+    """The member with the least sum of objectives, each scaled to the front's range of it, and
+    size taken by its logarithm. Of equals, the more accurate."""
+    measured = {
+        trial.id: trial.measured for trial in story.trials if trial.mode == "full" and trial.curve
+    }
+    front = story.status.front[::-1]
+    points = [
+        (m.validation_error, math.log(m.parameters)) if m.parameters else measured[m.id]
+        for m in front
+    ]
+    ranges = [(min(values), max(values) - min(values) or 1) for values in zip(*points, strict=True)]
+    sums = [sum((v - low) / span for v, (low, span) in zip(p, ranges, strict=True)) for p in points]
+    return front[sums.index(min(sums))]

@@ -1,0 +1,45 @@
+"""What every need has: a request to make, and a way to adopt its result."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from searchrun.api.work import Problem, Request, Result
+from searchrun.engine.ledger import Ledger
+
+
+@dataclass
+class Need(ABC):
+    ledger: Ledger
+
+    @property
+    @abstractmethod
+    def name(self) -> str: ...
+
+    @abstractmethod
+    def request(self) -> Request:
+        """The next attempt."""
+
+    @abstractmethod
+    def adopt(self, result: Result) -> bool:
+        """Record the result, if it is an answer to this need."""
+
+    def reuse(self) -> bool:
+        """Adopt a result that some other attempt left in the store, if there is one."""
+        return False
+
+    def give_up(self, problem: Problem) -> bool:
+        """Record that there will be no answer, if the run can go on without one."""
+        return False
+
+    @property
+    def cost(self) -> float:
+        """Modelled seconds on one core."""
+        return 0.0
+
+    @property
+    def attempt(self) -> int:
+        return len(self.ledger.failures(self.name))
+
+    @property
+    def output(self) -> str:
+        return f"{self.ledger.run.prefix}/{self.name}/{self.attempt}"

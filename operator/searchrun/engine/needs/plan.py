@@ -1,0 +1,69 @@
+"""A run's first need: its data prepared, from which its plan follows."""
+
+from dataclasses import dataclass
+
+from searchrun.api.genes import Genes
+from searchrun.api.records import Plan, State
+from searchrun.api.spec import Spec
+from searchrun.api.work import Prepared, PrepareRequest, Request, Result, Training
+from searchrun.engine.needs.base import Need
+
+
+@dataclass(frozen=True)
+class Platform:
+    """What the cluster or this machine gives a run."""
+
+    parallelism: int
+    """Unless the spec has its own."""
+    gpus: int = 0
+    image: str | None = None
+
+
+@dataclass
+class NeedPlan(Need):
+    spec: Spec
+    platform: Platform
+
+    @property
+    def name(self) -> str:
+        return "prepare"
+
+    def request(self) -> Request:
+        return PrepareRequest(output=self.output, spec=self.spec)
+
+    def adopt(self, result: Result) -> bool:
+        if not isinstance(prepared := result.outcome, Prepared):
+            return False
+        spec = self.spec
+        training = Training(
+            data=prepared.data,
+            epochs=spec.epochs,
+            seed=spec.seed,
+            threads=spec.execution.cpus,
+            gpus=self.platform.gpus,
+            trainer=self._custom_trainer() if spec.custom else prepared.trainer,
+        )
+        self.ledger.record_plan(
+            Plan(
+                spec=spec.replace(evaluation=spec.evaluation.replace(strategy=spec.strategy)),
+                space=spec.task.space(spec.preset, prepared.shape) | spec.search.space.expand(),
+                initial=(*spec.search.initial, *self.earlier_front()),
+                image=self.platform.image,
+                training=training,
+                prepared=prepared,
+            )
+        )
+        return True
+
+    def earlier_front(self) -> list[Genes]:
+        """The fronts of the finished runs that `search.warmStart` names, the best first."""
+        name = self.spec.search.warm_start
+        keys = self.ledger.store.keys(f"runs/{name}") if name else []
+        states = [self.ledger.read(key, State) for key in keys if key.endswith("/state.json")]
+        members = [m for state in states if state and state.status for m in state.status.front]
+        return [member.genes for member in reversed(members)][: self.spec.search.population]
+
+    def _custom_trainer(self) -> str:
+        """A tag, or a program on this machine, may be another tomorrow."""
+        image = self.platform.image or ""
+        return image if "@sha256:" in image else self.ledger.run.id

@@ -1,0 +1,37 @@
+"""Ordering candidates by front, then by crowding distance, with DEAP."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from deap import base, tools
+
+from searchrun.search.algorithm import History
+from searchrun.search.space import Candidate
+
+
+@dataclass(frozen=True)
+class Ranked:
+    candidate: Candidate
+    fitness: Any
+    """DEAP's, with `dominates` and `crowding_dist`."""
+
+
+def rank(candidates: Iterable[Candidate], history: History) -> list[Ranked]:
+    """The best first; each once, and none that failed."""
+    individuals = [
+        Ranked(candidate, _fitness_type(len(objectives))(objectives))
+        for candidate in dict.fromkeys(candidates)
+        if (objectives := history[candidate])
+    ]
+    ranked: list[Ranked] = []
+    for front in tools.sortNondominated(individuals, len(individuals)):
+        tools.emo.assignCrowdingDist(front)
+        ranked += sorted(front, key=lambda individual: -individual.fitness.crowding_dist)
+    return ranked
+
+
+@cache
+def _fitness_type(objectives: int) -> Any:
+    return type("Fitness", (base.Fitness,), {"weights": (-1.0,) * objectives})

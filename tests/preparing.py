@@ -1,0 +1,17 @@
+"""Preparing data in this process, as a run's first Job does."""
+
+from searchrun_trainer.data.prepared_fleet import prepare_fleet
+from searchrun_trainer.tasks import forecast
+from searchrun_trainer.tasks.base import Split
+from tests.instant import MemoryStore
+from tests.support import make_spec
+
+
+def prepared(uri, data=None, **changes):
+    """A fleet comes without its baselines, which take longest."""
+    spec = make_spec(data={"uri": str(uri), **(data or {})}, **changes)
+    return forecast.prepare(spec) if spec.forecast else Split(*prepare_fleet(spec))
+
+
+def fingerprint(*arguments, **changes):
+    return prepared(*arguments, **changes).training.save(MemoryStore())

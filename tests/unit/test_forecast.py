@@ -1,0 +1,276 @@
+"""Series, their decomposition, the linear forecasters, and what a forecast may not see."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.signal import lfilter
+from statsmodels.tsa.holtwinters import ExponentialSmoothing
+
+from searchrun.api.base import UserError
+from searchrun_trainer.data.decomposition import decompose, decomposition_matrix
+from searchrun_trainer.portable import forecast as portable
+from searchrun_trainer.tasks import forecast
+from tests.preparing import fingerprint, prepared
+from tests.support import real_data
+
+GENES = {
+    "window": 16,
+    "dense": 8,
+    "decomposition": "stl",
+    "period": 12,
+    "loFrac": 0.3,
+    "loDelta": 0.01,
+}
+GENES |= {f"{name}{block}": 3 for name in ("kernel", "filters") for block in (1, 2, 3)}
+TASK = {"value": "y", "inputs": ["side"], "horizon": 3}
+
+
+def monthly(steps=160, frequency="MS"):
+    """It trends, its seasons grow, and it follows `side` a step later."""
+    rng, t = np.random.default_rng(0), np.arange(steps)
+    side = rng.normal(size=steps)
+    logs = 4 + t / 60 + 0.3 * np.sin(2 * np.pi * t / 12) + 0.05 * np.roll(side, 1)
+    y = np.exp(logs + rng.normal(0, 0.02, steps)).round(3)
+    dates = pd.date_range("1990-01-01", periods=steps, freq=frequency)
+    return pd.DataFrame({"date": dates, "y": y, "side": side.round(3)})
+
+
+def written(frame, folder):
+    frame.to_csv(path := folder / "series.csv", index=False)
+    return path
+
+
+@pytest.fixture(scope="module")
+def split(tmp_path_factory):
+    frame = monthly()
+    frame.loc[[20, 21, 95, 130], "y"] = np.nan
+    return prepared(
+        written(frame.drop(index=60), tmp_path_factory.mktemp("monthly")), forecast=TASK
+    )
+
+
+@pytest.fixture(scope="module")
+def how(split):
+    exercise = forecast.exercise(split.training, GENES)
+    return exercise.preprocessing(0 * exercise.lesson.folds[0].held_out.labels) | {"gain": 1}
+
+
+@settings(max_examples=25)
+@given(
+    moment=st.integers(0, 158), column=st.integers(0, 1), value=st.sampled_from([np.nan, 1.0, 1e6])
+)
+def test_nothing_after_an_origin_changes_its_inputs_or_its_forecast(
+    split, how, moment, column, value
+):
+    def seen(series):
+        inputs, origins = [], np.arange(moment + 1)
+        network = lambda x: inputs.append(x) or x[:, -3:].sum(axis=2)  # noqa: E731
+        made = [portable.predict(how, network, series, 0, origins)]
+        baselines = split.training.about["baselines"].values()
+        return (
+            inputs
+            + made
+            + [portable.predict(b["how"], None, series, 0, origins) for b in baselines]
+        )
+
+    changed = split.test.arrays["series"].copy()
+    changed[moment + 1 :, column] = value
+    np.testing.assert_equal(seen(changed), seen(split.test.arrays["series"]))
+
+
+def test_the_test_stretch_reaches_no_choice_except_under_the_papers_protocol(tmp_path):
+    frame, changed = monthly(), monthly()
+    changed.loc[112:, ["y", "side"]] *= -7
+    for preset, task, leaks in (
+        ("default", {}, False),
+        ("paper", {"leakFree": True}, False),
+        ("paper", {}, True),
+    ):
+        prints = {
+            fingerprint(written(f, tmp_path), preset=preset, forecast=TASK | task)
+            for f in (frame, changed)
+        }
+        assert len(prints) == 1 + leaks
+
+
+def test_the_validation_stretch_is_no_label_in_training(tmp_path):
+    def lesson(frame):
+        dataset = prepared(
+            written(frame, tmp_path), preset="paper", forecast=TASK | {"leakFree": True}
+        ).training
+        lesson = forecast.exercise(dataset, GENES).lesson
+        return lesson.folds[0].training.labels, lesson.folds[0].training.gather(lesson.series, 16)
+
+    changed = monthly()
+    changed.loc[84:, "y"] *= 9
+    np.testing.assert_equal(lesson(changed), lesson(monthly()))
+
+
+def test_gaps_are_never_scored_and_trends_and_growing_seasons_are_followed(split, how):
+    scores = {
+        name: forecast.score(b["how"], None, split.test)
+        for name, b in split.training.about["baselines"].items()
+    }
+    assert list(scores) == ["last-value", "seasonal-naive", "smoothing", "autoregression"]
+    path, series = forecast.score(how, None, split.test), split.test.arrays["series"][:, 0]
+    assert np.isnan(path.actual[:, 0]).sum() == 1
+    filled = pd.Series(series).ffill()
+    for name, lag in (("last-value", 1), ("seasonal-naive", 12)):
+        assert scores[name].predicted[:, 0, 0] == pytest.approx(filled.shift(lag)[112:].to_numpy())
+    assert split.details["Scale"] == "logarithms"
+    assert np.nanmean(np.abs(path.predicted[:, 0, 0] / path.actual[:, 0] - 1)) < 0.04
+    assert path.error < 0.15 * scores["last-value"].error
+
+
+def test_intervals_hold_nine_tenths_of_the_test_values_at_each_step(tmp_path):
+    values = lfilter([1], [1, -0.8], np.random.default_rng(0).normal(size=6000))
+    frame = pd.DataFrame({"t": range(6000), "y": values})
+    split = prepared(written(frame, tmp_path), forecast={"horizon": 3})
+    how = split.training.about["baselines"]["autoregression"]["how"]
+    report = forecast.score(how, None, split.test).report("")
+    assert report.step_coverage == pytest.approx([0.9] * 3, abs=0.03)
+    assert report.step_errors == pytest.approx([1, 1.64, 2.05], rel=0.1)
+    assert (
+        report.tested.test_interval[0] < report.tested.test_error < report.tested.test_interval[1]
+    )
+
+
+def test_smoothing_is_statsmodels_holt_winters():
+    values, season = np.random.default_rng(0).normal(size=40).cumsum(), [0.5, -1, 0.2, 0.3]
+    terms = {"alpha": 0.4, "beta": 0.2, "gamma": 0.3, "trend": 0.1, "season": season, "weight": 1}
+    start = {"initial_level": values[0] - 0.6, "initial_trend": 0.1, "initial_seasonal": season}
+    model = ExponentialSmoothing(
+        values, "add", seasonal="add", seasonal_periods=4, initialization_method="known", **start
+    )
+    stock = model.fit(0.4, 0.2, 0.3, optimized=False)
+    ours = portable.follow_path([terms], values[:, None], 0, np.arange(40), 3)
+    assert ours[:-1, 0] == pytest.approx(stock.fittedvalues[1:])
+    assert ours[-1] == pytest.approx(stock.forecast(3))
+
+
+@pytest.mark.parametrize("method", ["stl", "lowess"])
+@pytest.mark.parametrize("share", [0, 0.3, 1])
+def test_the_matrix_decomposes_as_statsmodels_does_and_the_parts_add_up(method, share):
+    genes = GENES | {"decomposition": method, "loFrac": share}
+    values = np.random.default_rng(0).normal(size=36) + np.arange(36) % 12
+    parts = decomposition_matrix(genes) @ values
+    np.testing.assert_allclose(parts.T, decompose(values, genes)[-16:], atol=1e-10)
+    np.testing.assert_allclose(parts.sum(axis=0), values[-16:], atol=1e-10)
+
+
+def test_the_papers_season_is_the_centred_mean_of_each_phase():
+    wave = np.tile([3.0, -1, -2, 0], 50)
+    parts = decompose(
+        wave + np.arange(200) / 5,
+        {"decomposition": "lowess", "period": 4, "loFrac": 1, "loDelta": 0},
+    )
+    np.testing.assert_allclose(parts[:, 1], wave, atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("frequency", "steps", "seasons", "following"),
+    [
+        ("10min", 600, "6, 144", "1990-01-05T04:00"),
+        ("h", 700, "24, 168", "1990-01-30T04:00"),
+        ("D", 200, "7", "1990-07-20"),
+        ("W", 200, "52.1786", "1993-11-07"),
+        ("ME", 97, "12", "1998-02-28"),
+        ("QS", 80, "4", "2010-01-01"),
+    ],
+)
+def test_the_seasons_and_the_next_time_follow_from_the_frequency(
+    tmp_path, frequency, steps, seasons, following
+):
+    split = prepared(written(monthly(steps, frequency), tmp_path), forecast={"value": "y"})
+    assert split.details["Seasons"] == f"{seasons} steps"
+    next_time = portable.times(split.training.about["how"]["calendar"], np.array(steps))
+    assert np.datetime64(int(next_time), "s") == np.datetime64(following)
+
+
+def test_without_dates_the_season_is_found_in_the_values(tmp_path):
+    frame = monthly(300).assign(date=range(300), y=lambda frame: np.log(frame.y))
+    assert (
+        prepared(written(frame, tmp_path), forecast={"value": "y"}).details["Seasons"] == "12 steps"
+    )
+    assert (
+        prepared(written(frame, tmp_path), forecast={"value": "side"}).details["Seasons"]
+        == "none found"
+    )
+
+
+def test_readings_are_binned_into_weekly_medians(tmp_path):
+    frame = monthly(7 * 60, "D").sample(frac=0.9, random_state=0)
+    split = prepared(
+        written(frame, tmp_path), {"resample": {"every": "1w"}}, forecast={"value": "y"}
+    )
+    weekly = frame.set_index("date").y.resample("W-SUN").median()
+    assert split.test.arrays["series"][:, 0] == pytest.approx(weekly.to_numpy())
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda f: f.head(30), "too short: its training stretch has 16 values, and needs 26"),
+        (lambda f: f.head(1), "too short"),
+        (lambda f: f.assign(y=4), "y is constant"),
+        (
+            lambda f: pd.concat([f, f.iloc[[5]]]),
+            'row 162: "1990-06-01" in column date is a repeated timestamp',
+        ),
+        (
+            lambda f: f.assign(date=np.random.default_rng(0).integers(5, 15, 160).cumsum()),
+            "not evenly spaced",
+        ),
+        (lambda f: f.assign(date=[*range(159), 10**7]), "spans 10,000,000 steps"),
+        (lambda f: f.assign(side=np.nan), "side has no value"),
+        (lambda f: f.rename(columns={"y": "z"}), r"no column y \(forecast.value\)"),
+    ],
+)
+def test_a_series_that_cannot_be_forecast_says_why(tmp_path, spoil, message):
+    with pytest.raises(UserError, match=message):
+        prepared(written(spoil(monthly()), tmp_path), forecast=TASK)
+
+
+@pytest.mark.parametrize(
+    ("path", "refusal", "data", "task", "steps"),
+    [
+        ("radon/canfranc_weekly.csv", None, {}, {}, 316),
+        (
+            "radon/indoor_10min.csv",
+            None,
+            {"resample": {"every": "1h"}},
+            {"value": "radon"},
+            263,
+        ),
+        ("series/airline_monthly.csv", None, {}, {}, 144),
+        ("series/wikipedia_views_daily.csv", None, {}, {}, 2964),
+        (
+            "series/melbourne_min_temp_daily.csv",
+            r"\?0.2",
+            {"missingValues": ["?0.1", "?0.2", "?0.8"]},
+            {},
+            3652,
+        ),
+        (
+            "series/co2_weekly_mlo.csv",
+            "-999.99",
+            {"missingValues": [-999.99]},
+            {"time": ["year", "month", "day"], "value": "average"},
+            2546,
+        ),
+        (
+            "series/beijing_pm25_hourly.csv",
+            None,
+            {},
+            {"time": ["year", "month", "day", "hour"], "value": "pm2.5"},
+            43_800,
+        ),
+    ],
+)
+def test_the_real_series_are_read_as_they_stand(path, refusal, data, task, steps):
+    if refusal:
+        with pytest.raises(UserError, match=refusal):
+            prepared(real_data(path), forecast=task)
+    assert len(prepared(real_data(path), data, forecast=task).test.arrays["series"]) == steps

@@ -1,0 +1,119 @@
+"""Reports, comparisons and picks, from the records of instant runs."""
+
+import base64
+import re
+from html.parser import HTMLParser
+
+import pytest
+
+from searchrun.api.base import UserError
+from searchrun.api.status import Baseline
+from searchrun.client import Run
+from searchrun.client.compare import compare_runs, expand_group, significance
+from searchrun.report.analysis import gene_importance, milestones
+from tests.instant import InstantRunner, answer, finished, small
+
+
+def figures(page):
+    return re.findall(r'<img alt="([^"]+)"', page)
+
+
+def test_a_report_is_there_midway_and_holds_more_at_the_end():
+    runner, spec = InstantRunner(), small(search={"algorithm": "pbil", "population": 20})
+    while runner.step(spec).phase != "Finishing":
+        if len(runner.statuses) in (2, 12):
+            assert "Searching" in Run(runner.ledger).report()
+        runner.end_a_job()
+    runner.run(spec)
+    page = Run(runner.ledger).report()
+    assert len(figures(page)) == 8
+    assert "PBIL's probabilities" in page
+    assert not re.search(r"(src|href)=\"(?!data:)", page)
+
+
+def test_the_last_milestone_is_the_status_and_the_gene_that_matters_is_found():
+    story = Run(finished(small("full", search={"population": 30})).ledger).story
+    last = milestones(story)[-1]
+    assert (round(last.hypervolume, 4), last.seconds) == (
+        story.status.hypervolume,
+        story.status.cost.trainer_seconds,
+    )
+    assert next(iter(gene_importance(story.trials))) == "filters"
+
+
+def test_users_text_stays_text():
+    text, tags = "<script>alert(1)</script>", []
+
+    def trainer(request):
+        outcome = answer(request)
+        return (
+            outcome.replace(description=text, details={text: text})
+            if request.kind == "prepare"
+            else outcome
+        )
+
+    class Parser(HTMLParser):
+        def handle_starttag(self, tag, attributes):
+            tags.append(tag)
+
+    Parser().feed(page := Run(finished(small(), trainer=trainer).ledger).report())
+    assert ("script" in tags, page.count("&lt;script&gt;")) == (False, 3)
+    assert base64.b64decode(re.findall(r'base64,([^"]+)', page)[0]).count(b"<svg") == 1
+
+
+def test_export_picks_says_when_a_baseline_wins_and_overwrites_nothing(tmp_path):
+    def trainer(request):
+        strong = (Baseline(name="mean", validation_error=1),)
+        return (
+            answer(request).replace(baselines=strong)
+            if request.kind == "prepare"
+            else answer(request)
+        )
+
+    runner = finished(small("full", search={"population": 20}), trainer=trainer)
+    run = Run(runner.ledger)
+    for exported in (*run.story.finished.models.values(), *run.story.finished.baselines.values()):
+        runner.store.put(f"{exported.folder}/card.json", exported.folder.encode())
+    ids = [member.id for member in run.status.front]
+    picks = {
+        pick: run.export(tmp_path / pick, pick)
+        for pick in ("smallest", "best", "knee", ids[1][:8], "mean")
+    }
+    assert [e.name for e in picks.values()] == [ids[0], ids[-1], picks["knee"].name, ids[1], "mean"]
+    assert picks["knee"].name in ids[1:-1]
+    assert picks["best"].advice.endswith("add --pick mean.")
+    with pytest.raises(UserError, match="is not an empty folder"):
+        run.export(tmp_path / "best", "smallest")
+    assert (tmp_path / "best/card.json").read_text().endswith(ids[-1])
+    with pytest.raises(UserError, match="has no model worst; pick one of best, knee"):
+        run.export(tmp_path / "other", "worst")
+
+
+def test_groups_get_kruskal_wallis_and_then_corrected_pairs():
+    low, high = (
+        [(seed, base + seed * step) for seed in range(8)] for base, step in ((1, 0.1), (3, 0.2))
+    )
+    apart = [(seed + 50, error + 9) for seed, error in low]
+    tests = {
+        t.groups: (t.name, t.p)
+        for t in significance({"a": low, "b": high, "c": apart, "one": low[:1]})
+    }
+    assert tests == {
+        ("a", "b", "c"): ("Kruskal-Wallis", pytest.approx(3.57e-5, rel=0.01)),
+        ("a", "c"): ("Mann-Whitney", pytest.approx(3 * 2 / 12870)),
+        ("b", "c"): ("Mann-Whitney", pytest.approx(3 * 2 / 12870)),
+        ("a", "b"): ("Wilcoxon", pytest.approx(2 / 256)),
+    }
+    assert [test.p for test in significance(dict.fromkeys("abc", ((0, 1), (1, 1))))] == [1] * 4
+
+
+def test_a_group_is_names_and_patterns_of_finished_runs():
+    assert expand_group("c*,mlp-1", ["cnn-0", "cnn-1", "mlp-0", "mlp-1"]) == [
+        "cnn-0",
+        "cnn-1",
+        "mlp-1",
+    ]
+    with pytest.raises(UserError, match="no run is called x"):
+        expand_group("x", ["cnn-0"])
+    story = Run(finished(small()).ledger).story
+    assert compare_runs({"a": [story]})["groups"][0]["mean"] == 9

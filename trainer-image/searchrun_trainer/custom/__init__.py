@@ -1,0 +1,1 @@
+"""Running a user's own trainer. Nothing here imports NumPy or TensorFlow."""

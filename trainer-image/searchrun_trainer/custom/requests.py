@@ -1,0 +1,120 @@
+"""Preparing, a trial and finishing, where the trainer is the user's."""
+
+import io
+import json
+import os
+import shutil
+import tarfile
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from searchrun.api.base import UserError, digest
+from searchrun.api.custom import Custom
+from searchrun.api.data import hash_files, is_path
+from searchrun.api.spec import Spec
+from searchrun.api.work import (
+    VOLUME_VARIABLE,
+    Exported,
+    Finished,
+    FinishRequest,
+    Outcome,
+    Prepared,
+    PrepareRequest,
+    Request,
+    Trained,
+    TrialRequest,
+)
+from searchrun.store.base import BadRecordError, Store, as_key
+from searchrun_trainer.custom.program import Reports, run_program, search_path
+from searchrun_trainer.data.files import fetch
+
+_REPORTS = "reports.json"
+
+
+def carry_out(request: Request, spec: Spec, store: Store) -> Outcome:
+    assert spec.custom
+    if isinstance(request, FinishRequest):
+        return _finish(request, store)
+    with _data(spec) as data:
+        if isinstance(request, PrepareRequest):
+            return _prepare(spec, spec.custom, data)
+        return _try(request, spec.custom, data, store)
+
+
+@contextmanager
+def _data(spec: Spec) -> Iterator[Path | None]:
+    if not spec.data:
+        yield None
+        return
+    uri, volume = spec.data.uri, os.environ.get(VOLUME_VARIABLE, "")
+    if uri.startswith("builtin:"):
+        raise UserError(f"{uri} is for the built-in tasks; give a file, or no data")
+    with fetch(str(Path(volume, uri)) if is_path(uri) else uri) as path:
+        yield path.absolute()
+
+
+def _prepare(spec: Spec, custom: Custom, data: Path | None) -> Prepared:
+    if not shutil.which(custom.command[0], path=search_path()):
+        raise UserError(f"custom.command: there is no program {custom.command[0]} to run")
+    content = data and hash_files(data)
+    objectives = [(objective.name, objective.goal) for objective in custom.objectives]
+    return Prepared(
+        data=digest(custom.command, objectives, content),
+        files={path: content for path in spec.paths[:1] if content},
+        description=spec.data.uri if spec.data else "the trainer's own data",
+        trainer="custom",
+    )
+
+
+def _try(request: TrialRequest, custom: Custom, data: Path | None, store: Store) -> Trained:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        earlier: Reports = []
+        if request.checkpoint and (archive := store.get(request.checkpoint)):
+            _unpack(archive, folder)
+            # A trainer that keeps no checkpoint starts again from its first epoch.
+            if any((folder / "checkpoint").iterdir()):
+                earlier = json.loads((folder / _REPORTS).read_bytes())
+        reports = run_program(request, custom, folder, data, earlier, store)
+        (folder / _REPORTS).write_text(json.dumps(reports))
+        store.put(key := f"{request.output}/checkpoint-{digest(reports)[:8]}.tar", _pack(folder))
+    return Trained(
+        curve=tuple(first for first, *_ in reports),
+        others=tuple(tuple(others) for _, *others in reports),
+        resumed_from=len(earlier),
+        checkpoint=key,
+    )
+
+
+def _finish(request: FinishRequest, store: Store) -> Finished:
+    """The run gets its own copy of each member's artifacts."""
+    models = {
+        member.id: Exported(folder=f"{request.output}/{member.id}") for member in request.front
+    }
+    for member in request.front:
+        if (archive := store.get(member.checkpoint)) is None:
+            raise BadRecordError(f"{store.uri(member.checkpoint)} has been removed from the store")
+        with tempfile.TemporaryDirectory() as name:
+            _unpack(archive, Path(name))
+            artifacts = Path(name, "artifacts")
+            if not (genes := artifacts / "genes.json").exists():
+                genes.write_text(json.dumps(member.genes))
+            for path in filter(Path.is_file, artifacts.rglob("*")):
+                key = as_key(path.relative_to(artifacts).as_posix())
+                store.put(f"{models[member.id].folder}/{key}", path.read_bytes())
+    return Finished(models=models)
+
+
+def _pack(folder: Path) -> bytes:
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w", dereference=True) as archive:
+        for name in ("checkpoint", "artifacts", _REPORTS):
+            archive.add(folder / name, name)
+    return buffer.getvalue()
+
+
+def _unpack(content: bytes, folder: Path) -> None:
+    with tarfile.open(fileobj=io.BytesIO(content)) as archive:
+        archive.extractall(folder, filter="data")

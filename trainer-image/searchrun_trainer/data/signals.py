@@ -1,0 +1,133 @@
+"""Which of a table's columns are signals. A label, an id or a counter never is, unless named."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from searchrun.api.base import UserError
+from searchrun.api.rul import Rul
+from searchrun_trainer.data.dataset import Array
+from searchrun_trainer.data.fleet import Dialect, Fleet
+from searchrun_trainer.data.tables.table import Table, label_of
+
+MAX_CATEGORIES = 12
+
+_LABEL = re.compile(
+    r"(\b|_)(rul|ttf|remaining|label\d*|target|failed|failures?|life.?left|(time|days|cycles).?to)(\b|_)"
+)
+_ID = re.compile(r"(.*[\W_])?(id|idx|index|serial)|no\.?|row|unnamed.*|__index_level_\d+__")
+_SAMPLED_ROWS = 200_000
+
+
+@dataclass
+class Signals:
+    names: tuple[str, ...] = ()
+    values: Array = field(default_factory=lambda: np.empty(0))
+    categories: dict[str, tuple[str, str]] = field(default_factory=dict)
+    dropped: dict[str, str] = field(default_factory=dict)
+
+
+def read_signals(
+    table: Table,
+    task: Rul,
+    taken: Collection[str],
+    order: Array,
+    like: Dialect | None,
+    names: Sequence[str],
+) -> Signals:
+    """In the rows' `order`. A column of text becomes one signal for each of its words."""
+    signals = (
+        Signals(tuple(names), categories=like.categories) if like else _choose(table, task, taken)
+    )
+    signals.values = np.empty((len(order), len(signals.names)), np.float32)
+    for number, name in enumerate(signals.names):
+        if name in signals.categories:
+            column, word = signals.categories[name]
+            codes, words = table.text(table.find(column, "a signal of the model"))
+            values = np.array([*(label_of(other) == word for other in words), np.nan])[codes]
+        else:
+            values = table.numbers(table.find(name, "a signal of the model"))
+            del table.columns[name]  # so that a large table is never in memory twice
+        signals.values[:, number] = values[order]
+    return signals
+
+
+def _choose(table: Table, task: Rul, taken: Collection[str]) -> Signals:
+    """In alphabetical order, so that the order of the columns makes no difference."""
+    named = {table.find(name, "rul.signals") for name in task.signals or ()}
+    named |= {table.find(name, "rul.conditions") for name in task.conditions or ()}
+    if both := sorted(named & set(taken)):
+        raise UserError(f"{table.name}: {both[0]} is the unit, time, target or event, so no signal")
+    signals, names = Signals(), []
+    for column in sorted(named if task.signals else table.columns.keys() - set(taken)):
+        cells = table.columns[column]
+        if column not in named and _LABEL.search(column):
+            signals.dropped[column] = "named like a label"
+        elif column not in named and _ID.fullmatch(column):
+            signals.dropped[column] = "named like an id"
+        elif column not in named and _is_dates(cells):
+            signals.dropped[column] = "dates"
+        elif not table.is_text(column):
+            names.append(column)
+        elif len(words := table.text(column)[1]) <= MAX_CATEGORIES:
+            signals.categories |= {f"{column}={label_of(w)}": (column, label_of(w)) for w in words}
+        elif column in named:
+            raise UserError(f"{table.name}: {column} has over {MAX_CATEGORIES} different texts")
+        else:
+            signals.dropped[column] = f"text of over {MAX_CATEGORIES} kinds"
+    signals.names = (*names, *signals.categories)
+    if not signals.names:
+        raise UserError(f"{table.name} has no column that could be a signal; see rul.signals")
+    return signals
+
+
+def _is_dates(cells: "pd.Series[str]") -> bool:
+    sample = cells.dropna().head(20).astype(str)
+    return bool(len(sample) and sample.str.match(r"\d+[-/.]\d+[-/.]\d+|\d+:\d\d").all())
+
+
+def screen(fleet: Fleet, categories: dict[str, tuple[str, str]]) -> dict[str, str]:
+    """The signals whose values give them away as something else, each with the reason."""
+    labels = np.concatenate([fleet.labels(life, None) for life in fleet.lives])
+    rows = np.flatnonzero(~np.isnan(labels))
+    rows = rows[:: len(rows) // _SAMPLED_ROWS + 1]
+    rows = rows[labels[rows].argsort(kind="stable")]
+    within = np.ones(len(labels) - 1, bool)
+    within[[life.rows.stop - 1 for life in fleet.lives[:-1]]] = False
+    units = len({life.unit for life in fleet.lives})
+
+    def reason(values: Array, distinct_levels: int | None = None) -> str | None:
+        steps = np.diff(values)[within]
+        if (steps > 0).all() or (steps < 0).all():
+            return "counts along with time"
+        if not steps.any():
+            levels = distinct_levels or len(
+                np.unique(values[[life.rows.start for life in fleet.lives]])
+            )
+            return "tells the units apart" if levels > max(2, units / 2) else None
+        if _follows(values[rows], labels[rows]):
+            return "follows from the life left"
+        is_numbering = not (values % 1).any() and 0 < np.ptp(values) < 2 * len(values)
+        return (
+            "numbers the rows" if is_numbering and len(np.unique(values)) == len(values) else None
+        )
+
+    words = [column for column, _ in categories.values()]
+    found = {
+        name: reason(
+            np.ascontiguousarray(values),
+            words.count(categories[name][0]) if name in categories else None,
+        )
+        for name, values in zip(fleet.names, fleet.signals.T, strict=True)
+    }
+    return {name: why for name, why in found.items() if why}
+
+
+def _follows(values: Array, ascending_labels: Array) -> bool:
+    """Whether the values never turn as the labels rise, and are equal where those are."""
+    known = ~np.isnan(values)
+    steps, ties = np.diff(values[known]), np.diff(ascending_labels[known]) == 0
+    return bool(steps.any() and not steps[ties].any() and (steps.min() >= 0 or steps.max() <= 0))

@@ -1,0 +1,1 @@
+"""Tables as historians and spreadsheets export them."""

@@ -1,0 +1,59 @@
+"""What preparing, training, finishing and predicting need from a task."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, Protocol, cast
+
+from searchrun.api.genes import Genes
+from searchrun.api.network import Network
+from searchrun.api.spec import Spec
+from searchrun_trainer.data.dataset import Array, Dataset, How
+from searchrun_trainer.data.windows import Lesson
+from searchrun_trainer.portable.rul import Network as Runner
+from searchrun_trainer.tasks.scored import Scored
+
+
+@dataclass(frozen=True)
+class Split:
+    training: Dataset
+    """With the validation data; nothing in it depends on the test data. Its `about` holds the
+    `shape`, a `description`, and for each of the `baselines` its `how` and validation `error`."""
+    test: Dataset | None
+    details: dict[str, str]
+
+
+class Exercise(Protocol):
+    """One candidate on one dataset. `outputs` are its networks' on their held-out windows."""
+
+    network: Network
+    lesson: Lesson
+
+    def error(self, outputs: Array) -> float: ...
+
+    def final_lesson(self, on_everything: bool) -> Lesson | None:
+        """What the exported network learns from, unless it is the trial's own."""
+
+    def preprocessing(self, outputs: Array) -> How: ...
+
+
+class Task(Protocol):
+    HEADER: tuple[str, ...]
+
+    def prepare(self, spec: Spec) -> Split: ...
+
+    def exercise(self, dataset: Dataset, genes: Genes) -> Exercise: ...
+
+    def score(self, how: How, network: Runner, test: Dataset) -> Scored: ...
+
+    def components(self, how: How, test: Dataset) -> dict[str, Array]:
+        """The decomposition of the latest readings, if the model has one."""
+
+    def predict(
+        self, how: How, network: Runner, spec: Spec, uri: str, every: bool
+    ) -> list[list[Any]]:
+        """Rows under `HEADER`: for the latest readings, or for `every` one."""
+
+
+def task_named(name: str) -> Task:
+    """Imported on demand: each task needs slow libraries that the other does not."""
+    return cast(Task, import_module(f"searchrun_trainer.tasks.{name}"))

@@ -1,0 +1,306 @@
+"""Forecasting, from a series to a model's test error."""
+
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+
+from searchrun.api.base import UserError
+from searchrun.api.forecast import Forecast
+from searchrun.api.genes import Genes
+from searchrun.api.spec import Spec
+from searchrun.api.task import Shape
+from searchrun_trainer.data.dataset import Array, Dataset, How
+from searchrun_trainer.data.decomposition import COMPONENTS, decompose, decomposition_matrix
+from searchrun_trainer.data.series import Readings, find_periods, read_readings, regularise
+from searchrun_trainer.data.windows import Fold, Lesson, Windows
+from searchrun_trainer.models.forecasters import CONSTANT, Forecasters, targets, thinned, trends
+from searchrun_trainer.portable import forecast as portable
+from searchrun_trainer.portable.predict import write_time
+from searchrun_trainer.tasks.base import Split
+from searchrun_trainer.tasks.scored import Scored, interval_ends
+
+HEADER = portable.HEADER
+
+_MOST_TRAINING, _MOST_VALIDATION = 8_000, 8_000
+_FEWEST_VALUES = 20
+_LONGEST_DECOMPOSED = 170
+_LONGEST_LEAKY = 20_000
+_EVIDENCE = 9  # a correction counts half once validation shows it at three standard errors
+
+
+def prepare(spec: Spec) -> Split:
+    assert spec.data
+    assert spec.forecast
+    task, paper = spec.forecast, spec.preset == "paper"
+    readings = read_readings(spec.data.uri, spec.data, task)
+    calendar, series = regularise(readings)
+    leaky = paper and not task.leak_free
+    training, known = _stretches(readings, series, task, leaky)
+    periods = find_periods(
+        calendar, readings.dated, portable.fill(series[:training])[:, 0], task.period
+    )
+    how: How = {
+        "task": "forecast",
+        "time": readings.time_columns,
+        "dated": readings.dated,
+        "signals": readings.names,
+        "calendar": calendar,
+        "horizon": task.horizon,
+        "waves": [] if paper else periods[-1:],
+        "leaky": leaky,
+    }
+    how |= _fit_scaling(series[:training], 0 if paper else _choose_log(series[:known], periods))
+
+    scaled = portable.scale(how, series[:known])
+    how["centred"] = not paper and trends(portable.fill(scaled)[:, 0])
+    baselines, path = Forecasters(scaled[:training], periods, task.horizon).fit_all()
+    final_baselines, final_path = (
+        (baselines, path) if leaky else Forecasters(scaled, periods, task.horizon).fit_all()
+    )
+    if paper:  # its network forecasts the value itself
+        path = final_path = [CONSTANT | {"weight": 1, "coefficients": [[0] * task.horizon]}]
+    seasons = [round(period) for period in periods if period <= _LONGEST_DECOMPOSED]
+    shape = Shape(
+        signals=len(readings.names) + 2 * len(how["waves"]),
+        windows=min(training, _MOST_TRAINING),
+        periods=tuple(dict.fromkeys(seasons[:1] + [season for season in seasons if season <= 60])),
+    )
+    about: How = {"task": "forecast", "how": how, "shape": shape.to_dict(), "model": task.model}
+    about |= {"paper": paper, "training": training, "path": path, "finalPath": final_path}
+    dataset = Dataset({"series": series[:known]}, about)
+    validation = _Validation(dataset)
+    about["baselines"] = {
+        name: {
+            "how": how | {"path": final_baselines[name], "intervals": validation.intervals(made)},
+            "error": validation.error(made),
+        }
+        for name, terms in baselines.items()
+        for made in [validation.follow(terms, validation.origins)]
+    }
+    tested_from = training if leaky else known
+    test = Dataset({"series": series}, {"from": tested_from}) if tested_from < len(series) else None
+    return Split(dataset, test, _describe(readings, series, how, periods, training, known))
+
+
+def _stretches(readings: Readings, series: Array, task: Forecast, leaky: bool) -> tuple[int, int]:
+    """Where the training stretch ends, and where the validation stretch does."""
+    title, values = readings.title, series[:, 0]
+    known = len(values) - int(task.test_fraction * len(values))
+    training = known - int(task.validation_fraction * known)
+    if leaky:  # the paper judges candidates on the test stretch
+        training, known = known if known < len(values) else training, len(values)
+        if known > _LONGEST_LEAKY:
+            raise UserError(f"{title}: the paper's protocol takes at most {_LONGEST_LEAKY:,} steps")
+    needs = {"training": _FEWEST_VALUES + 2 * task.horizon, "validation": 4 + task.horizon}
+    for (name, needed), part in zip(
+        needs.items(), np.split(values[:known], [training]), strict=True
+    ):
+        if (count := np.count_nonzero(~np.isnan(part))) < needed:
+            raise UserError(
+                f"{title} is too short: its {name} stretch has {count} values, and needs {needed}; "
+                "give more, or lower forecast.horizon or testFraction"
+            )
+    if np.nanmin(values[:training]) == np.nanmax(values[:training]):
+        raise UserError(f"{title}: {readings.names[0]} is constant in the training stretch")
+    for name, column in zip(readings.names, series[:training].T, strict=True):
+        if np.isnan(column).all():
+            raise UserError(f"{title}: {name} has no value in the training stretch")
+    return training, known
+
+
+def _fit_scaling(training: Array, log: float) -> How:
+    plain = portable.scale({"log": log, "center": 0, "scale": 1}, training)
+    deviation = np.nanstd(plain, axis=0)
+    scale = np.where(deviation > 0, deviation, 1)
+    return {"log": log, "center": np.nanmean(plain, axis=0).tolist(), "scale": scale.tolist()}
+
+
+def _choose_log(series: Array, periods: list[float]) -> float:
+    """Logarithms, where they make an autoregression clearly better, as growing seasons do. The
+    answer is then the least value that is taken as it stands, and otherwise 0."""
+
+    def error(log: float) -> float:
+        scaled = portable.scale(how := _fit_scaling(series, log), series)
+        fitter = Forecasters(scaled, periods, 1)
+        path = fitter.regress(fitter.choose_terms()).path
+        made = portable.follow_path(path, portable.fill(scaled), 0, fitter.origins, 1)
+        misses = portable.unscale(how, made) - series[fitter.origins + 1, :1]
+        return float(np.mean(np.square(misses)))
+
+    least = float(np.nanmin(series[:, 0])) / 10
+    return least if least > 0 and error(least) < 0.95 * error(0) else 0
+
+
+class _Validation:
+    """Forecasts from the validation stretch's origins, in scaled values."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._how, series = dataset.about["how"], dataset.arrays["series"]
+        self.scaled = portable.scale(self._how, series)
+        self.filled = portable.fill(self.scaled)
+        origins = np.arange(dataset.about["training"] - 1, len(series) - 1)
+        self.origins = thinned(origins, _MOST_VALIDATION)
+        self.targets = targets(self.scaled[:, 0], self.origins, self._how["horizon"])
+        self._actual = targets(series[:, 0], self.origins, self._how["horizon"])
+
+    def follow(self, path: list[How], origins: Array) -> Array:
+        return portable.follow_path(path, self.filled, 0, origins, self._how["horizon"])
+
+    def error(self, forecasts: Array) -> float:
+        return float(np.nanmean(np.square(portable.unscale(self._how, forecasts) - self._actual)))
+
+    def intervals(self, forecasts: Array) -> How:
+        lower, upper = zip(*map(interval_ends, (self.targets - forecasts).T), strict=True)
+        return {"lower": lower, "upper": upper}
+
+
+class _Exercise:
+    def __init__(self, dataset: Dataset, genes: Genes) -> None:
+        self._about, self._genes = dataset.about, genes
+        how, self._validation = dataset.about["how"], _Validation(dataset)
+        task = Forecast(model=dataset.about["model"], horizon=how["horizon"])
+        self.network = task.network(genes, Shape(**dataset.about["shape"]))
+        training, values = dataset.about["training"], self._validation.filled[:, 0]
+        span = min(self.network.window, training)
+        moves = values[span - 1 : training] - np.convolve(
+            values[:training], np.ones(span) / span, "valid"
+        )
+        self._how: How = how | {
+            "genes": genes,
+            "decomposition": decomposition_matrix(genes).round(7).tolist(),
+            "spread": (float(moves.std()) or 1.0) if how["centred"] else 1.0,
+        }
+        self._path = self._validation.follow(dataset.about["path"], self._validation.origins)
+        self.lesson = self._lesson(dataset.about["path"], training, self._validation.origins)
+
+    def error(self, outputs: Array) -> float:
+        return self._validation.error(self._path + self._gain(outputs) * outputs)
+
+    def final_lesson(self, on_everything: bool) -> Lesson | None:
+        if self._how["leaky"] and not on_everything:
+            return None
+        origins = self._validation.origins[:1]
+        return self._lesson(self._about["finalPath"], len(self._validation.filled), origins)
+
+    def preprocessing(self, outputs: Array) -> How:
+        gain = self._gain(outputs)
+        intervals = self._validation.intervals(self._path + gain * outputs)
+        return self._how | {"path": self._about["finalPath"], "gain": gain, "intervals": intervals}
+
+    def _lesson(self, path: list[How], end: int, held_out: Array) -> Lesson:
+        """Each window is decomposed by itself, so here windows are stored one after another."""
+        validation, steps = self._validation, self.network.window
+        origins = np.arange(min(steps - 1, end // 2), end - 1)
+        wanted = targets(validation.scaled[:end, 0], origins, self._how["horizon"])
+        rows = thinned(np.flatnonzero(~np.isnan(wanted).all(axis=1)), _MOST_TRAINING)
+        misses = wanted[rows] - validation.follow(path, origins[rows])
+        origins = np.append(origins[rows], held_out)
+        series = portable.cut(
+            self._how, validation.filled, 0, origins, _leak(self._how, validation.filled)
+        )
+        first = steps * np.arange(len(origins), dtype=np.int32)
+        labels = np.pad(misses, ((0, len(held_out)), (0, 0))).astype(np.float32)
+        windows, paper = Windows(first, first + steps - 1, labels), self._about["paper"]
+        return Lesson(
+            series.reshape(-1, self.network.channels),
+            (Fold(windows[: len(rows)], windows[len(rows) :]),),
+            label_scale=1.0 if paper else float(np.nanstd(misses)) or 1.0,
+            corrects=not paper,
+            plain_adam=paper,
+        )
+
+    def _gain(self, outputs: Array) -> float:
+        """How much of the network's correction the validation stretch bears out, from 0 to 1.
+
+        On a short series, the best of many networks is mostly the luckiest. Shrinking by the
+        evidence leaves such a model with little more than its linear path.
+        """
+        if self._about["paper"]:
+            return 1.0
+        misses = self._validation.targets - self._path
+        agreement = np.nansum(misses * outputs, axis=1)
+        if (total := agreement.sum()) <= 0:
+            return 0.0
+        slope = total / np.square(outputs, dtype=np.float64)[~np.isnan(misses)].sum()
+        # Neighbouring origins share their targets, so they are judged in blocks.
+        blocks = np.bincount(
+            (self._validation.origins - self._validation.origins[0]) // misses.shape[1], agreement
+        )
+        doubt = _EVIDENCE * len(blocks) * blocks.var()
+        return float(min(slope, 1) * total**2 / (total**2 + doubt))
+
+
+exercise = _Exercise
+
+
+def _leak(how: How, filled: Array) -> Array | None:
+    """The paper decomposes the whole series, which puts each target into its own inputs."""
+    leaks = how["leaky"] and "period" in how.get("genes", ())
+    return decompose(filled[:, 0], how["genes"]) if leaks else None
+
+
+def score(how: How, network: portable.Network, test: Dataset) -> Scored:
+    series = test.arrays["series"]
+    origins = np.arange(test.about["from"] - 1, len(series) - 1)
+    parts = _leak(how, portable.fill(portable.scale(how, series)))
+    predicted = portable.predict(how, network, series, 0, origins, parts)
+    block = max(how["horizon"], round(len(origins) ** (1 / 3)))
+    labels = [_when(how, origin + 1) for origin in origins]
+    return Scored(
+        targets(series[:, 0], origins, how["horizon"]), predicted, origins // block, labels, 1
+    )
+
+
+def components(how: How, test: Dataset) -> dict[str, Array]:
+    if "period" not in how["genes"]:
+        return {}
+    past = len(how["decomposition"][0][0])
+    values = portable.fill(portable.scale(how, test.arrays["series"]))[-past:, 0]
+    if len(values) <= how["genes"]["period"]:
+        return {}
+    parts = decompose(values * how["scale"][0] + how["center"][0], how["genes"])
+    prefix = "log " if how["log"] else ""
+    return {prefix + name: part for name, part in zip(COMPONENTS, parts.T, strict=True)}
+
+
+def predict(
+    how: How, network: portable.Network, spec: Spec, uri: str, every: bool
+) -> list[list[Any]]:
+    assert spec.data
+    assert spec.forecast
+    value, *inputs = how["signals"]
+    task = spec.forecast.replace(time=tuple(how["time"]), value=value, inputs=tuple(inputs))
+    readings = read_readings(uri, spec.data, task)
+    try:
+        return portable.predict_rows(how, network, readings.time, readings.values, every)
+    except ValueError as error:
+        raise UserError(f"{uri}: {error}") from None
+
+
+def _when(how: How, step: int) -> str:
+    return str(write_time(float(portable.times(how["calendar"], np.array(step))), how["dated"]))
+
+
+def _describe(
+    readings: Readings, series: Array, how: How, periods: list[float], training: int, known: int
+) -> dict[str, str]:
+    def stretch(start: int, stop: int) -> str:
+        return f"{stop - start:,} steps from {_when(how, start)}" if stop > start else "none"
+
+    step = how["calendar"]["step"]
+    length = f"{step:g} months" if how["calendar"]["months"] else str(timedelta(seconds=step))
+    validation, test = stretch(training, known), stretch(known, len(series))
+    trained = f"training {stretch(0, training)}"
+    judged = f"validation {validation}; test {test}"
+    if how["leaky"]:
+        judged = f"validation and test are, as in the paper, the same {validation}"
+    gaps = zip(readings.names, np.isnan(series).mean(axis=0), strict=True)
+    return {
+        "Summary": f"{readings.title}: {readings.names[0]}; {trained}; {judged}",
+        "Step": length.removesuffix(", 0:00:00") if how["dated"] else f"{step:g}",
+        "Seasons": f"{', '.join(f'{p:g}' for p in periods)} steps" if periods else "none found",
+        "Inputs": ", ".join(readings.names[1:]),
+        "Gaps": ", ".join(f"{name} {share:.1%}" for name, share in gaps if share),
+        "Scale": "logarithms" if how["log"] else "",
+    }

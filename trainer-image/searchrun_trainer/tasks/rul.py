@@ -1,0 +1,172 @@
+"""Remaining useful life, from a fleet's lives to a model's test error."""
+
+import math
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from searchrun.api.genes import Genes
+from searchrun.api.rul import Rul
+from searchrun.api.spec import Spec
+from searchrun.api.task import Shape
+from searchrun_trainer.data.dataset import Array, Dataset, How, empty_aligned
+from searchrun_trainer.data.fleet import Dialect
+from searchrun_trainer.data.prepared_fleet import prepare_fleet
+from searchrun_trainer.data.scaling import DEVIATIONS
+from searchrun_trainer.data.sources import read_units
+from searchrun_trainer.data.windows import Fold, Lesson, Windows
+from searchrun_trainer.models.rul_baselines import fit_baselines
+from searchrun_trainer.portable import rul as portable
+from searchrun_trainer.tasks.base import Split
+from searchrun_trainer.tasks.scored import Scored, interval_ends
+
+HEADER = portable.HEADER
+
+_SUMMARISED_STEPS, _SUMMARISED_SHARE = 20, 0.3  # of a typical life
+_INTERVAL_BINS, _WINDOWS_A_BIN = 6, 100
+_BLOCK = 8192
+
+
+def prepare(spec: Spec) -> Split:
+    training, test, details = prepare_fleet(spec)
+    training.about["baselines"] = _baselines(training)
+    return Split(training, test, details)
+
+
+class _Exercise:
+    def __init__(self, dataset: Dataset, genes: Genes) -> None:
+        arrays, how = dataset.arrays, dataset.about["how"]
+        self.network = Rul().network(genes, Shape(**dataset.about["shape"]))
+        spacing = math.ceil(int(genes["window"]) / self.network.window)
+        self._how: How = how | {
+            "regimes": how["regimes"] if genes.get("regimes") else None,
+            "age": bool(genes.get("age")),
+            "steps": self.network.window,
+            "spacing": spacing,
+        }
+        first = portable.earliest(arrays["starts"][arrays["lives"]], arrays["last"], spacing)
+        self._all = Windows(first.astype(np.int32), arrays["last"], arrays["labels"][:, None])
+        held_out = (arrays["folds"] == fold for fold in range(arrays["folds"].max() + 1))
+        jitter = np.zeros(self.network.channels, np.float32)
+        jitter[: len(how["signals"])] = float(genes.get("jitter", 0)) / DEVIATIONS
+        self.lesson = Lesson(
+            self._series(arrays),
+            tuple(Fold(self._all[~chosen], self._all[chosen]) for chosen in held_out),
+            dataset.about["labelScale"],
+            spacing,
+            jitter if jitter.any() else None,
+        )
+        self._labels = np.concatenate([fold.held_out.labels for fold in self.lesson.folds])
+
+    def error(self, outputs: Array) -> float:
+        misses = portable.bound(self._how, outputs.astype(np.float64)) - self._labels
+        return float(np.sqrt(np.mean(np.square(misses))))
+
+    def final_lesson(self, on_everything: bool) -> Lesson | None:
+        if len(self.lesson.folds) == 1 and not on_everything:
+            return None
+        return replace(self.lesson, folds=(Fold(self._all, self._all[:1]),))
+
+    def preprocessing(self, outputs: Array) -> How:
+        """Misses grow with the life left, so intervals are found for a few levels of prediction."""
+        predicted = portable.bound(self._how, outputs[:, 0].astype(np.float64))
+        count = min(_INTERVAL_BINS, len(predicted) // _WINDOWS_A_BIN + 1)
+        bins = np.array_split(predicted.argsort(kind="stable"), count)
+        ends = [interval_ends(self._labels[rows, 0] - predicted[rows]) for rows in bins]
+        lower, upper = zip(*ends, strict=True)
+        at = [float(np.median(predicted[rows])) for rows in bins]
+        return self._how | {"intervals": {"at": at, "lower": lower, "upper": upper}}
+
+    def _series(self, arrays: dict[str, Array]) -> Array:
+        scaled = arrays["series"]
+        if not (self._how["regimes"] or self._how["age"] or self._how["spacing"] > 1):
+            return scaled
+        series = empty_aligned((len(scaled), self.network.channels), scaled.dtype)
+        for rows in _lives(arrays):
+            series[rows] = portable.channels(self._how, scaled[rows], arrays["age"][rows])
+        return series
+
+
+exercise = _Exercise
+
+
+def _baselines(dataset: Dataset) -> dict[str, dict[str, Any]]:
+    """They get what helps the networks: the regimes, the age and a long window."""
+    steps = max(2, min(_SUMMARISED_STEPS, dataset.about["shape"]["life"] // 3))
+    spacing = max(1, round(_SUMMARISED_SHARE * dataset.about["shape"]["life"] / steps))
+    genes: Genes = dict.fromkeys(("layers", "filters", "kernel", "dense", "age", "regimes"), 1)
+    setting = _Exercise(dataset, genes | {"window": steps * spacing, "steps": steps})
+
+    def summarise(windows: Windows) -> Array:
+        blocks = (windows[start : start + _BLOCK] for start in range(0, len(windows), _BLOCK))
+        series = setting.lesson.series
+        return np.concatenate(
+            [portable.summarise(b.gather(series, steps, spacing)) for b in blocks]
+        )
+
+    def fit(windows: Windows) -> dict[str, How]:
+        windows = windows[:: len(windows) // 50_000 + 1]
+        return fit_baselines(summarise(windows), windows.labels[:, 0])
+
+    folds = [(fit(fold.training), summarise(fold.held_out)) for fold in setting.lesson.folds]
+    final = setting.final_lesson(on_everything=False)
+    baselines = {}
+    for name, fitted in (fit(final.folds[0].training) if final else folds[0][0]).items():
+        outputs = np.concatenate([portable.run_baseline(fits[name], x) for fits, x in folds])[
+            :, None
+        ]
+        how = setting.preprocessing(outputs) | {"baseline": fitted}
+        baselines[name] = {"how": how, "error": setting.error(outputs)}
+    return baselines
+
+
+def score(how: How, network: portable.Network, test: Dataset) -> Scored:
+    arrays = test.arrays
+    predicted = np.concatenate(
+        [
+            portable.predict(
+                how, network, arrays["readings"][rows], arrays["age"][rows], last - rows.start
+            )
+            for number, rows in enumerate(_lives(arrays))
+            if len(last := arrays["last"][arrays["lives"] == number])
+        ]
+    )
+    units = np.array(test.about["units"])[arrays["lives"]]
+    groups, nasa_score = np.unique(units, return_inverse=True)[1], None
+    if not how["dated"]:
+        late = predicted[:, 0] - arrays["labels"]
+        penalties = np.expm1(np.minimum(np.maximum(late / 10, -late / 13), 100))
+        nasa_score = float((np.bincount(groups, penalties) / np.bincount(groups)).sum())
+    return Scored(
+        arrays["labels"][:, None], predicted[:, None], groups, units.tolist(), 0.5, nasa_score
+    )
+
+
+def components(how: How, test: Dataset) -> dict[str, Array]:
+    return {}
+
+
+def predict(
+    how: How, network: portable.Network, spec: Spec, uri: str, every: bool
+) -> list[list[Any]]:
+    assert spec.data
+    assert spec.rul
+    like = Dialect(dated=how["dated"], age_is_time=how["ageIsTime"], categories=how["categories"])
+    data = spec.data.replace(test_uri=None, test_labels_uri=None)
+    fleet = read_units(uri, data, spec.rul.replace(target=None), like, how["signals"]).training
+    readings = fleet.select(how["signals"], uri)
+    answers = []
+    for life in fleet.lives if every else {life.unit: life for life in fleet.lives}.values():
+        time = fleet.time[life.rows] * (portable.DAY if how["dated"] else 1)
+        rows = np.arange(0 if every else len(time) - 1, len(time))
+        predicted = portable.predict(how, network, readings[life.rows], fleet.age(life), rows)
+        answers += [
+            [life.unit, when, *left] for when, left in zip(time[rows], predicted, strict=True)
+        ]
+    return answers
+
+
+def _lives(arrays: dict[str, Array]) -> list[slice]:
+    return [slice(*ends) for ends in pairwise([*arrays["starts"].tolist(), len(arrays["age"])])]
