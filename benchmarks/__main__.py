@@ -2,19 +2,41 @@
 
 import argparse
 
-from benchmarks import extrapolation, footprint, pods, scale, steps, trials
+from benchmarks import (
+    accuracy,
+    extrapolation,
+    footprint,
+    live,
+    pods,
+    preparing,
+    radon_paper,
+    scale,
+    steps,
+    strategies,
+    trials,
+)
 from benchmarks.common import Bench, Unavailable
 from tests.generated import fill
 from tests.testbed.programs import ROOT
 
 SECTIONS = {
+    "cmapss": accuracy.cmapss,
+    "radon": accuracy.radon,
+    "series": accuracy.series,
+    "horizons": accuracy.horizons,
+    "radon-paper": radon_paper.table_two,
+    "replay-fd002": strategies.on_fd002,
+    "replay-wikipedia": strategies.on_wikipedia,
+    "live": live.race,
     "throughput": steps.throughput,
     "shapes": steps.shapes,
     "trial": trials.whole_trial,
+    "forecast-trial": trials.forecast_trial,
     "agreement": trials.agreement,
     "workers": footprint.workers,
     "commands": footprint.commands,
     "memory": footprint.memory,
+    "preparing": preparing.large_files,
     "pods": pods.packing,
     "operator": scale.operator,
     "extrapolation": extrapolation.accuracy,
@@ -27,7 +49,7 @@ options = parser.parse_args()
 if unknown := set(options.sections) - set(SECTIONS):
     parser.error(f"no section {', '.join(unknown)}; there are {', '.join(SECTIONS)}")
 
-bench, page = Bench(gpus=int(options.gpu)), ROOT / "docs/performance.md"
+bench = Bench(gpus=int(options.gpu))
 for name in options.sections or SECTIONS:
     try:
         text = f"{SECTIONS[name](bench)}\n\nMeasured on {bench.hardware}.\n"
@@ -35,5 +57,6 @@ for name in options.sections or SECTIONS:
         print(f"## {name}\n\nSkipped: {reason}\n", flush=True)
         continue
     print(f"## {name}\n\n{text}", flush=True)
-    if not options.gpu:
-        page.write_text(fill(page.read_text(), name, text))
+    for page in () if options.gpu else (ROOT / "docs").glob("*.md"):
+        if f"<!-- {name}: generated -->" in page.read_text():
+            page.write_text(fill(page.read_text(), name, text))

@@ -15,9 +15,9 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from searchrun.api.data import Preset
 from searchrun.api.genes import Genes
 from searchrun.api.rul import Rul
+from searchrun.api.task import Shape, Task
 from searchrun.api.work import thread_variables
 
 CORES = sorted(os.sched_getaffinity(0))
@@ -74,9 +74,12 @@ def timed(action: Any, *arguments: Any) -> tuple[float, Any]:
     return time.perf_counter() - started, result
 
 
-def draw(count: int, preset: Preset = "paper") -> list[Genes]:
-    """Networks from the paper's space. Set SEED to draw others."""
-    rng, genes = Random(os.environ.get("SEED", "benchmark")), Rul.genes(preset)
+def draw(count: int, task: Task | None = None) -> list[Genes]:
+    """Networks from the task's paper's space. Set SEED to draw others."""
+    rng, genes = (
+        Random(os.environ.get("SEED", "benchmark")),
+        (task or Rul()).space("paper", Shape()),
+    )
     return [{name: rng.choice(values) for name, values in genes.items()} for _ in range(count)]
 
 

@@ -18,9 +18,10 @@ from benchmarks.common import timed
 from searchrun.api.genes import Genes
 from searchrun.api.network import Network
 from searchrun.api.rul import Rul
+from searchrun.api.task import Shape
 from searchrun.store.folder import FolderStore
 from searchrun_trainer.data.dataset import Dataset
-from searchrun_trainer.data.windows import Windows
+from searchrun_trainer.data.windows import Fold, Lesson, Windows
 
 RNG = np.random.default_rng(0)
 SERIES = RNG.uniform(-1, 1, (20_000, 20)).astype(np.float32)
@@ -33,8 +34,8 @@ def _case(genes: Genes) -> tuple[Network, Windows, int]:
     batch = int(genes["batchSize"])
     steps = int(np.clip(32 * 512 * 50 // (batch * genes["window"]), 4, 512))
     last = RNG.integers(len(SERIES), size=steps * batch, dtype=np.int32)
-    windows = Windows(0 * last, last, RNG.random(len(last), dtype=np.float32))
-    return Rul.network(genes, SERIES.shape[1]), windows, batch
+    windows = Windows(0 * last, last, RNG.random((len(last), 1), dtype=np.float32))
+    return Rul().network(genes, Shape(signals=SERIES.shape[1])), windows, batch
 
 
 def _best(epoch: Callable[[], float]) -> float:
@@ -47,29 +48,31 @@ def _best(epoch: Callable[[], float]) -> float:
 def ours(genes: Genes) -> float:
     import tensorflow as tf
 
-    from searchrun_trainer.models.cnn import initial_weights
+    from searchrun_trainer.models.network import initial_weights
     from searchrun_trainer.training.amsgrad import State
     from searchrun_trainer.training.loop import Loop
 
     tf.config.experimental.enable_tensor_float_32_execution(False)  # as in a trial
     network, windows, batch = _case(genes)
-    loop = Loop(network, Dataset(SERIES, windows, windows, None, 1.0))
+    loop = Loop(network, Lesson(SERIES, (Fold(windows, windows),)))
     state = State.start(initial_weights(network, RNG))
 
     def epoch() -> None:
-        loop.train_epoch(state, windows[RNG.permutation(len(windows))], batch, 1e-4).steps.numpy()
+        shuffled = windows[RNG.permutation(len(windows))]
+        loop.train_epoch(state, shuffled, batch, 1e-4, RNG).steps.numpy()
 
     epoch()
     return _best(lambda: timed(epoch)[0]) * batch / len(windows)
 
 
-def _keras_model(network: Network, **options: Any) -> Any:
+def _keras_model(network: Network, amsgrad: bool = True, **options: Any) -> Any:
     import keras
 
-    from searchrun_trainer.models.cnn import initial_weights, plain_model
+    from searchrun_trainer.export.plain import plain_model
+    from searchrun_trainer.models.network import initial_weights
 
     model = plain_model(network, initial_weights(network, RNG))
-    model.compile(keras.optimizers.Adam(1e-4, amsgrad=True), "mse", **options)
+    model.compile(keras.optimizers.Adam(1e-4, amsgrad=amsgrad), "mse", **options)
     return model
 
 
@@ -115,7 +118,7 @@ def pytorch(genes: Genes) -> float:
     model = nn.Sequential(*layers, nn.Flatten(), hidden, nn.ReLU(), last).to(device)
     optimiser = torch.optim.Adam(model.parameters(), 1e-4, amsgrad=True, fused=True)
     x = torch.tensor(windows.gather(SERIES, network.window)).mT.contiguous().to(device)
-    y = torch.tensor(windows.labels[:, None]).to(device)
+    y = torch.tensor(windows.labels).to(device)
 
     def epoch(count: int) -> None:
         for rows in torch.randperm(count, device=device).split(batch):
@@ -129,30 +132,34 @@ def pytorch(genes: Genes) -> float:
 
 
 def keras_trial(case: dict[str, Any]) -> tuple[float, float]:
-    """Seconds and final validation error of the paper's 30 epochs, on a prepared dataset."""
+    """Seconds and final validation error of a whole trial, on a prepared dataset."""
     import keras
 
-    dataset = Dataset.load(FolderStore(Path(case["store"])), case["data"])
-    network = Rul.network(case["genes"], dataset.series.shape[1])
+    from searchrun_trainer.tasks.base import task_named
+
+    dataset, genes = Dataset.load(FolderStore(Path(case["store"])), case["data"]), case["genes"]
+    exercise = task_named(dataset.about["task"]).exercise(dataset, genes)
+    network, lesson = exercise.network, exercise.lesson
     training, validation = (
-        (windows.gather(dataset.series, network.window), windows.labels / dataset.label_scale)
-        for windows in (dataset.training, dataset.held_out)
+        (w.gather(lesson.series, network.window, lesson.spacing), w.labels / lesson.label_scale)
+        for w in (lesson.folds[0].training, lesson.folds[0].held_out)
     )
-    rate = case["genes"]["learningRate"]
     schedule = keras.callbacks.LearningRateScheduler(
-        lambda epoch: rate / (10 if epoch >= 20 else 1)
+        lambda epoch: genes["learningRate"] / (10 if epoch >= 20 and not lesson.plain_adam else 1)
     )
     clock, marks = _epoch_clock()
     started = time.perf_counter()
-    history = _keras_model(network, jit_compile=False).fit(
+    model = _keras_model(network, not lesson.plain_adam, jit_compile=False)
+    model.fit(
         *training,
-        batch_size=case["genes"]["batchSize"],
-        epochs=30,
+        batch_size=genes["batchSize"],
+        epochs=genes.get("epochs", 30),
         validation_data=validation,
         callbacks=[schedule, clock],
         verbose=0,
     )
-    return marks[-1] - started, history.history["val_loss"][-1] ** 0.5 * dataset.label_scale
+    outputs = np.asarray(model(validation[0])) * lesson.label_scale
+    return marks[-1] - started, exercise.error(outputs)
 
 
 CONTENDERS: dict[str, Callable[[Any], Any]] = {

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from benchmarks.common import Bench, draw, real_data, scratch, table, timed
-from benchmarks.trials import FD001
+from benchmarks.trials import FD001, PLAIN
 from searchrun.api.data import Preset
 from searchrun.search.extrapolation import extrapolate
 from tests.support import papers_curves
@@ -21,8 +21,9 @@ PREDICTORS = {
 
 
 def _record(preset: Preset, gpus: int) -> np.ndarray:
+    cases = [genes | ({} if preset == "paper" else PLAIN) for genes in draw(40)]
     with scratch() as folder, running_trainer(folder, real_data(FD001), preset) as trainer:
-        requests = [trainer.request(genes, 30, gpus=gpus) for genes in draw(40, preset)]
+        requests = [trainer.request(genes, 30, gpus=gpus) for genes in cases]
         return np.array([trainer.run(request)[0].curve for request in requests])
 
 

@@ -31,7 +31,7 @@ def _mebibytes(pid: int) -> float:
 
 
 @contextmanager
-def _watching() -> Iterator[list[float]]:
+def watching() -> Iterator[list[float]]:
     """Samples the memory of the one worker that this process runs."""
     samples: list[float] = []
     done = threading.Event()
@@ -50,10 +50,10 @@ def _watching() -> Iterator[list[float]]:
 
 
 def memory(bench: Bench) -> str:
-    rows, cases = [], draw(200, "default")
+    rows, cases = [], draw(200)
     with scratch() as folder, running_trainer(folder, "builtin:fleet") as trainer:
         for start, stop in ((0, 20), (20, 180), (180, 200)):
-            with _watching() as samples:
+            with watching() as samples:
                 for genes in cases[start:stop]:
                     trainer.run(trainer.request(genes, 1, gpus=bench.gpus))
             if stop - start == 20:
@@ -63,7 +63,7 @@ def memory(bench: Bench) -> str:
     largest = draw(1)[0] | {"layers": 8, "filters": 25, "kernel": 25, "dense": 150}
     with scratch() as folder:
         file = write_ncmapss(folder / "made-up.h5", DEV, TEST)
-        with _watching() as samples, running_trainer(folder, file, "paper") as trainer:
+        with watching() as samples, running_trainer(folder, file, "paper") as trainer:
             rows.append(["Preparing a made-up file of N-CMAPSS DS02's size", max(samples)])
             samples.clear()
             trainer.run(trainer.request(largest, 2, gpus=bench.gpus))
@@ -75,6 +75,7 @@ def workers(bench: Bench) -> str:
     search = {
         "search": {"population": 12, "generations": 0},
         "data": {"uri": str(real_data(FD001))},
+        "preset": "paper",
     }
     rows = []
     for count, threads in ((len(CORES), 1), (1, len(CORES))):

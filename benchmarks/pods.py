@@ -33,7 +33,11 @@ def _score_a_generation(
     seen: dict[str, float] = {}
     with cluster.watch("searchruns", "{.status.phase}") as phases:
         applied = time.perf_counter()
-        cluster.apply(manifest(name, search=search, evaluation=evaluation, execution=execution))
+        cluster.apply(
+            manifest(
+                name, preset="paper", search=search, evaluation=evaluation, execution=execution
+            )
+        )
         for phase in phases:
             seen.setdefault(phase, time.perf_counter() - applied)
             if phase in ("Succeeded", "Failed"):

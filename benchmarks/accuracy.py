@@ -1,0 +1,173 @@
+"""Test errors of default runs on the real data sets, through the CLI."""
+
+from pathlib import Path
+from statistics import mean, median
+from typing import Any
+
+from benchmarks.common import Bench, real_data, scratch, table, timed
+from searchrun.api.records import Story
+from searchrun.api.work import Exported
+from searchrun.client import open_run
+from tests.support import manifest, run_file, status_of
+
+RADON_WEEKS = 259
+SERIES: dict[str, tuple[str, dict[str, Any], dict[str, Any]]] = {
+    "CO2": (
+        "series/co2_weekly_mlo.csv",
+        {"missingValues": [-999.99]},
+        {"time": ["year", "month", "day"], "value": "average"},
+    ),
+    "Airline": ("series/airline_monthly.csv", {}, {}),
+    "Melbourne": (
+        "series/melbourne_min_temp_daily.csv",
+        {"missingValues": ["?0.1", "?0.2", "?0.8"]},
+        {},
+    ),
+    "Wikipedia": ("series/wikipedia_views_daily.csv", {}, {"time": "ds", "value": "y"}),
+}
+BEIJING = {
+    "time": ["year", "month", "day", "hour"],
+    "value": "pm2.5",
+    "inputs": ["TEMP"],
+    "horizon": 24,
+}
+
+
+def radon_file(folder: Path) -> str:
+    """The weeks that the paper spans."""
+    lines = real_data("radon/canfranc_weekly.csv").read_text().splitlines(keepends=True)
+    (path := folder / "radon.csv").write_text("".join(lines[: RADON_WEEKS + 1]))
+    return str(path)
+
+
+class Finished:
+    """A default run, and its pick by validation."""
+
+    def __init__(self, **spec: Any) -> None:
+        with scratch() as folder:
+            self.seconds, done = timed(run_file, folder, manifest(**spec))
+            status_of(done)
+            self.story: Story = open_run("example", folder / "store").story
+        assert self.story.finished
+        self.best = self.story.status.front[-1]
+        self.exported: Exported = self.story.finished.models[self.best.id]
+        self.baselines = self.story.finished.baselines
+        self.points = self.story.finished.test_points
+        self.rival = min(self.story.status.baselines, key=lambda baseline: baseline.test_error or 0)
+
+    def against(self) -> list[str]:
+        difference = "{:+.3g} to {:+.3g}".format(*self.exported.against_baseline or ())
+        return [
+            f"{self.best.test_error:.4g}",
+            f"{self.rival.test_error:.4g} ({self.rival.name})",
+            difference,
+        ]
+
+
+_AGAINST = ["Best baseline", "Difference, paired 95% interval"]
+
+
+def cmapss(bench: Bench) -> str:
+    rows = []
+    for name in ("FD001", "FD002"):
+        parts = {"uri": "train", "testUri": "test", "testLabelsUri": "RUL"}
+        data = {field: str(real_data(f"cmapss/{part}_{name}.txt")) for field, part in parts.items()}
+        runs = [Finished(data=data, seed=seed) for seed in range(3)]
+        rows += [
+            [
+                name,
+                seed,
+                f"{run.best.parameters:,}",
+                *run.against(),
+                run.best.nasa_score,
+                f"{run.best.coverage:.0%}",
+                run.seconds,
+            ]
+            for seed, run in enumerate(runs)
+        ]
+        middle = f"**{median(run.best.test_error for run in runs):.2f}**"
+        rows.append([name, "median", "", middle, *[""] * 5])
+    return table(
+        [
+            "Data",
+            "Seed",
+            "Parameters",
+            "Test RMSE",
+            *_AGAINST,
+            "NASA score",
+            "In 90% interval",
+            "Seconds",
+        ],
+        rows,
+    )
+
+
+def radon(bench: Bench) -> str:
+    with scratch() as folder:
+        runs = [
+            Finished(data={"uri": radon_file(folder)}, forecast={}, seed=seed) for seed in range(5)
+        ]
+    rows = [
+        [seed, run.best.parameters, run.exported.correction, *run.against()]
+        for seed, run in enumerate(runs)
+    ]
+    rows.append(["mean", "", "", f"**{mean(run.best.test_error for run in runs):.1f}**", "", ""])
+    baselines = ", ".join(f"{b.name} {b.test_error:.1f}" for b in runs[0].story.status.baselines)
+    header = ["Seed", "Parameters", "Correction applied", "Test MSE", *_AGAINST]
+    return f"{table(header, rows)}\n\nBaselines, on the same {runs[0].points} weeks: {baselines}."
+
+
+def series(bench: Bench) -> str:
+    runs = {
+        name: Finished(data={"uri": str(real_data(path)), **data}, forecast=task)
+        for name, (path, data, task) in SERIES.items()
+    }
+    rows = [
+        [
+            name,
+            run.points,
+            run.exported.correction,
+            *run.against(),
+            run.best.test_error / run.rival.test_error,
+            f"{run.best.coverage:.1%}",
+        ]
+        for name, run in runs.items()
+    ]
+    covered = sum(run.points * run.best.coverage for run in runs.values())
+    pooled = covered / sum(run.points for run in runs.values())
+    header = [
+        "Series",
+        "Test points",
+        "Correction applied",
+        "Test MSE",
+        *_AGAINST,
+        "Ratio",
+        "In 90% interval",
+    ]
+    return f"{table(header, rows)}\n\nOf all test points, **{pooled:.1%}** lie in their interval."
+
+
+def horizons(bench: Bench) -> str:
+    with scratch() as folder:
+        runs = {
+            "Radon, 4 weeks": Finished(data={"uri": radon_file(folder)}, forecast={"horizon": 4}),
+            "Beijing PM2.5, 24 hours, with `TEMP`": Finished(
+                data={"uri": str(real_data("series/beijing_pm25_hourly.csv"))}, forecast=BEIJING
+            ),
+        }
+    parts = []
+    for title, run in runs.items():
+        steps = zip(run.exported.step_errors, run.exported.step_coverage, strict=True)
+        rows = [
+            [
+                step + 1,
+                error,
+                f"{covered:.0%}",
+                *(b.step_errors[step] for b in run.baselines.values()),
+            ]
+            for step, (error, covered) in enumerate(steps)
+        ]
+        own, rival, difference = run.against()
+        parts.append(f"{title}: test MSE {own} against {rival}, a difference of {difference}.")
+        parts.append(table(["Step", "SearchRun", "In 90% interval", *run.baselines], rows))
+    return "\n\n".join(parts)

@@ -1,0 +1,64 @@
+"""Optuna's NSGA-II over `keras.fit`: `python -m benchmarks.optuna_peer SPEC SECONDS OUT`.
+
+It gets SearchRun's data, preprocessing, space, networks and schedule. Its clock is its own CPU
+time, so neither importing, preparing nor waiting counts against it.
+"""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+import keras
+import numpy as np
+import optuna
+
+from searchrun.api.spec import Spec
+from searchrun.api.task import Shape
+from searchrun_trainer.export.plain import plain_model
+from searchrun_trainer.models.network import initial_weights
+from searchrun_trainer.tasks import rul
+
+
+class Jitter(keras.Layer):
+    def __init__(self, deviations: np.ndarray) -> None:
+        super().__init__()
+        self.deviations, self.seeds = deviations, keras.random.SeedGenerator(spec.seed)
+
+    def call(self, x: keras.KerasTensor, training: bool = False) -> keras.KerasTensor:
+        shape = (keras.ops.shape(x)[0], 1, x.shape[2])
+        return x + self.deviations * keras.random.normal(shape, seed=self.seeds) if training else x
+
+
+def train(genes: dict) -> tuple[float, int]:
+    keras.backend.clear_session()
+    exercise = rul.exercise(dataset, genes)
+    network, lesson = exercise.network, exercise.lesson
+    (x, y), validation = (
+        (w.gather(lesson.series, network.window, lesson.spacing), w.labels / lesson.label_scale)
+        for w in (lesson.folds[0].training, lesson.folds[0].held_out)
+    )
+    model = keras.Sequential(
+        [Jitter(lesson.jitter), plain_model(network, initial_weights(network, rng))]
+    )
+    model.compile(keras.optimizers.Adam(rate := genes["learningRate"], amsgrad=True), "mse")
+    schedule = keras.callbacks.LearningRateScheduler(lambda n: rate / (10 if n >= 20 else 1))
+    model.fit(x, y, genes["batchSize"], 30, 0, [schedule], validation_data=validation)
+    return exercise.error(np.asarray(model(validation[0])) * lesson.label_scale), network.parameters
+
+
+spec, budget = Spec.model_validate_json(sys.argv[1]), float(sys.argv[2])
+dataset, rng = rul.prepare(spec).training, np.random.default_rng(spec.seed)
+space = spec.task.space(spec.preset, Shape(**dataset.about["shape"])) | spec.search.space.expand()
+optuna.logging.set_verbosity(optuna.logging.WARNING)
+sampler = optuna.samplers.NSGAIISampler(population_size=spec.search.population, seed=spec.seed)
+study = optuna.create_study(directions=["minimize"] * 2, sampler=sampler)
+started, results = time.process_time(), {}
+while time.process_time() - started < budget:
+    trial = study.ask()
+    genes = {name: trial.suggest_categorical(name, values) for name, values in space.items()}
+    if (key := json.dumps(genes)) not in results:  # Optuna itself would train a repeat again
+        results[key] = (*train(genes), time.process_time() - started)
+        print(*results[key], flush=True)
+    study.tell(trial, results[key][:2])
+Path(sys.argv[3]).write_text(json.dumps([r for r in results.values() if r[2] <= budget]))

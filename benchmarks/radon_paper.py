@@ -1,0 +1,87 @@
+"""The forecasting paper's Table 2 again, under its protocol and without its leaks."""
+
+import multiprocessing
+import os
+from pathlib import Path
+from statistics import mean, stdev
+from typing import Any
+
+from benchmarks.accuracy import radon_file
+from benchmarks.common import CORES, Bench, scratch, table
+from searchrun.api.records import Plan
+from searchrun.api.work import thread_variables
+from searchrun.client import open_run
+from searchrun.client.compare import significance
+from searchrun.store.folder import FolderStore
+from tests.support import manifest, run_file, status_of
+
+PUBLISHED = {"mlp": "113 ± 10", "cnn": "199 ± 22", "bilstm": "101 ± 2", "stl-cnn": "97 ± 9"}
+PROTOCOLS = {"The paper's protocol": False, "Leak-free": True}
+SEARCH = {"algorithm": "pbil", "population": 25, "generations": 2}
+RETRAININGS = 15
+
+
+def _retrain(store: Path, plan: Plan, genes: dict[str, Any]) -> list[tuple[int, float]]:
+    """Test errors under other seeds than the search's, as a run's last Job would get them."""
+    os.environ.update(thread_variables(1), TF_CPP_MIN_LOG_LEVEL="3", TF_ENABLE_ONEDNN_OPTS="0")
+    import numpy as np
+
+    from searchrun_trainer.data.dataset import Dataset
+    from searchrun_trainer.export.plain import plain_model
+    from searchrun_trainer.tasks import forecast
+    from searchrun_trainer.training.amsgrad import unflatten
+    from searchrun_trainer.training.schedule import Schedule
+
+    dataset, test = (
+        Dataset.load(FolderStore(store), str(name))
+        for name in (plan.prepared.data, plan.prepared.test_data)
+    )
+    exercise, errors = forecast.exercise(dataset, genes), []
+    loop = Schedule(plan.training, genes, exercise).loop(
+        exercise.final_lesson(False) or exercise.lesson
+    )
+    how = exercise.preprocessing(np.zeros_like(exercise.lesson.folds[0].held_out.labels))
+    for seed in range(1, RETRAININGS + 1):
+        state = Schedule(plan.training.replace(seed=seed), genes, exercise).train_afresh(loop)
+        model = plain_model(exercise.network, unflatten(exercise.network, state.weights))
+        errors.append((seed, forecast.score(how, lambda x, m=model: np.asarray(m(x)), test).error))
+    return errors
+
+
+def table_two(bench: Bench) -> str:
+    cases, picks = [(protocol, model) for protocol in PROTOCOLS for model in PUBLISHED], {}
+    with scratch() as folder:
+        for protocol, model in cases:
+            task = {"model": model, "leakFree": PROTOCOLS[protocol]}
+            spec = {"data": {"uri": radon_file(folder)}, "preset": "paper", "search": SEARCH}
+            status = status_of(run_file(folder, manifest(forecast=task, **spec)))
+            picks[protocol, model] = (
+                open_run("example", folder / "store").story.plan,
+                status["best"],
+            )
+        with multiprocessing.get_context("spawn").Pool(len(CORES), maxtasksperchild=1) as pool:
+            jobs = [(folder / "store", plan, best["genes"]) for plan, best in picks.values()]
+            results = dict(zip(cases, pool.starmap(_retrain, jobs, chunksize=1), strict=True))
+
+    def cell(case: tuple[str, str]) -> str:
+        errors = [error for _, error in results[case]]
+        return f"{mean(errors):.0f} ± {stdev(errors):.0f} ({picks[case][1]['testError']:.0f})"
+
+    rows = [
+        [f"`{m}`", figure, *(cell((p, m)) for p in PROTOCOLS)] for m, figure in PUBLISHED.items()
+    ]
+    tests = [
+        {test.groups: test for test in significance({m: results[p, m] for m in PUBLISHED})}
+        for p in PROTOCOLS
+    ]
+    published = {tuple(PUBLISHED): "5e-09", ("bilstm", "stl-cnn"): "0.08"}
+    p_values = [
+        [
+            f"{test.name}: {', '.join(groups)}",
+            published.get(groups, ""),
+            *(f"{t[groups].p:.2g}" for t in tests),
+        ]
+        for groups, test in sorted(tests[0].items(), key=lambda item: (-len(item[0]), item[0]))
+    ]
+    header = ["Published", *PROTOCOLS]
+    return f"{table(['Model', *header], rows)}\n\n{table(['p-value', *header], p_values)}"
