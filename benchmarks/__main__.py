@@ -1,9 +1,11 @@
 """`python -m benchmarks [--gpu] [SECTION...]` measures, and rewrites the tables in the docs."""
 
 import argparse
+from unittest import SkipTest
 
 from benchmarks import (
     accuracy,
+    commands,
     extrapolation,
     footprint,
     live,
@@ -15,7 +17,7 @@ from benchmarks import (
     strategies,
     trials,
 )
-from benchmarks.common import Bench, Unavailable
+from benchmarks.common import Bench
 from tests.generated import fill
 from tests.testbed.programs import ROOT
 
@@ -34,7 +36,7 @@ SECTIONS = {
     "forecast-trial": trials.forecast_trial,
     "agreement": trials.agreement,
     "workers": footprint.workers,
-    "commands": footprint.commands,
+    "commands": commands.every_command,
     "memory": footprint.memory,
     "preparing": preparing.large_files,
     "pods": pods.packing,
@@ -53,7 +55,7 @@ bench = Bench(gpus=int(options.gpu))
 for name in options.sections or SECTIONS:
     try:
         text = f"{SECTIONS[name](bench)}\n\nMeasured on {bench.hardware}.\n"
-    except Unavailable as reason:
+    except SkipTest as reason:
         print(f"## {name}\n\nSkipped: {reason}\n", flush=True)
         continue
     print(f"## {name}\n\n{text}", flush=True)

@@ -4,11 +4,11 @@ from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
-from benchmarks.common import Bench, real_data, scratch, table, timed
+from benchmarks.common import Bench, scratch, table, timed
 from searchrun.api.records import Story
 from searchrun.api.work import Exported
 from searchrun.client import open_run
-from tests.support import manifest, run_file, status_of
+from tests.support import manifest, real_data, run_file, status_of
 
 RADON_WEEKS = 259
 SERIES: dict[str, tuple[str, dict[str, Any], dict[str, Any]]] = {

@@ -23,10 +23,6 @@ from searchrun.api.work import thread_variables
 CORES = sorted(os.sched_getaffinity(0))
 
 
-class Unavailable(Exception):
-    """This machine lacks what a section needs."""
-
-
 @dataclass(frozen=True)
 class Bench:
     gpus: int
@@ -81,12 +77,6 @@ def draw(count: int, task: Task | None = None) -> list[Genes]:
         (task or Rul()).space("paper", Shape()),
     )
     return [{name: rng.choice(values) for name, values in genes.items()} for _ in range(count)]
-
-
-def real_data(path: str) -> Path:
-    if "SEARCHRUN_DATA" not in os.environ:
-        raise Unavailable("SEARCHRUN_DATA does not name the folder of real data sets")
-    return Path(os.environ["SEARCHRUN_DATA"], path).absolute()
 
 
 def name_of(genes: Genes) -> str:

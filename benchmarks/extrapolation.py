@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 from scipy.stats import spearmanr
 
-from benchmarks.common import Bench, draw, real_data, scratch, table, timed
+from benchmarks.common import Bench, draw, scratch, table, timed
 from benchmarks.trials import FD001, PLAIN
 from searchrun.api.data import Preset
 from searchrun.search.extrapolation import extrapolate
-from tests.support import papers_curves
+from tests.support import papers_curves, real_data
 from tests.trainer import running_trainer
 
 PREDICTORS = {

@@ -1,16 +1,14 @@
-"""Memory, and the time of whole commands."""
+"""A worker's memory, and how to share cores among workers."""
 
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from statistics import median
 
-from benchmarks.common import CORES, Bench, draw, real_data, scratch, table, timed
+from benchmarks.common import CORES, Bench, draw, scratch, table, timed
 from benchmarks.trials import FD001
-from tests.support import manifest, run_file, searchrun, status_of, write_ncmapss
-from tests.testbed.programs import ROOT
+from tests.support import manifest, real_data, run_file, status_of, write_ncmapss
 from tests.trainer import children, running_trainer
 
 # As many rows as N-CMAPSS DS02 has, in its units.
@@ -19,27 +17,29 @@ TEST = dict.fromkeys((11, 14), 417_914) | {15: 417_915}
 
 
 def _mebibytes(pid: int) -> float:
-    """Resident memory of a worker and its forks, with what they share counted once."""
+    """Resident memory of a process and all below it, with what they share counted once."""
 
     def field(process: int, file: str, name: str) -> int:
         found = re.findall(rf"^{name}:\s+(\d+)", Path(f"/proc/{process}/{file}").read_text(), re.M)
         return sum(map(int, found))
 
-    family = [pid, *children(pid)]
+    family = [pid]
+    for member in family:
+        family += children(member)
     own = sum(field(process, "smaps_rollup", "Pss_Anon") for process in family)
     return (own + max(field(process, "status", "RssFile") for process in family)) / 1024
 
 
 @contextmanager
-def watching() -> Iterator[list[float]]:
-    """Samples the memory of the one worker that this process runs."""
+def watching(besides: Collection[int] = ()) -> Iterator[list[float]]:
+    """Samples the memory of what this process runs."""
     samples: list[float] = []
     done = threading.Event()
 
     def watch() -> None:
         while not done.wait(0.05):
             with suppress(OSError):  # a fork ended while it was being read
-                samples.append(sum(map(_mebibytes, children())))
+                samples.append(sum(_mebibytes(pid) for pid in children() if pid not in besides))
 
     (watcher := threading.Thread(target=watch)).start()
     try:
@@ -84,18 +84,3 @@ def workers(bench: Bench) -> str:
             seconds, done = timed(run_file, folder, manifest(**search, execution=execution))
         rows.append([count, threads, status_of(done)["cost"]["epochs"], seconds])
     return table(["Workers", "Threads each", "Epochs trained", "Seconds"], rows)
-
-
-def commands(bench: Bench) -> str:
-    def seconds(*arguments: object, repeats: int = 7) -> float:
-        return median(timed(lambda: searchrun(*arguments, check=True))[0] for _ in range(repeats))
-
-    with scratch() as store:
-        demo = ("run", ROOT / "manifests/examples/demo.yaml", "--store", store)
-        rows = [
-            ["`searchrun --help`", seconds("--help")],
-            ["`make demo`, once installed", seconds(*demo, repeats=1)],
-            ["The same again, with nothing left to do", seconds(*demo)],
-            ["`searchrun trials demo`", seconds("trials", "demo", "--store", store)],
-        ]
-    return table(["Command", "Seconds"], rows)

@@ -7,12 +7,12 @@ import sys
 from statistics import geometric_mean
 from typing import Any
 
-from benchmarks.common import Bench, pinned, real_data, scratch, table, timed
+from benchmarks.common import Bench, pinned, scratch, table, timed
 from benchmarks.trials import FD001
 from searchrun.api.work import thread_variables
 from searchrun.client import open_run
 from searchrun.search.front import hypervolume
-from tests.support import manifest, run_file, status_of
+from tests.support import manifest, real_data, run_file, status_of
 from tests.testbed.programs import ROOT
 
 PEER_SECONDS = 1800

@@ -5,8 +5,9 @@ import sys
 import time
 from pathlib import Path
 from typing import Any
+from unittest import SkipTest
 
-from benchmarks.common import CORES, Bench, Unavailable, table
+from benchmarks.common import CORES, Bench, table
 from tests.support import findings, manifest, trials_of
 from tests.testbed.control_plane import ControlPlane
 from tests.testbed.images import ARCHIVES
@@ -16,7 +17,7 @@ from tests.testbed.programs import ROOT, run
 
 def packing(bench: Bench) -> str:
     if os.geteuid() or not Path("/sys/fs/cgroup/memory").is_dir():
-        raise Unavailable("real Pods need root on Debian 12 with cgroup v1")
+        raise SkipTest("real Pods need root on Debian 12 with cgroup v1")
     run(sys.executable, "-m", "tests.testbed.images", cwd=ROOT)
     text = run(ROOT / "tests/testbed/isolate.sh", sys.executable, "-m", __name__, cwd=ROOT)
     sizes = {name: (ARCHIVES / f"{name}.tar").stat().st_size for name in ("operator", "trainer")}

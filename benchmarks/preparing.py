@@ -9,9 +9,9 @@ import pandas as pd
 import pyarrow.csv
 
 from benchmarks.accuracy import BEIJING
-from benchmarks.common import Bench, real_data, scratch, table, timed
+from benchmarks.common import Bench, scratch, table, timed
 from benchmarks.footprint import DEV, TEST, watching
-from tests.support import NCMAPSS_COLUMNS, write_ncmapss
+from tests.support import NCMAPSS_COLUMNS, real_data, write_ncmapss
 from tests.trainer import running_trainer
 
 

@@ -6,10 +6,10 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest import SkipTest
 
 import h5py
 import numpy as np
-import pytest
 import yaml
 
 from searchrun.api.spec import Spec
@@ -95,9 +95,10 @@ def findings(status, trials):
 
 
 def real_data(path):
+    """Without the folder, the test or the benchmark is skipped."""
     if "SEARCHRUN_DATA" not in os.environ:
-        pytest.skip("SEARCHRUN_DATA does not name the folder of real data sets")
-    return Path(os.environ["SEARCHRUN_DATA"], path)
+        raise SkipTest("SEARCHRUN_DATA does not name the folder of real data sets")
+    return Path(os.environ["SEARCHRUN_DATA"], path).absolute()
 
 
 def papers_curves(path):

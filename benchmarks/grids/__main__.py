@@ -13,7 +13,7 @@ os.environ.update(thread_variables(1), TF_CPP_MIN_LOG_LEVEL="3", TF_ENABLE_ONEDN
 
 import numpy as np
 
-from benchmarks.common import CORES, real_data
+from benchmarks.common import CORES
 from benchmarks.grids import SPECS, path_of
 from searchrun.api.genes import Genes
 from searchrun.api.spec import Spec
@@ -24,6 +24,7 @@ from searchrun_trainer.tasks.base import task_named
 from searchrun_trainer.training.schedule import Schedule
 from searchrun_trainer.trial import score_candidate
 from tests.instant import MemoryStore
+from tests.support import real_data
 
 
 def record(genes: Genes) -> tuple[list[list[float]], float, float, float]:

@@ -12,6 +12,7 @@ from searchrun.engine.jobs import Job
 from searchrun.engine.step import Facts
 from searchrun.store.base import MAX_RECORD_BYTES
 from tests.instant import InstantRunner, MemoryStore, answer, failing, finished, small
+from tests.support import example, make_spec
 
 STRATEGIES = ("full", "truncated", "extrapolated", "score", "hybrid", "adaptive")
 
@@ -271,3 +272,15 @@ def test_a_condition_keeps_its_time_until_its_truth_changes():
     assert {(c.reason, c.message, c.last_transition_time) for c in failed.conditions} == {
         ("BadData", "a: b", "2027-01-02T00:00:00Z")
     }
+
+
+def test_a_jobs_requests_fit_into_one_environment_variable():
+    genes = [{"name": f"gene{n:028}", "values": ["a" * 64, "b" * 64]} for n in range(32)]
+    spec = make_spec(
+        base=example("shell")["spec"], custom={"genes": genes}, search={"population": 500}
+    )
+    runner = InstantRunner()
+    runner.step(spec)
+    runner.end_a_job()
+    runner.step(spec)
+    assert 64 * 1024 < max(len(job.model_dump_json()) for job in runner.running) < 128 * 1024

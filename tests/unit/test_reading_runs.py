@@ -3,15 +3,20 @@
 import base64
 import re
 from html.parser import HTMLParser
+from random import Random
 
 import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
 
 from searchrun.api.base import UserError
 from searchrun.api.status import Baseline
+from searchrun.api.work import Trained
 from searchrun.client import Run
 from searchrun.client.compare import compare_runs, expand_group, significance
 from searchrun.report.analysis import gene_importance, milestones
 from tests.instant import InstantRunner, answer, finished, small
+from tests.support import example, make_spec
 
 
 def figures(page):
@@ -117,3 +122,29 @@ def test_a_group_is_names_and_patterns_of_finished_runs():
         expand_group("x", ["cnn-0"])
     story = Run(finished(small()).ledger).story
     assert compare_runs({"a": [story]})["groups"][0]["mean"] == 9
+
+
+@settings(max_examples=15, phases=[Phase.generate])
+@given(
+    values=st.lists(
+        st.floats(-1e30, 1e30) | st.sampled_from([0.0, 1.0, 1e-300]), min_size=1, max_size=5
+    ),
+    objectives=st.integers(1, 3),
+    algorithm=st.sampled_from(["nsga2", "pbil"]),
+)
+def test_whatever_a_custom_trainer_reports_the_run_ends_with_a_report(
+    values, objectives, algorithm
+):
+    def trainer(request):
+        if request.kind != "trial":
+            return answer(request).replace(baselines=() if request.kind == "prepare" else {})
+        rng = Random(request.genes["rate"])
+        reports = [rng.choices(values, k=objectives) for _ in range(request.epochs)]
+        curve, others = [r[0] for r in reports], [r[1:] for r in reports]
+        return Trained(curve=curve, others=others, checkpoint="stored")
+
+    custom = {"objectives": [{"name": name} for name in "abc"[:objectives]]}
+    spec = make_spec(base=example("shell")["spec"], custom=custom, search={"algorithm": algorithm})
+    run = Run(finished(spec, trainer=trainer).ledger)
+    assert run.status.phase == "Succeeded"
+    assert "The front" in figures(run.report())

@@ -107,6 +107,14 @@ def test_a_folders_file_names_are_its_units(tmp_path):
     assert "p10" in "".join(prepared(tmp_path, rul={"time": "When"}).details.values())
 
 
+def test_a_spreadsheets_day_counts_are_dates_in_a_column_that_is_called_so(file):
+    frame, prints = FRAME.rename(columns={"When": "Date"}), set()
+    for dates in (frame.Date, (frame.Date - datetime(1899, 12, 30)).dt.days):
+        frame.assign(Date=dates).to_csv(file, index=False)
+        prints.add(fingerprint(file, rul={"unit": "Pump"}))
+    assert len(prints) == 1
+
+
 def test_tags_and_values_are_pivoted(clean, file):
     FRAME.melt(["Pump", "When"], var_name="Tag").to_csv(file, index=False)
     assert fingerprint(file, {"pivot": {"tag": "Tag", "value": "value"}}, **TASK) == clean
@@ -196,6 +204,12 @@ THOUSANDS = FRAME.assign(
             None,
         ),
         (CLEAN.replace("Heat", "flow").encode(), "two columns called flow", None),
+        (re.sub(r"-(\d\.\d+)", r"(\1)", CLEAN).encode(), "in column heat is not a number", None),
+        (
+            re.sub(r",-?[0-3]\.\d+,", ",off,", CLEAN).encode(),
+            '"off" in column heat is not a number',
+            {"missingValues": ["off"]},
+        ),
         (b"", "fleet.csv", None),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -13,6 +13,7 @@ Values = Annotated[list[Value], Field(min_length=1, max_length=256)]
 GeneName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=32)]
 
 _STEPS = 64
+_MOST_BYTES = 32_000  # it travels to each Job in an environment variable
 
 
 class CustomGene(Model):
@@ -70,7 +71,9 @@ class Custom(Task):
     name = "custom"
 
     @model_validator(mode="after")
-    def _check_names(self) -> Self:
+    def _check_whole(self) -> Self:
+        if len(self.model_dump_json()) > _MOST_BYTES:
+            raise ValueError(f"it is over {_MOST_BYTES:,} bytes; move the script into the image")
         earlier: GeneValues = {}
         for gene in self.genes:
             if gene.name.lower() in map(str.lower, earlier):

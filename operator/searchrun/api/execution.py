@@ -8,7 +8,7 @@ from pydantic_core import PydanticCustomError
 from searchrun.api.base import Model, Rule
 from searchrun.api.data import ObjectName
 
-MAX_CANDIDATES_PER_JOB = 100  # a Job's requests travel in one environment variable, of 128 KiB
+MAX_CANDIDATES_PER_JOB = 100
 
 Duration = Annotated[str, Field(max_length=16, pattern=r"^[1-9][0-9]*[smhd]$")]
 

@@ -75,7 +75,8 @@ class Engine:
         # 4. Fill the free slots.
         unstarted = [need for need in stage.needs if need.output not in carriers]
         slots = spec.execution.parallelism or self._platform.parallelism
-        packs = pack(unstarted, spec.execution.candidates_per_job, slots - len(needed))
+        per_job, start_up = spec.execution.candidates_per_job, self._platform.start_up_seconds
+        packs = pack(unstarted, per_job, slots - len(needed), start_up)
         packs = packs[: max(0, slots - len(live) + len(stop))]
         start = [self._assign(needs, spec) for needs in packs]
         self._queued -= {output for assignment in start for output in assignment.outputs}

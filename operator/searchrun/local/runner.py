@@ -39,7 +39,8 @@ def run_locally(resource: SearchRun, folder: Path, store: FolderStore) -> Iterat
     _check_files(ledger, folder)
     store.write(_latest_key(name), Latest(id=ledger.run.id))
 
-    platform = Platform(max(1, _cores() // spec.execution.cpus), spec.execution.gpus or 0)
+    slots = max(1, _cores() // spec.execution.cpus)
+    platform = Platform(slots, spec.execution.gpus or 0, start_up_seconds=0.1)  # workers stay warm
     engine = Engine(ledger, platform)
     revision, started, status = time.time_ns(), time.monotonic(), None
     log = store.root / ledger.run.prefix / "trainer.log"

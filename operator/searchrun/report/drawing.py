@@ -52,6 +52,8 @@ def plot(
     elif x_label:
         places = sorted({round(min(xs) + (max(xs) - min(xs)) * i / 4) for i in range(5)})
         chart.x_labels = [{"value": place, "label": x_label(place)} for place in places]
+    chart.xrange = _padded([math.log10(x) for x in xs] if log_x else xs)
+    chart.range = _padded([y for s in drawn for _, y in s.points])
     for s in drawn:
         chart.add(
             s.name,
@@ -71,6 +73,13 @@ def bars(x_title: str, values: Mapping[str, float]) -> str | None:
     chart.x_labels = list(values)[::-1]
     chart.add(None, list(values.values())[::-1])
     return str(chart.render_data_uri())
+
+
+def _padded(values: Sequence[float]) -> tuple[float, float]:
+    """An axis needs a length, also where all values are as good as equal."""
+    low, high = min(values), max(values)
+    margin = max(0.03 * (high - low), 1e-4 * abs(high), 1e-12) if low or high else 1
+    return low - margin, high + margin
 
 
 def _options(colours: Sequence[str]) -> dict[str, Any]:

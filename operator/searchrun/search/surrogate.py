@@ -44,7 +44,7 @@ class Surrogate:
         values = np.array([observation.value for observation in seen])
         gap = (np.median(values) - values.min()) or np.ptp(values) or 1.0
         self._floor = values.min() - _FLOOR_BELOW * gap
-        logs = np.log(values - self._floor)
+        logs = np.log(np.maximum(values - self._floor, _FLOOR_BELOW * gap))
         self._mean, self._spread = logs.mean(), logs.std() or 1e-3
         kernel = self._kernel(self._candidates, self._progress)
         self._inverse = np.linalg.inv(kernel + _NOISE * np.eye(len(kernel)))

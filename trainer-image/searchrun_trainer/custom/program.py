@@ -1,7 +1,6 @@
 """The contract with a user's program: variables in, one line of JSON an epoch out."""
 
 import json
-import math
 import os
 import signal
 import subprocess
@@ -26,6 +25,7 @@ Reports = list[list[float]]
 """Each epoch's objectives, signed so that less is better."""
 
 _LOOK_SECONDS = 0.5
+_LARGEST = 1e29
 
 
 def search_path() -> str:
@@ -111,7 +111,7 @@ def _read(line: str, custom: Custom) -> list[float]:
     except (ValueError, TypeError, KeyError, OverflowError):
         names = ", ".join(objective.name for objective in custom.objectives)
         raise _bad(f"{line[:200]} is not a JSON object with numbers for {names}") from None
-    if not all(map(math.isfinite, values)):
+    if not all(abs(value) <= _LARGEST for value in values):
         raise AttemptError(DIVERGED, f"the trainer reported {line[:200]}")
     return values
 

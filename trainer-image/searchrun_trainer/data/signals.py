@@ -11,9 +11,7 @@ from searchrun.api.base import UserError
 from searchrun.api.rul import Rul
 from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.data.fleet import Dialect, Fleet
-from searchrun_trainer.data.tables.table import Table, label_of
-
-MAX_CATEGORIES = 12
+from searchrun_trainer.data.tables.table import MAX_WORDS, Table, label_of
 
 _LABEL = re.compile(
     r"(\b|_)(rul|ttf|remaining|label\d*|target|failed|failures?|life.?left|(time|days|cycles).?to)(\b|_)"
@@ -72,12 +70,12 @@ def _choose(table: Table, task: Rul, taken: Collection[str]) -> Signals:
             signals.dropped[column] = "dates"
         elif not table.is_text(column):
             names.append(column)
-        elif len(words := table.text(column)[1]) <= MAX_CATEGORIES:
+        elif len(words := table.text(column)[1]) <= MAX_WORDS:
             signals.categories |= {f"{column}={label_of(w)}": (column, label_of(w)) for w in words}
         elif column in named:
-            raise UserError(f"{table.name}: {column} has over {MAX_CATEGORIES} different texts")
+            raise UserError(f"{table.name}: {column} has over {MAX_WORDS} different texts")
         else:
-            signals.dropped[column] = f"text of over {MAX_CATEGORIES} kinds"
+            signals.dropped[column] = f"text of over {MAX_WORDS} kinds"
     signals.names = (*names, *signals.categories)
     if not signals.names:
         raise UserError(f"{table.name} has no column that could be a signal; see rul.signals")

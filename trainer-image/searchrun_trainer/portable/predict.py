@@ -13,6 +13,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -44,12 +45,15 @@ def load_network(folder: Path, runtime: str) -> Network:
 
 
 def read_columns(path: Path, how: dict[str, Any]) -> dict[str, Array]:
-    """Each column's cells, as text, by its name in lower case."""
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        rows = [row for row in csv.reader(file) if any(row)]
+    """Each column's cells, as text, by its name as `preprocessing.json` spells it."""
+    text = normalize("NFKC", path.read_text("utf-8-sig"))
+    rows = [row for row in csv.reader(text.splitlines()) if any(row)]
     if how.get("columns") and len(rows[0]) == 1:
         rows = [how["columns"], *(row[0].split() for row in rows)]
-    return {name.strip().casefold(): np.array(cells) for name, *cells in zip(*rows, strict=True)}
+    elif "column1" in how["time"] and rows[0][0][:1].isdigit():
+        rows = [[f"column{number + 1}" for number in range(len(rows[0]))], *rows]
+    columns = zip(*rows, strict=True)
+    return {" ".join(name.split()).casefold(): np.array(cells) for name, *cells in columns}
 
 
 def read_time(columns: dict[str, Array], how: dict[str, Any]) -> Array:

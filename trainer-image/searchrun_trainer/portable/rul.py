@@ -107,7 +107,7 @@ def predict_latest(
     def signal(name: str) -> Array:
         if name in how["categories"]:
             column, category = how["categories"][name]
-            cells = np.char.lower(np.char.strip(columns[column]))
+            cells = np.array([" ".join(cell.split()).casefold() for cell in columns[column]])
             return np.where(cells == "", np.nan, cells == category)
         return np.where(columns[name] == "", "nan", columns[name]).astype(np.float64)
 

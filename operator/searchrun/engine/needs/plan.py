@@ -17,6 +17,8 @@ class Platform:
     """Unless the spec has its own."""
     gpus: int = 0
     image: str | None = None
+    start_up_seconds: float = 5
+    """To start a Pod and import TensorFlow."""
 
 
 @dataclass

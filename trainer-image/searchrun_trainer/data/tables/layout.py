@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from searchrun.api.base import UserError
 
@@ -35,7 +36,7 @@ class Layout:
 
 
 def name_of(cell: object) -> str:
-    return " ".join(str(cell).split()).casefold()
+    return " ".join(normalize("NFKC", str(cell)).split()).casefold()
 
 
 def find_layout(file: str, lines: Sequence[str], wanted: Collection[str]) -> Layout:

@@ -14,6 +14,8 @@ from searchrun_trainer.data.tables.layout import name_of
 
 GAPS = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL")
 FILE_SHIFT = 32
+MAX_WORDS = 12
+"""Different texts in a column that is used as a signal."""
 
 _DECLARE = "list it under data.missingValues if it marks a gap"
 _SENTINEL = re.compile(r"-?9{3,}(\.9+)?|-99\.9+|-32768")
@@ -66,14 +68,15 @@ class Table:
         return recode[codes], [spelled[label] for label in ordered]
 
     def is_text(self, column: str) -> bool:
-        """Whether most of its cells do not even begin like a number."""
+        """Whether it holds words. Numbers with something wrong about them are not words."""
         cells = self.columns[column]
         if pd.api.types.is_numeric_dtype(cells):
             return False
         sample = cells.dropna()
         sample = sample.iloc[:: len(sample) // 10_000 + 1].astype(str).str.strip()
         sample = sample[~sample.str.casefold().isin(self._gaps)]
-        return bool(sample.str.fullmatch(r"[-+\u2212.,\d\s'eE]*\d[.,]?|.*\d[-/:]\d.*").mean() < 0.5)
+        numeric = sample.str.fullmatch(r"[\W\d]*\d([eE][-+]?\d+)?\W*")
+        return numeric.mean() < 0.5 and sample[sample.str.match(r"\W*\d")].nunique() <= MAX_WORDS
 
     def numbers(self, column: str, measured: bool = True) -> Array:
         """With NaN for a gap. A `measured` column is checked for values that stand for gaps."""

@@ -19,6 +19,7 @@ _PARTS = ("year", "month", "day", "hour", "minute", "second")
 _NUMERIC_DATE = r"^(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d{2})\b(.*)$"
 _NO_DATE = "is not a time that can be read; correct it, or set data.dateFormat"
 _MONDAY = 4 * 86_400  # the first one of 1970
+_SERIAL_OF_1970 = 25_569  # in a spreadsheet's count of days
 _EPOCH = pd.Timestamp(0, tz="UTC").as_unit("s")
 
 
@@ -99,6 +100,8 @@ def _from_numbers(table: Table, columns: list[str]) -> Times:
         )
         if dates.notna().all():
             return _dated(table, columns[0], dates)
+    if "date" in columns[0] and first.min() > _SERIAL_OF_1970 and first.max() < 3 * _SERIAL_OF_1970:
+        return Times(np.round((first - _SERIAL_OF_1970) * 86_400), "date")
     for per_second in (1, 1e3, 1e6, 1e9):  # from 1985 to 2096
         if first.min() >= 4.7e8 * per_second and first.max() <= 4e9 * per_second:
             return Times(first / per_second, "unix")

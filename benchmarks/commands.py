@@ -1,0 +1,88 @@
+"""The time and memory of every command, on a small and on a large input."""
+
+import json
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.common import Bench, scratch, table, timed
+from benchmarks.footprint import watching
+from tests.support import example, manifest, searchrun
+from tests.testbed.control_plane import ControlPlane
+from tests.testbed.instant_jobs import CONTROLLERS
+from tests.testbed.operator import Operator, install_without_pods
+from tests.testbed.processes import Processes
+from tests.testbed.stores import Minio
+from tests.trainer import children
+
+
+def _series(path: Path) -> dict[str, Any]:
+    rng, hours = np.random.default_rng(1), np.arange(2000)
+    load = 50 + 9 * np.abs(np.sin(hours * np.pi / 24)) + rng.normal(size=2000).cumsum() / 9
+    times = pd.date_range("2026-03-01", periods=2000, freq="h")
+    pd.DataFrame({"time": times, "load": load.round(2)}).to_csv(path, index=False)
+    return {"forecast": {"horizon": 6}}
+
+
+def _fleet(path: Path) -> dict[str, Any]:
+    rng = np.random.default_rng(1)
+    lives = rng.integers(1000, 3000, 500)
+    age = np.concatenate([np.arange(life) for life in lives])
+    wear = np.exp((age - np.repeat(lives, lives)) / 500)
+    columns = {f"sensor{n}": (n % 4 * wear + rng.normal(size=len(age))).round(3) for n in range(12)}
+    columns["time"] = pd.Timestamp("2026-01-01") + pd.to_timedelta(age, "h")
+    pd.DataFrame({"unit": np.repeat(np.arange(500), lives), **columns}).to_csv(path, index=False)
+    return {"rul": {}}
+
+
+def _measure(folder: Path, cluster: ControlPlane, write: Any) -> Iterator[tuple[str, float, Any]]:
+    task = write(folder / "data.csv")
+    (folder / "run.yaml").write_text(json.dumps(manifest("it", data={"uri": "data.csv"}, **task)))
+    named, servers = "it --store .searchrun", children()
+    commands = {
+        "`--help`": "--help",
+        "`validate`": "validate run.yaml",
+        "`run`, with every default": "run run.yaml",
+        "`run` again, with nothing left to do": "run run.yaml",
+        "`trials`": f"trials {named}",
+        "`report`": f"report {named}",
+        "`compare`": f"compare {named}",
+        "`export`": f"export {named} --out model",
+        "`predict`": "predict model data.csv",
+        "`refit`": "refit model data.csv --out again",
+        "`prune`": "prune --store .searchrun",
+        "`upload`": "upload data.csv",
+    }
+    for title, command in commands.items():
+        with watching(besides=servers) as samples:
+            options = {"cwd": folder, "env": cluster.environment, "check": True}
+            seconds = timed(lambda c=command, o=options: searchrun(*c.split(), **o))[0]
+        yield title, seconds, max(samples, default="")
+
+
+def _first_job(cluster: ControlPlane, resource: dict[str, Any]) -> tuple[str, float, str]:
+    started = time.perf_counter()
+    cluster.apply(resource)
+    selector = f"searchrun.dev/run={resource['metadata']['name']}"
+    while not cluster.kube.find("jobs", labelSelector=selector):
+        time.sleep(0.01)
+    return "`kubectl apply` to the first Job", time.perf_counter() - started, ""
+
+
+def every_command(bench: Bench) -> str:
+    genes = [{"name": f"gene{number}", "values": list(range(200))} for number in range(32)]
+    largest = example("shell", custom={"genes": genes}, search={"population": 500})
+    with scratch() as folder, Processes(folder) as processes, scratch() as one, scratch() as other:
+        cluster = ControlPlane(processes, controllers=CONTROLLERS)
+        settings = install_without_pods(cluster, Minio(processes))
+        small, large = list(_measure(one, cluster, _series)), list(_measure(other, cluster, _fleet))
+        Operator(cluster, settings)
+        _first_job(cluster, example("demo"))  # waits for the operator to watch
+        small.append(_first_job(cluster, example("co2")))
+        large.append(_first_job(cluster, largest))
+    rows = [[*first, *second[1:]] for first, second in zip(small, large, strict=True)]
+    return table(["Command", "Small, s", "MiB", "Large, s", "MiB"], rows)
