@@ -221,3 +221,11 @@ def test_nasas_files_are_read_whole(name, rows, tested):
     assert len(nasa.training.arrays["series"]) == rows
     assert nasa.test.arrays["labels"].tolist() == np.minimum(np.loadtxt(labels), 125).tolist()
     assert len(nasa.test.arrays["last"]) == tested
+
+
+def test_a_fingerprint_ignores_the_last_digits_of_fits_and_of_nothing_else():
+    def name(about, fit):
+        return Dataset({}, {"origin": about}, {"weights": [fit, -1e-17 * fit]}).save(MemoryStore())
+
+    assert name(1.7e9, 0.3) == name(1.7e9, 0.1 + 0.2)
+    assert len({name(1.7e9, 0.3), name(1.7e9 + 1, 0.3), name(1.7e9, 0.301)}) == 3

@@ -68,7 +68,7 @@ def test_nothing_after_an_origin_changes_its_inputs_or_its_forecast(
         inputs, origins = [], np.arange(moment + 1)
         network = lambda x: inputs.append(x) or x[:, -3:].sum(axis=2)  # noqa: E731
         made = [portable.predict(how, network, series, 0, origins)]
-        baselines = split.training.about["baselines"].values()
+        baselines = split.training.fits["baselines"].values()
         return (
             inputs
             + made
@@ -111,7 +111,7 @@ def test_the_validation_stretch_is_no_label_in_training(tmp_path):
 def test_gaps_are_never_scored_and_trends_and_growing_seasons_are_followed(split, how):
     scores = {
         name: forecast.score(b["how"], None, split.test)
-        for name, b in split.training.about["baselines"].items()
+        for name, b in split.training.fits["baselines"].items()
     }
     assert list(scores) == ["last-value", "seasonal-naive", "smoothing", "autoregression"]
     path, series = forecast.score(how, None, split.test), split.test.arrays["series"][:, 0]
@@ -128,7 +128,7 @@ def test_intervals_hold_nine_tenths_of_the_test_values_at_each_step(tmp_path):
     values = lfilter([1], [1, -0.8], np.random.default_rng(0).normal(size=6000))
     frame = pd.DataFrame({"t": range(6000), "y": values})
     split = prepared(written(frame, tmp_path), forecast={"horizon": 3})
-    how = split.training.about["baselines"]["autoregression"]["how"]
+    how = split.training.fits["baselines"]["autoregression"]["how"]
     report = forecast.score(how, None, split.test).report("")
     assert report.step_coverage == pytest.approx([0.9] * 3, abs=0.03)
     assert report.step_errors == pytest.approx([1, 1.64, 2.05], rel=0.1)

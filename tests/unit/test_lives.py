@@ -172,7 +172,7 @@ def test_training_and_prediction_see_the_same_windows_and_the_baselines_keep_the
     )
 
     errors = {}
-    for name, baseline in dataset.about["baselines"].items():
+    for name, baseline in dataset.fits["baselines"].items():
         rows = rul.predict(baseline["how"], None, spec, str(path), every=True)
         errors[name] = exercise.error(np.array([row[2] for row in rows])[held_out.last, None])
         assert errors[name] == pytest.approx(baseline["error"], rel=1e-5)

@@ -57,7 +57,7 @@ class _Finisher:
         self._best_baseline: Scored | None = None
 
     def finish(self) -> Finished:
-        baselines = self._dataset.about["baselines"]
+        baselines = self._dataset.fits["baselines"]
         scores = [self._export_baseline(name, **baseline) for name, baseline in baselines.items()]
         self._best_baseline = min(filter(None, scores), key=lambda s: s.error, default=None)
         (how, scored), *_ = [self._export_network(member) for member in self._request.front]

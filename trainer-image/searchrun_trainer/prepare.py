@@ -27,7 +27,7 @@ def prepare(request: PrepareRequest, store: Store) -> Prepared:
         shape=split.training.about["shape"],
         baselines=tuple(
             Baseline(name=name, validation_error=baseline["error"])
-            for name, baseline in split.training.about["baselines"].items()
+            for name, baseline in split.training.fits["baselines"].items()
         ),
         trainer=trainer_version(),
     )

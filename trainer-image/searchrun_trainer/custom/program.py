@@ -24,6 +24,8 @@ from searchrun_trainer.failure import AttemptError, explain_death
 Reports = list[list[float]]
 """Each epoch's objectives, signed so that less is better."""
 
+REPORT_FILE = "report.jsonl"
+
 _LOOK_SECONDS = 0.5
 _LARGEST = 1e29
 
@@ -44,7 +46,7 @@ def run_program(
 ) -> Reports:
     if len(earlier) >= request.epochs:
         return earlier
-    (file := folder / "report.jsonl").touch()
+    (file := folder / REPORT_FILE).touch()
     environment = _environment(request, folder, data, len(earlier)) | {
         "SEARCHRUN_REPORT": str(file)
     }

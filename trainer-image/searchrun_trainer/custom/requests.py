@@ -4,11 +4,11 @@ import io
 import json
 import os
 import shutil
-import tarfile
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from zipfile import ZipFile
 
 from searchrun.api.base import UserError, digest
 from searchrun.api.custom import Custom
@@ -27,7 +27,7 @@ from searchrun.api.work import (
     TrialRequest,
 )
 from searchrun.store.base import BadRecordError, Store, as_key
-from searchrun_trainer.custom.program import Reports, run_program, search_path
+from searchrun_trainer.custom.program import REPORT_FILE, Reports, run_program, search_path
 from searchrun_trainer.data.files import fetch
 
 _REPORTS = "reports.json"
@@ -79,7 +79,7 @@ def _try(request: TrialRequest, custom: Custom, data: Path | None, store: Store)
                 earlier = json.loads((folder / _REPORTS).read_bytes())
         reports = run_program(request, custom, folder, data, earlier, store)
         (folder / _REPORTS).write_text(json.dumps(reports))
-        store.put(key := f"{request.output}/checkpoint-{digest(reports)[:8]}.tar", _pack(folder))
+        store.put(key := f"{request.output}/checkpoint-{digest(reports)[:8]}.zip", _pack(folder))
     return Trained(
         curve=tuple(first for first, *_ in reports),
         others=tuple(tuple(others) for _, *others in reports),
@@ -109,12 +109,13 @@ def _finish(request: FinishRequest, store: Store) -> Finished:
 
 def _pack(folder: Path) -> bytes:
     buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w", dereference=True) as archive:
-        for name in ("checkpoint", "artifacts", _REPORTS):
-            archive.add(folder / name, name)
+    with ZipFile(buffer, "w", strict_timestamps=False) as archive:
+        for path in sorted(folder.rglob("*")):
+            if path.name != REPORT_FILE or path.parent != folder:
+                archive.write(path, path.relative_to(folder))
     return buffer.getvalue()
 
 
 def _unpack(content: bytes, folder: Path) -> None:
-    with tarfile.open(fileobj=io.BytesIO(content)) as archive:
-        archive.extractall(folder, filter="data")
+    with ZipFile(io.BytesIO(content)) as archive:
+        archive.extractall(folder)

@@ -3,13 +3,14 @@
 import hashlib
 import io
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 
+from searchrun.api.base import rounded
 from searchrun.api.work import dataset_key
 from searchrun.store.base import BadRecordError, Store
 
@@ -26,24 +27,28 @@ class Dataset:
 
     arrays: dict[str, Array]
     about: dict[str, Any]
+    fits: dict[str, Any] = field(default_factory=dict)
+    """Models that were fitted to the arrays. Their last digits depend on where BLAS finds its
+    input in memory, so the fingerprint takes only their first five."""
 
     def save(self, store: Store) -> str:
         """Store it, and return its fingerprint."""
-        about = json.dumps(self.about, allow_nan=False).encode()
-        arrays = {**self.arrays, "about": np.frombuffer(about, np.uint8)}
-        content = hashlib.sha256()
-        for name, array in arrays.items():
+        about, fits = (json.dumps(part, allow_nan=False) for part in (self.about, self.fits))
+        blurred = json.loads(fits, parse_float=lambda text: rounded(round(float(text), 7), 5) + 0)
+        content = hashlib.sha256(f"{about}{json.dumps(blurred)}".encode())
+        for name, array in self.arrays.items():
             content.update(f"{name}{array.shape}{array.dtype}".encode())
             content.update(np.ascontiguousarray(array).data)
         fingerprint = content.hexdigest()[:16]
-        store.put(dataset_key(fingerprint), pack_arrays(arrays))
+        notes = np.frombuffer(f"[{about}, {fits}]".encode(), np.uint8)
+        store.put(dataset_key(fingerprint), pack_arrays(self.arrays | {"notes": notes}))
         return fingerprint
 
     @classmethod
     def load(cls, store: Store, fingerprint: str) -> "Dataset":
         arrays = load_arrays(store, dataset_key(fingerprint))
-        about = json.loads(arrays.pop("about").tobytes())
-        return cls({name: aligned(arrays.pop(name)) for name in list(arrays)}, about)
+        about, fits = json.loads(arrays.pop("notes").tobytes())
+        return cls({name: aligned(arrays.pop(name)) for name in list(arrays)}, about, fits)
 
 
 def aligned(array: Array) -> Array:

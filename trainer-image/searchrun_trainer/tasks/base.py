@@ -17,7 +17,7 @@ from searchrun_trainer.tasks.scored import Scored
 class Split:
     training: Dataset
     """With the validation data; nothing in it depends on the test data. Its `about` holds the
-    `shape`, a `description`, and for each of the `baselines` its `how` and validation `error`."""
+    `shape`, and its `fits` the `how` and the validation `error` of each of the `baselines`."""
     test: Dataset | None
     details: dict[str, str]
 

@@ -67,10 +67,10 @@ def prepare(spec: Spec) -> Split:
         periods=tuple(dict.fromkeys(seasons[:1] + [season for season in seasons if season <= 60])),
     )
     about: How = {"task": "forecast", "how": how, "shape": shape.to_dict(), "model": task.model}
-    about |= {"paper": paper, "training": training, "path": path, "finalPath": final_path}
-    dataset = Dataset({"series": series[:known]}, about)
+    about |= {"paper": paper, "training": training}
+    dataset = Dataset({"series": series[:known]}, about, {"path": path, "finalPath": final_path})
     validation = _Validation(dataset)
-    about["baselines"] = {
+    dataset.fits["baselines"] = {
         name: {
             "how": how | {"path": final_baselines[name], "intervals": validation.intervals(made)},
             "error": validation.error(made),
@@ -157,7 +157,7 @@ class _Validation:
 
 class _Exercise:
     def __init__(self, dataset: Dataset, genes: Genes) -> None:
-        self._about, self._genes = dataset.about, genes
+        self._about, self._final_path = dataset.about, dataset.fits["finalPath"]
         how, self._validation = dataset.about["how"], _Validation(dataset)
         task = Forecast(model=dataset.about["model"], horizon=how["horizon"])
         self.network = task.network(genes, Shape(**dataset.about["shape"]))
@@ -171,8 +171,8 @@ class _Exercise:
             "decomposition": decomposition_matrix(genes).round(7).tolist(),
             "spread": (float(moves.std()) or 1.0) if how["centred"] else 1.0,
         }
-        self._path = self._validation.follow(dataset.about["path"], self._validation.origins)
-        self.lesson = self._lesson(dataset.about["path"], training, self._validation.origins)
+        self._path = self._validation.follow(dataset.fits["path"], self._validation.origins)
+        self.lesson = self._lesson(dataset.fits["path"], training, self._validation.origins)
 
     def error(self, outputs: Array) -> float:
         return self._validation.error(self._path + self._gain(outputs) * outputs)
@@ -181,12 +181,12 @@ class _Exercise:
         if self._how["leaky"] and not on_everything:
             return None
         origins = self._validation.origins[:1]
-        return self._lesson(self._about["finalPath"], len(self._validation.filled), origins)
+        return self._lesson(self._final_path, len(self._validation.filled), origins)
 
     def preprocessing(self, outputs: Array) -> How:
         gain = self._gain(outputs)
         intervals = self._validation.intervals(self._path + gain * outputs)
-        return self._how | {"path": self._about["finalPath"], "gain": gain, "intervals": intervals}
+        return self._how | {"path": self._final_path, "gain": gain, "intervals": intervals}
 
     def _lesson(self, path: list[How], end: int, held_out: Array) -> Lesson:
         """Each window is decomposed by itself, so here windows are stored one after another."""

@@ -31,7 +31,7 @@ _BLOCK = 8192
 
 def prepare(spec: Spec) -> Split:
     training, test, details = prepare_fleet(spec)
-    training.about["baselines"] = _baselines(training)
+    training.fits["baselines"] = _baselines(training)
     return Split(training, test, details)
 
 
