@@ -72,10 +72,8 @@ def timed(action: Any, *arguments: Any) -> tuple[float, Any]:
 
 def draw(count: int, task: Task | None = None) -> list[Genes]:
     """Networks from the task's paper's space. Set SEED to draw others."""
-    rng, genes = (
-        Random(os.environ.get("SEED", "benchmark")),
-        (task or Rul()).space("paper", Shape()),
-    )
+    rng = Random(os.environ.get("SEED", "benchmark"))
+    genes = (task or Rul()).space("paper", Shape())
     return [{name: rng.choice(values) for name, values in genes.items()} for _ in range(count)]
 
 

@@ -1,5 +1,6 @@
 """The files that are generated from the models and the chart. `make generate` rewrites them."""
 
+import json
 import re
 
 import yaml
@@ -58,11 +59,19 @@ def _rows(schema, prefix=""):
         default = (
             "required" if name in schema.get("required", ()) and "default" not in field else ""
         )
-        default = default if isinstance(field.get("default", {}), dict) else f"`{field['default']}`"
+        default = (
+            default
+            if isinstance(field.get("default", {}), dict)
+            else f"`{_plain(field['default'])}`"
+        )
         yield f"| `{prefix}{name}` | {_type(field)} | {default} | {field.get('description', '')} |"
         inner = field.get("items", field)
         if "properties" in inner and not _gene(field) and name not in _NOT_EXPANDED:
             yield from _rows(inner, f"{prefix}{name}.")
+
+
+def _plain(value):
+    return json.dumps(value).replace('"', "")
 
 
 def _gene(field):
@@ -74,7 +83,8 @@ def _type(field):
         return f"gene: {_type(gene)}"
     if "enum" in field:
         return ", ".join(f"`{value}`" for value in field["enum"])
-    kind = field.get("type", "integer or string")
+    if not (kind := field.get("type")):
+        return "integer or string" if "x-kubernetes-int-or-string" in field else "see the meaning"
     if "minimum" in field:
         kind += f" {'above' if field.get('exclusiveMinimum') else 'from'} {field['minimum']}"
     return kind + (f" to {field['maximum']}" if "maximum" in field else "")

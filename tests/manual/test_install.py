@@ -30,16 +30,9 @@ def test_an_example_of_each_task_runs_once_the_extra_that_the_cli_names_is_there
         run(UV, "build", "--wheel", "--out-dir", tmp_path, cwd=tmp_path / "source")
         origin = next(tmp_path.glob("*.whl")).as_uri()
     else:
+        git = ("git", "-c", "user.name=test", "-c", "user.email=test@localhost")
         for command in (["init"], ["add", "."], ["commit", "--message=all"]):
-            run(
-                "git",
-                "-c",
-                "user.name=test",
-                "-c",
-                "user.email=test@localhost",
-                *command,
-                cwd=tmp_path / "source",
-            )
+            run(*git, *command, cwd=tmp_path / "source")
         origin = f"git+{(tmp_path / 'source').as_uri()}"
     run(UV, "venv", "--python", sys.executable, environment := tmp_path / "environment")
 

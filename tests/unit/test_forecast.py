@@ -200,6 +200,13 @@ def test_without_dates_the_season_is_found_in_the_values(tmp_path):
     )
 
 
+def test_a_given_period_is_used_or_refused(tmp_path):
+    path = written(monthly(), tmp_path)
+    assert prepared(path, forecast=TASK | {"period": 5}).details["Seasons"] == "5, 12 steps"
+    with pytest.raises(UserError, match=r"too short to show forecast.period"):
+        prepared(path, forecast=TASK | {"period": 60})
+
+
 def test_readings_are_binned_into_weekly_medians(tmp_path):
     frame = monthly(7 * 60, "D").sample(frac=0.9, random_state=0)
     split = prepared(

@@ -4,6 +4,7 @@ It runs this package's code on the folder's numbers, never the folder's own scri
 """
 
 import json
+import signal
 import sys
 from pathlib import Path
 
@@ -21,13 +22,10 @@ def main(folder: Path, uri: str, spec: Spec, every: bool) -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # a reader such as `head` may stop early
+    folder, uri, spec, *every = sys.argv[1:]
     try:
-        main(
-            Path(sys.argv[1]),
-            sys.argv[2],
-            Spec.model_validate_json(sys.argv[3]),
-            bool(sys.argv[4:]),
-        )
+        main(Path(folder), uri, Spec.model_validate_json(spec), bool(every))
     except (UserError, StoreError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

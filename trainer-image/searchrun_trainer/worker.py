@@ -39,10 +39,8 @@ class Worker:
         store = self._open_store()
         waiting = [r for r in reversed(assignment.requests) if not store.has(r.result_key)]
         running: dict[int, Attempt] = {}
-        succeeded, at_once = (
-            True,
-            TRIALS_ON_A_GPU if assignment.gpus and not assignment.custom else 1,
-        )
+        at_once = TRIALS_ON_A_GPU if assignment.gpus and not assignment.custom else 1
+        succeeded = True
         while waiting or running:
             while waiting and len(running) < at_once:
                 handler = self._find_handler(request := waiting.pop(), assignment.custom)

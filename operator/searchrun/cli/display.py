@@ -24,10 +24,8 @@ def follow(statuses: Iterable[Status]) -> Status:
         for status in statuses:
             if status.data and not shown.data:
                 console.print(status.data)
-            if (status.phase, status.progress) != (
-                shown.phase,
-                shown.progress,
-            ) and not status.ended:
+            moved = (status.phase, status.progress) != (shown.phase, shown.progress)
+            if moved and not status.ended:
                 console.print(_describe(status))
             live.update(Text(_describe(shown := status)))
     return shown

@@ -64,9 +64,8 @@ def run(
         print(f"Next: searchrun export {resource.metadata.name} --store {store} --out model")
     if status.phase == "Failed":
         print(f"error: {status.reason}", file=sys.stderr)
-        raise typer.Exit(
-            2 if status.conditions[0].reason in (BAD_DATA, "EmptySpace", "NoSuchRun") else 1
-        )
+        wrong_input = status.conditions[0].reason in (BAD_DATA, "EmptySpace", "NoSuchRun")
+        raise typer.Exit(2 if wrong_input else 1)
 
 
 @app.command()

@@ -1,7 +1,7 @@
 """From a table of readings, and its events, to a fleet of lives."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -56,11 +56,8 @@ def read_readings(
     table = read_table(title, files, data, named, labels=[task.unit or "unit"])
     if not (time := find_time_columns(table, task.time, "rul.time")):
         raise UserError(f"{title}: name the time's column in rul.time; it has {table.listing}")
-    unit = (
-        table.find(task.unit or "unit", "rul.unit")
-        if task.unit or "unit" in table.columns
-        else None
-    )
+    has_unit = task.unit or "unit" in table.columns
+    unit = table.find(task.unit or "unit", "rul.unit") if has_unit else None
     table = pivoted(table, keys := [*filter(None, [unit]), *time])
     if unit:
         units, names = table.text(unit)
@@ -193,13 +190,7 @@ def _resampled(fleet: Fleet, starts: Array, data: Data) -> Fleet:
     begins[[life.rows.start for life in fleet.lives]] = True
     bins, lasts = np.cumsum(begins) - 1, np.r_[begins[1:], True]
     lives = tuple(
-        Life(
-            life.unit,
-            slice(int(bins[life.rows][0]), int(bins[life.rows][-1]) + 1),
-            life.ending,
-            life.born,
-            life.end,
-        )
+        replace(life, rows=slice(int(bins[life.rows][0]), int(bins[life.rows][-1]) + 1))
         for life in fleet.lives
     )
     signals = np.column_stack(
@@ -218,7 +209,7 @@ def _with_target(fleet: Fleet) -> Fleet:
         ends = pd.Series(fleet.time[life.rows] + fleet.target[life.rows]).dropna()
         if len(ends):
             ending: Ending = "labelled" if fleet.target[life.rows.stop - 1] else "failure"
-            lives.append(Life(life.unit, life.rows, ending, life.born, float(ends.iloc[-1])))
+            lives.append(replace(life, ending=ending, end=float(ends.iloc[-1])))
         else:
-            lives.append(Life(life.unit, life.rows, "running", life.born, life.end))
-    return Fleet(fleet.names, fleet.signals, fleet.time, tuple(lives), fleet.target)
+            lives.append(replace(life, ending="running"))
+    return replace(fleet, lives=tuple(lives))

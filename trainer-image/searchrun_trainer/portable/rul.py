@@ -34,9 +34,8 @@ def channels(how: How, scaled: Array, age: Array) -> Array:
     """What windows are cut from: each row is the mean of the latest `spacing` rows."""
     if regimes := how["regimes"]:
         found = find_regimes(regimes, scaled)
-        scaled = (scaled - np.array(regimes["center"], "f")[found]) * np.array(
-            regimes["gain"], "f"
-        )[found]
+        center, gain = (np.array(regimes[part], np.float32) for part in ("center", "gain"))
+        scaled = (scaled - center[found]) * gain[found]
     if how["age"]:
         scaled = np.column_stack([scaled, age.astype(np.float32) / how["life"] - 0.5])
     if (spacing := how["spacing"]) == 1:
@@ -116,9 +115,8 @@ def predict_latest(
     for unit in dict.fromkeys(units.tolist()):
         rows = np.flatnonzero(units == unit)
         rows = rows[time[rows].argsort()]
-        age = (time[rows] - (0 if how["ageIsTime"] else time[rows[0]])) / (
-            DAY if how["dated"] else 1
-        )
+        born = 0 if how["ageIsTime"] else time[rows[0]]
+        age = (time[rows] - born) / (DAY if how["dated"] else 1)
         (answer,) = predict(how, network, readings[rows], age, np.array([len(rows) - 1]))
         answers.append([unit, time[rows[-1]], *answer])
     return answers

@@ -1,6 +1,5 @@
 """Forecasting, from a series to a model's test error."""
 
-from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -12,20 +11,18 @@ from searchrun.api.spec import Spec
 from searchrun.api.task import Shape
 from searchrun_trainer.data.dataset import Array, Dataset, How
 from searchrun_trainer.data.decomposition import COMPONENTS, decompose, decomposition_matrix
-from searchrun_trainer.data.series import Readings, find_periods, read_readings, regularise
+from searchrun_trainer.data.series import find_periods, read_readings, regularise
+from searchrun_trainer.data.stretches import describe, find_stretches, time_of
 from searchrun_trainer.data.windows import Fold, Lesson, Windows
 from searchrun_trainer.models.forecasters import CONSTANT, Forecasters, targets, thinned, trends
 from searchrun_trainer.portable import forecast as portable
-from searchrun_trainer.portable.predict import write_time
 from searchrun_trainer.tasks.base import Split
 from searchrun_trainer.tasks.scored import Scored, interval_ends
 
 HEADER = portable.HEADER
 
 _MOST_TRAINING, _MOST_VALIDATION = 8_000, 8_000
-_FEWEST_VALUES = 20
 _LONGEST_DECOMPOSED = 170
-_LONGEST_LEAKY = 20_000
 _EVIDENCE = 9  # a correction counts half once validation shows it at three standard errors
 
 
@@ -36,10 +33,12 @@ def prepare(spec: Spec) -> Split:
     readings = read_readings(spec.data.uri, spec.data, task)
     calendar, series = regularise(readings)
     leaky = paper and not task.leak_free
-    training, known = _stretches(readings, series, task, leaky)
+    training, known = find_stretches(readings, series, task, leaky)
     periods = find_periods(
         calendar, readings.dated, portable.fill(series[:training])[:, 0], task.period
     )
+    if task.period and round(task.period, 4) not in periods:
+        raise UserError(f"{readings.title} is too short to show forecast.period; give more")
     how: How = {
         "task": "forecast",
         "time": readings.time_columns,
@@ -80,33 +79,7 @@ def prepare(spec: Spec) -> Split:
     }
     tested_from = training if leaky else known
     test = Dataset({"series": series}, {"from": tested_from}) if tested_from < len(series) else None
-    return Split(dataset, test, _describe(readings, series, how, periods, training, known))
-
-
-def _stretches(readings: Readings, series: Array, task: Forecast, leaky: bool) -> tuple[int, int]:
-    """Where the training stretch ends, and where the validation stretch does."""
-    title, values = readings.title, series[:, 0]
-    known = len(values) - int(task.test_fraction * len(values))
-    training = known - int(task.validation_fraction * known)
-    if leaky:  # the paper judges candidates on the test stretch
-        training, known = known if known < len(values) else training, len(values)
-        if known > _LONGEST_LEAKY:
-            raise UserError(f"{title}: the paper's protocol takes at most {_LONGEST_LEAKY:,} steps")
-    needs = {"training": _FEWEST_VALUES + 2 * task.horizon, "validation": 4 + task.horizon}
-    for (name, needed), part in zip(
-        needs.items(), np.split(values[:known], [training]), strict=True
-    ):
-        if (count := np.count_nonzero(~np.isnan(part))) < needed:
-            raise UserError(
-                f"{title} is too short: its {name} stretch has {count} values, and needs {needed}; "
-                "give more, or lower forecast.horizon or testFraction"
-            )
-    if np.nanmin(values[:training]) == np.nanmax(values[:training]):
-        raise UserError(f"{title}: {readings.names[0]} is constant in the training stretch")
-    for name, column in zip(readings.names, series[:training].T, strict=True):
-        if np.isnan(column).all():
-            raise UserError(f"{title}: {name} has no value in the training stretch")
-    return training, known
+    return Split(dataset, test, describe(readings, series, how, periods, training, known))
 
 
 def _fit_scaling(training: Array, log: float) -> How:
@@ -246,7 +219,7 @@ def score(how: How, network: portable.Network, test: Dataset) -> Scored:
     parts = _leak(how, portable.fill(portable.scale(how, series)))
     predicted = portable.predict(how, network, series, 0, origins, parts)
     block = max(how["horizon"], round(len(origins) ** (1 / 3)))
-    labels = [_when(how, origin + 1) for origin in origins]
+    labels = [time_of(how, origin + 1) for origin in origins]
     return Scored(
         targets(series[:, 0], origins, how["horizon"]), predicted, origins // block, labels, 1
     )
@@ -276,31 +249,3 @@ def predict(
         return portable.predict_rows(how, network, readings.time, readings.values, every)
     except ValueError as error:
         raise UserError(f"{uri}: {error}") from None
-
-
-def _when(how: How, step: int) -> str:
-    return str(write_time(float(portable.times(how["calendar"], np.array(step))), how["dated"]))
-
-
-def _describe(
-    readings: Readings, series: Array, how: How, periods: list[float], training: int, known: int
-) -> dict[str, str]:
-    def stretch(start: int, stop: int) -> str:
-        return f"{stop - start:,} steps from {_when(how, start)}" if stop > start else "none"
-
-    step = how["calendar"]["step"]
-    length = f"{step:g} months" if how["calendar"]["months"] else str(timedelta(seconds=step))
-    validation, test = stretch(training, known), stretch(known, len(series))
-    trained = f"training {stretch(0, training)}"
-    judged = f"validation {validation}; test {test}"
-    if how["leaky"]:
-        judged = f"validation and test are, as in the paper, the same {validation}"
-    gaps = zip(readings.names, np.isnan(series).mean(axis=0), strict=True)
-    return {
-        "Summary": f"{readings.title}: {readings.names[0]}; {trained}; {judged}",
-        "Step": length.removesuffix(", 0:00:00") if how["dated"] else f"{step:g}",
-        "Seasons": f"{', '.join(f'{p:g}' for p in periods)} steps" if periods else "none found",
-        "Inputs": ", ".join(readings.names[1:]),
-        "Gaps": ", ".join(f"{name} {share:.1%}" for name, share in gaps if share),
-        "Scale": "logarithms" if how["log"] else "",
-    }

@@ -114,9 +114,8 @@ def _baselines(dataset: Dataset) -> dict[str, dict[str, Any]]:
     final = setting.final_lesson(on_everything=False)
     baselines = {}
     for name, fitted in (fit(final.folds[0].training) if final else folds[0][0]).items():
-        outputs = np.concatenate([portable.run_baseline(fits[name], x) for fits, x in folds])[
-            :, None
-        ]
+        by_fold = [portable.run_baseline(fits[name], x) for fits, x in folds]
+        outputs = np.concatenate(by_fold)[:, None]
         how = setting.preprocessing(outputs) | {"baseline": fitted}
         baselines[name] = {"how": how, "error": setting.error(outputs)}
     return baselines

@@ -98,13 +98,10 @@ class Loop:
         def train_batch(batch: Tensor, state: State) -> tuple[Tensor, State]:
             def gradient(part: Tensor) -> Tensor:
                 first, last, labels, shares, shifts = (array[batch, part] for array in batches)
-                weights, x = (
-                    unflatten(self._network, state.weights),
-                    self._gather(series, first, last),
-                )
-                errors = (
-                    self._forward(weights, x + shifts if shifts.shape != (1, 1) else x) - labels
-                )
+                weights = unflatten(self._network, state.weights)
+                x = self._gather(series, first, last)
+                x = x if self.lesson.jitter is None else x + shifts
+                errors = self._forward(weights, x) - labels
                 gradients = tf.gradients(errors, weights, grad_ys=2 * errors * shares)
                 return tf.concat([tf.reshape(g, [-1]) for g in gradients], 0)
 

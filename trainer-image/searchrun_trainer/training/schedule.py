@@ -54,23 +54,14 @@ class Schedule:
         folds = loop.lesson.folds
         largest = max(float(np.nanmax(np.abs(fold.training.labels))) for fold in folds)
         for epoch in range(len(reached.curve) + 1, until + 1):
-            states = tuple(
-                self._train(loop, s, fold, epoch) for fold, s in enumerate(reached.states)
-            )
-            outputs = np.concatenate(
-                [
-                    loop.predict(s.weights, fold.held_out)
-                    for s, fold in zip(states, folds, strict=True)
-                ]
-            )
+            states = tuple(self._train(loop, s, n, epoch) for n, s in enumerate(reached.states))
+            pairs = zip(states, folds, strict=True)
+            outputs = np.concatenate([loop.predict(s.weights, fold.held_out) for s, fold in pairs])
             if not (size := np.abs(outputs).mean()) < _DIVERGENCE * max(largest, 1):
                 message = f"its outputs averaged {size:.3g} after epoch {epoch}; lower learningRate"
                 raise AttemptError(DIVERGED, message)
-            yield (
-                reached := Checkpoint(
-                    states, (*reached.curve, self.exercise.error(outputs)), outputs
-                )
-            )
+            reached = Checkpoint(states, (*reached.curve, self.exercise.error(outputs)), outputs)
+            yield reached
 
     def train_afresh(self, loop: Loop) -> State:
         """All epochs on the loop's lesson, without validation."""
@@ -85,9 +76,8 @@ class Schedule:
 
     def _train(self, loop: Loop, state: State, fold: int, epoch: int) -> State:
         late = epoch > math.ceil(2 * self.training.full_epochs(self.genes) / 3)
-        rate = float(self.genes["learningRate"]) / (
-            10 if late and not loop.lesson.plain_adam else 1
-        )
+        slowing = 10 if late and not loop.lesson.plain_adam else 1
+        rate = float(self.genes["learningRate"]) / slowing
         rng, windows = self._randomness(epoch), loop.lesson.folds[fold].training
         shuffled = windows[rng.permutation(len(windows))]
         return loop.train_epoch(state, shuffled, int(self.genes["batchSize"]), rate, rng)

@@ -14,10 +14,8 @@ def pivoted(table: Table, keys: list[str]) -> Table:
     """A row for each file and each value of the `keys`: the time, and the unit if there is one."""
     if not (pivot := table.data.pivot):
         return table
-    tag, value = (
-        table.find(pivot.tag, "data.pivot.tag"),
-        table.find(pivot.value, "data.pivot.value"),
-    )
+    tag = table.find(pivot.tag, "data.pivot.tag")
+    value = table.find(pivot.value, "data.pivot.value")
     tags, names = table.text(tag)
     table.refuse(tags < 0, tag, "leaves its value without a tag")
     frame = pd.DataFrame(
