@@ -20,3 +20,5 @@ def use_device(gpus: int) -> None:
         tf.config.experimental.set_memory_growth(device, True)  # trials share the GPU
     # TensorFloat-32 keeps three digits, too few for a convolution by way of the DFT.
     tf.config.experimental.enable_tensor_float_32_execution(False)
+    # Rewriting these graphs takes a tenth of a short trial, and makes no step faster.
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})

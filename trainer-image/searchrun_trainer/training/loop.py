@@ -34,8 +34,8 @@ class Loop:
     def __init__(self, network: Network, lesson: Lesson, compiled: bool = True) -> None:
         """`compiled` is by XLA; otherwise TensorFlow's own executor runs the graph."""
         self._network, self.lesson = network, lesson
-        self._train = tf.function(self._train_batches, jit_compile=compiled, autograph=False)
-        self._predict = tf.function(self._predict_batches, jit_compile=compiled, autograph=False)
+        self._train = _as_graph(self._train_batches, compiled)
+        self._predict = _as_graph(self._predict_batches, compiled)
         shared = tf.experimental.dlpack.from_dlpack(aligned(lesson.series).__dlpack__())
         self._series = tf.identity(shared)  # moves it to the GPU, if there is one
         self._offsets = lesson.spacing * np.arange(1 - network.window, 1, dtype=np.int32)[:, None]
@@ -119,6 +119,13 @@ class Loop:
             (first, last),
             fn_output_signature=tf.float32,
         )
+
+
+def _as_graph(function: Callable[..., Tensor], compiled: bool) -> Callable[..., Tensor]:
+    graph: Callable[..., Tensor] = tf.function(function, jit_compile=compiled, autograph=False)
+    # These operations are too small to repay being scheduled side by side.
+    in_order = tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR")
+    return graph if compiled else in_order(graph)
 
 
 def _sum(term: Callable[[Tensor], Tensor], count: int, like: Tensor) -> Tensor:
