@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support import cmapss_table, manifest, run_file, searchrun, status_of
+from tests.support import SEARCHRUN, cmapss_table, manifest, run_file, searchrun, status_of
 
 SEARCH = {
     "search": {"population": 2, "generations": 0},
@@ -157,3 +157,9 @@ def test_refit_trains_the_same_genes_on_all_of_todays_data(series, tmp_path):
     card = json.loads((tmp_path / "new/card.json").read_text())
     assert (card["genes"], "tested" in card) == (series.status["best"]["genes"], False)
     assert table_of(searchrun("predict", tmp_path / "new", today)).forecast.between(97, 103).all()
+
+
+def test_predict_ends_quietly_when_its_reader_does(series):
+    command = f"{SEARCHRUN} predict model load.csv --all | head -1"
+    done = subprocess.run(command, shell=True, cwd=series.folder, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("time,step,forecast,lower,upper\n", "")
