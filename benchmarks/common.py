@@ -34,7 +34,8 @@ class Bench:
         device = "a GPU" if self.gpus else "no GPU"
         libraries = f"TensorFlow {version('tensorflow')}, Keras {version('keras')}"
         vectors = " with AVX-512" if "avx512f" in info else ""
-        return f"{len(CORES)} cores of {model[0]}{vectors}, {device}; {libraries}"
+        cores = f"{len(CORES)} cores" if CORES[1:] else "1 core"
+        return f"{cores} of {model[0]}{vectors}, {device}; {libraries}"
 
     def contend(self, contender: str, cases: list[Any], cores: int = 1, **environment: str) -> Any:
         """Run one of `benchmarks.contenders` in a process of its own, held to `cores`."""

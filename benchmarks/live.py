@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-from statistics import geometric_mean
 from typing import Any
 
 from benchmarks.common import Bench, pinned, scratch, table, timed
@@ -40,37 +39,42 @@ def resource(seed: int, generations: int = 0) -> dict[str, Any]:
 
 
 def peer_results(seed: int) -> list[list[float]]:
-    """Each trial's error, size and time. They are kept in `.benchmarks`; delete it to run anew."""
+    """Each trial's error and size, and the seconds and CPU seconds until its end.
+
+    They are kept in `.benchmarks`; delete it to run anew.
+    """
     if not (path := ROOT / f".benchmarks/optuna-{seed}.json").exists():
         path.parent.mkdir(exist_ok=True)
         arguments = [json.dumps(resource(seed)["spec"]), str(PEER_SECONDS), str(path)]
         command = [sys.executable, "-m", "benchmarks.optuna_peer", *arguments]
-        subprocess.run(command, env=os.environ | thread_variables(1), check=True, cwd=ROOT)
+        with pinned(1):
+            subprocess.run(command, env=os.environ | thread_variables(1), check=True, cwd=ROOT)
     return json.loads(path.read_text())
 
 
+def _catch_up(seed: int, theirs: list[list[float]]) -> tuple[int, float, float, float]:
+    """The first of `GENERATIONS` with the peer's hypervolume, or else the last; both hypervolumes
+    there; and the seconds that the peer took to reach ours, or all its time."""
+    with scratch() as folder:
+        for generations in GENERATIONS:
+            ours = status_of(run_file(folder, resource(seed, generations)))["hypervolume"]
+            reference = open_run("example", folder / "store").story.plan.reference
+            points = [(error, size) for error, size, *_ in theirs]
+            if ours >= (goal := hypervolume(points, reference)):
+                return generations, ours, goal, PEER_SECONDS
+    passed = next(n for n in range(len(theirs)) if hypervolume(points[: n + 1], reference) >= ours)
+    return generations, ours, goal, theirs[passed][2]
+
+
 def race(bench: Bench) -> str:
-    rows, leads = [], []
+    rows = []
     for seed in range(3):
-        theirs = peer_results(seed)
-        with pinned(1), scratch() as folder:
-            seconds = 0.0
-            for (
-                generations
-            ) in GENERATIONS:  # each goes on from the last, and pays for its finishing
-                more, done = timed(run_file, folder, resource(seed, generations))
-                status, seconds = status_of(done), seconds + more
-                reference = open_run("example", folder / "store").story.plan.reference
-                goal = hypervolume([(error, size) for error, size, _ in theirs], reference)
-                if reached := status["hypervolume"] >= goal:
-                    break
-            with scratch() as fresh:
-                seconds = timed(run_file, fresh, resource(seed, generations))[0]
-        leads += [PEER_SECONDS / seconds] if reached else []
-        ours = [generations, f"{status['hypervolume']:.4f}", seconds]
-        rows.append(
-            [seed, len(theirs), f"{goal:.4f}", *ours, leads[-1] if reached else "not reached"]
-        )
-    header = ["Seed", "Optuna's trials", "Its hypervolume", "Generations", "Hypervolume", "Seconds"]
-    mean = f"\n\nGeometric mean: **{geometric_mean(leads):.1f}**." if len(leads) == 3 else ""
-    return table([*header, "Times sooner"], rows) + mean
+        generations, ours, goal, peer_seconds = _catch_up(seed, theirs := peer_results(seed))
+        with pinned(1), scratch() as fresh:
+            seconds = timed(run_file, fresh, resource(seed, generations))[0]
+        lead = f"{peer_seconds / seconds:.1f}"
+        lead = lead if ours >= goal else f"not reached; {lead} to its own"
+        peer = [len(theirs), f"{theirs[-1][3] / theirs[-1][2]:.0%}", f"{goal:.4f}"]
+        rows.append([seed, *peer, generations, f"{ours:.4f}", seconds, lead])
+    header = ["Seed", "Optuna's trials", "Its use of the core", "Its hypervolume", "Generations"]
+    return table([*header, "Hypervolume", "Seconds", "Times sooner"], rows)

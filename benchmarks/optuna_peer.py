@@ -1,7 +1,7 @@
 """Optuna's NSGA-II over `keras.fit`: `python -m benchmarks.optuna_peer SPEC SECONDS OUT`.
 
-It gets SearchRun's data, preprocessing, space, networks and schedule. Its clock is its own CPU
-time, so neither importing, preparing nor waiting counts against it.
+It gets SearchRun's data, preprocessing, space, networks and schedule. Its clock starts once it has
+imported and prepared.
 """
 
 import json
@@ -53,12 +53,12 @@ space = spec.task.space(spec.preset, Shape(**dataset.about["shape"])) | spec.sea
 optuna.logging.set_verbosity(optuna.logging.WARNING)
 sampler = optuna.samplers.NSGAIISampler(population_size=spec.search.population, seed=spec.seed)
 study = optuna.create_study(directions=["minimize"] * 2, sampler=sampler)
-started, results = time.process_time(), {}
-while time.process_time() - started < budget:
+started, cpu, results = time.perf_counter(), time.process_time(), {}
+while time.perf_counter() - started < budget:
     trial = study.ask()
     genes = {name: trial.suggest_categorical(name, values) for name, values in space.items()}
     if (key := json.dumps(genes)) not in results:  # Optuna itself would train a repeat again
-        results[key] = (*train(genes), time.process_time() - started)
+        results[key] = (*train(genes), time.perf_counter() - started, time.process_time() - cpu)
         print(*results[key], flush=True)
     study.tell(trial, results[key][:2])
 Path(sys.argv[3]).write_text(json.dumps([r for r in results.values() if r[2] <= budget]))

@@ -3,7 +3,7 @@
 import base64
 import multiprocessing
 from collections.abc import Callable, Iterator
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from functools import partial
 from itertools import cycle, product
 from statistics import median
@@ -49,6 +49,8 @@ def _methods(grid: grids.Grid) -> dict[str, Method]:
 
 def _replay(name: str, seed: int) -> dict[str, list[tuple[float, ...]]]:
     grid = grids.load(name)
+    if seed % 2:  # so that one training seed's luck does not run through all the searches
+        grid = replace(grid, curves=grid.curves[:, ::-1])
     stops = {"`extrapolated`": (10,), "`score`": (10,)}  # needed for the paper's table alone
     return {
         method: [astuple(stop) for stop in search(grid, seed, stops.get(method, STOPS))]
