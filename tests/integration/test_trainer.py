@@ -1,9 +1,11 @@
 """The trainer as a process, with real TensorFlow."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -57,6 +59,35 @@ def test_the_rate_drops_after_20_of_30_epochs(trainer):
 def test_another_seed_trains_differently(trainer):
     first, second = trainer.run(*(trainer.request(GENES, 1, seed=seed) for seed in (0, 1)))
     assert first.curve != second.curve
+
+
+def test_a_trial_that_finds_its_graphs_traced_gives_what_it_gives_in_a_new_fork(trainer):
+    first = GENES | {"steps": 10}
+    second = first | {"window": 60, "jitter": 0, "batchSize": 32}
+    (alone,) = trainer.run(trainer.request(second, 2, seed=5))
+    trainer.run(trainer.request(first, 0, seed=6), trainer.request(first, 2, seed=5))
+    forks = children(trainer.pid)
+    (shared,) = trainer.run(trainer.request(second, 2, seed=5))
+    assert (shared.curve, shared.score) == (alone.curve, alone.score)
+    assert children(trainer.pid) == forks != []
+
+
+def test_a_fork_that_has_grown_or_was_killed_while_idle_is_replaced(trainer):
+    large = {"layers": 8, "filters": 25, "dense": 150, "window": 300, "batchSize": 512}
+    trainer.run(trainer.request(GENES | large, 1))
+    assert not children(trainer.pid)
+    trainer.run(trainer.request(GENES, 0))
+    (idle,) = children(trainer.pid)
+    os.kill(idle, signal.SIGKILL)
+    eventually(lambda: "zombie" in Path(f"/proc/{idle}/status").read_text())
+    assert len(trainer.run(trainer.request(GENES, 1))[0].curve) == 1
+
+
+def test_a_failure_keeps_its_own_log_only(trainer):
+    requests = trainer.request(GENES, 2), trainer.request(GENES | {"learningRate": 1e30}, 9)
+    assert re.findall("training from .*", trainer.run(*requests)[1].log) == [
+        "training from epoch 0 to 9"
+    ]
 
 
 def test_the_curve_is_stored_while_a_trial_trains_and_a_killed_trial_costs_only_itself(trainer):

@@ -1,7 +1,8 @@
-"""Carries out assignments, each request in a forked process of its own.
+"""Carries out assignments, in forked processes.
 
 The worker imports TensorFlow and loads the data once, and never starts TensorFlow's runtime, so
-a fork is safe and takes milliseconds. Whatever a request compiles, leaks or breaks ends with it.
+a fork is safe and takes milliseconds. Whatever a fork compiles, leaks or breaks ends with it.
+Small networks take longer to trace than to train, so a fork stays for a run's next trial.
 """
 
 import os
@@ -20,7 +21,7 @@ from searchrun.api.work import (
     TrialRequest,
 )
 from searchrun.store.base import Store
-from searchrun_trainer.attempt import Attempt, Handler
+from searchrun_trainer.fork import Fork, Handler
 from searchrun_trainer.version import trainer_version
 
 TRIALS_ON_A_GPU = 4  # these networks are far too small to fill a GPU one at a time
@@ -32,57 +33,77 @@ class Worker:
         self._open_store = open_store  # called anew in each process: connections cannot be shared
         self._lifeline = lifeline
         self._load = lru_cache(maxsize=1)(partial(_load, open_store))
+        self._idle: list[Fork] = []
         trainer_version()  # of the code that is loaded, whatever happens to its files later
 
     def run(self, assignment: Assignment) -> bool:
         """Leave a result for every request that has none, and say whether those succeeded."""
         store = self._open_store()
         waiting = [r for r in reversed(assignment.requests) if not store.has(r.result_key)]
-        running: dict[int, Attempt] = {}
+        running: list[Fork] = []
         at_once = TRIALS_ON_A_GPU if assignment.gpus and not assignment.custom else 1
         succeeded = True
         while waiting or running:
             while waiting and len(running) < at_once:
-                handler = self._find_handler(request := waiting.pop(), assignment.custom)
-                attempt = Attempt(assignment.run, request, handler, self._open_store)
-                running[attempt.process.sentinel] = attempt
-            ready = wait([*running, *self._lifeline], timeout=1)
-            for attempt in running.values():
-                attempt.echo()
-            if not running.keys() >= set(ready):
-                for attempt in running.values():
-                    attempt.process.kill()
+                running.append(self._find_fork(request := waiting.pop(), assignment.custom))
+                running[-1].attempt(assignment.run, request)
+            ready = wait([*(fork.pipe for fork in running), *self._lifeline], timeout=1)
+            for fork in running:
+                fork.echo()
+            if any(line in ready for line in self._lifeline):
+                for fork in running:
+                    fork.end()
                 return False
-            for sentinel in running.keys() & ready:
-                succeeded &= running.pop(sentinel).reap()
+            for fork in [fork for fork in running if fork.pipe in ready]:
+                succeeded &= fork.collect()
+                running.remove(fork)
+                self._idle.append(fork)
         return succeeded
+
+    def _find_fork(self, request: Request, custom: Spec | None) -> Fork:
+        while self._idle:
+            fork = self._idle.pop()
+            if fork.process.is_alive() and _are_siblings(fork.request, request):
+                return fork
+            fork.end()
+        return Fork(self._find_handler(request, custom), self._open_store)
 
     def _find_handler(self, request: Request, custom: Spec | None) -> Handler:
         """Import and load what the request needs, and no more: preparing needs no TensorFlow."""
         if custom:
             from searchrun_trainer.custom.requests import carry_out
 
-            return partial(carry_out, request, custom)
+            return lambda request, store: carry_out(request, custom, store)
         # Set, not defaulted: with oneDNN the score's last digits differ.
         os.environ.update(KERAS_BACKEND="tensorflow", TF_ENABLE_ONEDNN_OPTS="0")
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
         if isinstance(request, PrepareRequest):
             from searchrun_trainer.prepare import prepare
 
-            return partial(prepare, request)
+            return prepare
         if request.training.trainer != trainer_version():
-            return lambda _: Problem(
+            return lambda *_: Problem(
                 reason=TRAINER_CHANGED,
                 message="the trainer's code or libraries have changed since the run began; "
                 "restore them, or start a run under another name",
             )
+        dataset = self._load(request.training.data)
         if isinstance(request, TrialRequest):
             from searchrun_trainer.trial import run_trial
 
-            return partial(run_trial, request, self._load(request.training.data))
+            return lambda request, store: run_trial(request, dataset, store)
         from searchrun_trainer.finish import finish
 
-        return partial(finish, request, self._load(request.training.data))
+        return lambda request, store: finish(request, dataset, store)
+
+
+def _are_siblings(first: Request, second: Request) -> bool:
+    """Trials with the same handler, data and device."""
+    return (
+        isinstance(first, TrialRequest)
+        and isinstance(second, TrialRequest)
+        and first.training == second.training
+    )
 
 
 def _load(open_store: Callable[[], Store], fingerprint: str) -> Any:

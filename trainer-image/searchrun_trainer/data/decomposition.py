@@ -4,19 +4,24 @@ Both methods are linear in the series, so applied once to the identity they beco
 which any window is decomposed from its own past by one product.
 """
 
+from functools import cache
+from typing import Any
+
 import numpy as np
-from statsmodels.nonparametric.smoothers_lowess import lowess
-from statsmodels.tsa.seasonal import STL
 
 from searchrun.api.genes import Genes
 from searchrun_trainer.data.dataset import Array
 
 COMPONENTS = ("trend", "seasonal", "remainder")
 _CYCLES = 3
+_GENES = ("decomposition", "period", "loFrac", "loDelta")
 
 
 def decompose(values: Array, genes: Genes) -> Array:
     """As (step, component)."""
+    from statsmodels.nonparametric.smoothers_lowess import lowess
+    from statsmodels.tsa.seasonal import STL
+
     period, share, length = int(genes["period"]), float(genes["loFrac"]), len(values)
     if genes["decomposition"] == "stl":
         span = max(period + 1, round(share * length)) | 1
@@ -40,5 +45,10 @@ def decomposition_matrix(genes: Genes) -> Array:
     window = int(genes["window"])
     if "period" not in genes:
         return np.eye(window)[None]
-    identity = np.eye(max(window, _CYCLES * int(genes["period"])))
-    return np.array([decompose(impulse, genes)[-window:] for impulse in identity]).T
+    length = max(window, _CYCLES * int(genes["period"]))
+    return _impulse_responses(length, **{name: genes[name] for name in _GENES})[:, -window:]
+
+
+@cache
+def _impulse_responses(length: int, **genes: Any) -> Array:
+    return np.array([decompose(impulse, genes) for impulse in np.eye(length)]).T

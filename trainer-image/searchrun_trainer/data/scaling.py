@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.cluster import KMeans
 
 from searchrun_trainer.data.dataset import Array, How
 from searchrun_trainer.data.fleet import Fleet, Life
@@ -42,6 +41,8 @@ def fit_scaling(sample: Array, low: Array, high: Array, by_range: bool) -> How:
 
 def fit_regimes(scaled: Array, columns: list[int]) -> How | None:
     """The fewest clusters that account for the conditions, if the other signals move with them."""
+    from sklearn.cluster import KMeans
+
     others = np.setdiff1d(np.arange(scaled.shape[1]), columns)
     if not columns or not len(others):
         return None

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from statsmodels.tsa.holtwinters import ExponentialSmoothing
 
 from searchrun_trainer.data.dataset import Array, How
 from searchrun_trainer.portable.forecast import fill, follow_path, regressors
@@ -160,6 +159,8 @@ class Forecasters:
 
     def _smooth(self) -> Fitted:
         """Additive Holt-Winters, with the season that has the least AIC, or none."""
+        from statsmodels.tsa.holtwinters import ExponentialSmoothing
+
         values = self._filled[-_SMOOTHED_STEPS:, 0]
         seasons = [
             s for s in self._seasons if s <= _LONGEST_SMOOTHED_SEASON and 2 * s + 10 < len(values)

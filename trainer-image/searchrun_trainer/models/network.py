@@ -88,10 +88,9 @@ def _by_unfolding(
         x = ops.reshape(x, (branches, length, batch, -1))
         outputs.append(_flatten(x))
         if layer.pool > 1:
-            x = ops.pad(x, ((0, 0), (0, length % 2), (0, 0), (0, 0)))
+            x = ops.pad(x, ((0, 0), (0, 1), (0, 0), (0, 0))) if length % 2 else x
             length = -(-length // 2)
-            pairs = ops.reshape(x, (branches, length, 2, batch, -1))
-            x = ops.where(pairs[:, :, 0] >= pairs[:, :, 1], pairs[:, :, 0], pairs[:, :, 1])
+            x = ops.maximum(*ops.unstack(ops.reshape(x, (branches, length, 2, batch, -1)), axis=2))
     return outputs, _flatten(x)
 
 

@@ -6,13 +6,14 @@ Each is turned into plain numbers, which `portable.rul.run_baseline` evaluates.
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingRegressor
-from sklearn.linear_model import Ridge
 
 from searchrun_trainer.data.dataset import Array, How
 
 
 def fit_baselines(summaries: Array, labels: Array) -> dict[str, How]:
+    from sklearn.ensemble import HistGradientBoostingRegressor
+    from sklearn.linear_model import Ridge
+
     labels = labels.astype(np.float64)
     constant = {"intercept": labels.mean(), "weights": [0] * summaries.shape[1], "trees": []}
     deviation = np.maximum(summaries.std(axis=0), 1e-6)

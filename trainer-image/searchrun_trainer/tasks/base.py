@@ -55,5 +55,6 @@ class Task(Protocol):
 
 
 def task_named(name: str) -> Task:
-    """Imported on demand: each task needs slow libraries that the other does not."""
+    """A task imports scikit-learn and statsmodels only where it fits: predicting would otherwise
+    spend half its time importing them."""
     return cast(Task, import_module(f"searchrun_trainer.tasks.{name}"))

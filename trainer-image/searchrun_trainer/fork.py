@@ -1,0 +1,143 @@
+"""A forked process that attempts requests, one at a time, each with its own log."""
+
+import gc
+import multiprocessing
+import os
+import sys
+import tempfile
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from searchrun.api.base import UserError
+from searchrun.api.work import (
+    BAD_DATA,
+    CRASHED,
+    EXIT_STORE_UNAVAILABLE,
+    MAX_LOG,
+    STORE_UNAVAILABLE,
+    Outcome,
+    Problem,
+    Request,
+    Result,
+)
+from searchrun.store.base import BadRecordError, Store, StoreError
+from searchrun_trainer.failure import AttemptError, explain_death
+
+Handler = Callable[[Any, Store], Outcome]
+
+_MOST_GROWTH = 128 * 2**20
+_NOT_STORED = Problem(reason=STORE_UNAVAILABLE, message="the trainer could not store its result")
+
+
+class Fork:
+    """It ends after a failure, or once it has grown: TensorFlow never frees what it has traced."""
+
+    request: Request
+    """The latest."""
+    _run: str
+    _started: float
+    _log_start: int
+
+    def __init__(self, handler: Handler, open_store: Callable[[], Store]) -> None:
+        self._open_store = open_store
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 - closed by `end`
+        self._echoed = 0
+        self.pipe, far_end = multiprocessing.Pipe()
+        """Readable once the request has a result, or the process has ended."""
+        gc.freeze()  # or the child's collector would visit, and so copy, all of TensorFlow
+        self.process = multiprocessing.get_context("fork").Process(
+            target=self._serve, args=[handler, far_end]
+        )
+        with far_end:
+            self.process.start()
+
+    def attempt(self, run: str, request: Request) -> None:
+        self._begin(run, request)
+        with suppress(ConnectionError):  # `collect` reports a dead process
+            self.pipe.send((run, request))
+
+    def echo(self) -> None:
+        """Pass what it has logged since the last call on to this process's log."""
+        new = os.pread(self._log.fileno(), 2**20, self._echoed)
+        self._echoed += len(new)
+        for line in new.decode(errors="replace").splitlines():
+            print(f"{self.request.output}: {line}", file=sys.stderr)
+
+    def collect(self) -> bool:
+        """Whether the request succeeded. If the process died without a result, one is written."""
+        try:
+            self.pipe.recv()
+        except (EOFError, ConnectionError):
+            self.process.join()
+        self.echo()
+        code = self.process.exitcode
+        if code and not self._open_store().has(self.request.result_key):
+            self._report(_NOT_STORED if code == EXIT_STORE_UNAVAILABLE else explain_death(code))
+        return not code
+
+    def end(self) -> None:
+        self.process.kill()
+        self.process.join()
+        self.pipe.close()
+        self._log.close()
+
+    def _begin(self, run: str, request: Request) -> None:
+        self._run, self.request = run, request
+        self._started, self._log_start = time.perf_counter(), os.fstat(self._log.fileno()).st_size
+
+    def _serve(self, handler: Handler, pipe: Connection) -> None:
+        self.pipe.close()
+        gc.enable()
+        os.dup2(self._log.fileno(), sys.stderr.fileno())
+        limit = _own_memory() + _MOST_GROWTH
+        with suppress(EOFError, ConnectionError):  # the worker has gone
+            while True:
+                self._begin(*pipe.recv())
+                if (code := self._carry_out(handler)) or _own_memory() > limit:
+                    sys.exit(code)
+                pipe.send("ready")
+
+    def _carry_out(self, handler: Handler) -> int:
+        try:
+            outcome = handler(self.request, self._open_store())
+        except Exception as error:
+            outcome = _explain_error(error)
+        print(outcome if isinstance(outcome, Problem) else "done", file=sys.stderr)
+        try:
+            self._report(outcome)
+        except StoreError:
+            return EXIT_STORE_UNAVAILABLE
+        return isinstance(outcome, Problem)
+
+    def _report(self, outcome: Outcome) -> None:
+        if isinstance(outcome, Problem):
+            outcome = outcome.replace(log=self._read_log())
+        seconds = round(time.perf_counter() - self._started, 3)
+        result = Result(run=self._run, seconds=seconds, outcome=outcome)
+        self._open_store().write(self.request.result_key, result)
+
+    def _read_log(self) -> str:
+        start = max(self._log_start, os.fstat(self._log.fileno()).st_size - MAX_LOG)
+        return os.pread(self._log.fileno(), MAX_LOG, start).decode(errors="replace")
+
+
+def _own_memory() -> int:
+    """Resident bytes, without the libraries' files."""
+    _, resident, of_files, *_ = map(int, Path("/proc/self/statm").read_text().split())
+    return (resident - of_files) * os.sysconf("SC_PAGE_SIZE")
+
+
+def _explain_error(error: Exception) -> Problem:
+    if isinstance(error, AttemptError):
+        return error.problem
+    if isinstance(error, UserError):
+        return Problem(reason=BAD_DATA, message=str(error))
+    if isinstance(error, StoreError) and not isinstance(error, BadRecordError):
+        return Problem(reason=STORE_UNAVAILABLE, message=str(error))
+    traceback.print_exception(error)
+    return Problem(reason=CRASHED, message=f"{type(error).__name__}: {error}")
