@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,22 @@ from tests.testbed.operator import Operator, install_without_pods
 from tests.testbed.processes import Processes
 from tests.testbed.stores import Minio
 from tests.trainer import children
+
+_NAMED = "it --store .searchrun"
+COMMANDS = {
+    "`--help`": "--help",
+    "`validate`": "validate run.yaml",
+    "`run`, with every default": "run run.yaml",
+    "`run` again, with nothing left to do": "run run.yaml",
+    "`trials`": f"trials {_NAMED}",
+    "`report`": f"report {_NAMED}",
+    "`compare`": f"compare {_NAMED}",
+    "`export`": f"export {_NAMED} --out model",
+    "`predict`": "predict model data.csv",
+    "`refit`": "refit model data.csv --out again",
+    "`prune`": "prune --store .searchrun",
+    "`upload`": "upload data.csv",
+}
 
 
 def _series(path: Path) -> dict[str, Any]:
@@ -39,29 +56,19 @@ def _fleet(path: Path) -> dict[str, Any]:
     return {"rul": {}}
 
 
-def _measure(folder: Path, cluster: ControlPlane, write: Any) -> Iterator[tuple[str, float, Any]]:
-    task = write(folder / "data.csv")
-    (folder / "run.yaml").write_text(json.dumps(manifest("it", data={"uri": "data.csv"}, **task)))
-    named, servers = "it --store .searchrun", children()
-    commands = {
-        "`--help`": "--help",
-        "`validate`": "validate run.yaml",
-        "`run`, with every default": "run run.yaml",
-        "`run` again, with nothing left to do": "run run.yaml",
-        "`trials`": f"trials {named}",
-        "`report`": f"report {named}",
-        "`compare`": f"compare {named}",
-        "`export`": f"export {named} --out model",
-        "`predict`": "predict model data.csv",
-        "`refit`": "refit model data.csv --out again",
-        "`prune`": "prune --store .searchrun",
-        "`upload`": "upload data.csv",
-    }
-    for title, command in commands.items():
-        with watching(besides=servers) as samples:
-            options = {"cwd": folder, "env": cluster.environment, "check": True}
-            seconds = timed(lambda c=command, o=options: searchrun(*c.split(), **o))[0]
-        yield title, seconds, max(samples, default="")
+def _measure(cluster: ControlPlane, write: Any) -> Iterator[tuple[str, float, Any]]:
+    """Each command runs twice, in folders of their own: watching its memory slows it down."""
+    servers = children()
+    with scratch() as first, scratch() as second:
+        for folder in (first, second):
+            resource = manifest("it", data={"uri": "data.csv"}, **write(folder / "data.csv"))
+            (folder / "run.yaml").write_text(json.dumps(resource))
+        for title, command in COMMANDS.items():
+            call = partial(searchrun, *command.split(), env=cluster.environment, check=True)
+            seconds = timed(partial(call, cwd=first))[0]
+            with watching(besides=servers) as samples:
+                call(cwd=second)
+            yield title, seconds, max(samples, default="")
 
 
 def _first_job(cluster: ControlPlane, resource: dict[str, Any]) -> tuple[str, float, str]:
@@ -76,10 +83,10 @@ def _first_job(cluster: ControlPlane, resource: dict[str, Any]) -> tuple[str, fl
 def every_command(bench: Bench) -> str:
     genes = [{"name": f"gene{number}", "values": list(range(200))} for number in range(32)]
     largest = example("shell", custom={"genes": genes}, search={"population": 500})
-    with scratch() as folder, Processes(folder) as processes, scratch() as one, scratch() as other:
+    with scratch() as folder, Processes(folder) as processes:
         cluster = ControlPlane(processes, controllers=CONTROLLERS)
         settings = install_without_pods(cluster, Minio(processes))
-        small, large = list(_measure(one, cluster, _series)), list(_measure(other, cluster, _fleet))
+        small, large = list(_measure(cluster, _series)), list(_measure(cluster, _fleet))
         Operator(cluster, settings)
         _first_job(cluster, example("demo"))  # waits for the operator to watch
         small.append(_first_job(cluster, example("co2")))
