@@ -83,6 +83,12 @@ def test_a_fork_that_has_grown_or_was_killed_while_idle_is_replaced(trainer):
     assert len(trainer.run(trainer.request(GENES, 1))[0].curve) == 1
 
 
+def test_a_worker_that_crashes_does_not_wait_for_its_idle_fork():
+    code = "from searchrun_trainer.fork import Fork; idle = Fork(print, print); 1 / 0"
+    crashed = subprocess.run([sys.executable, "-c", code], timeout=60, capture_output=True)
+    assert b"ZeroDivisionError" in crashed.stderr
+
+
 def test_a_failure_keeps_its_own_log_only(trainer):
     requests = trainer.request(GENES, 2), trainer.request(GENES | {"learningRate": 1e30}, 9)
     assert re.findall("training from .*", trainer.run(*requests)[1].log) == [

@@ -20,6 +20,7 @@ from searchrun.api.work import (
     EXIT_STORE_UNAVAILABLE,
     MAX_LOG,
     STORE_UNAVAILABLE,
+    Assignment,
     Outcome,
     Problem,
     Request,
@@ -51,7 +52,7 @@ class Fork:
         """Readable once the request has a result, or the process has ended."""
         gc.freeze()  # or the child's collector would visit, and so copy, all of TensorFlow
         self.process = multiprocessing.get_context("fork").Process(
-            target=self._serve, args=[handler, far_end]
+            target=self._serve, args=[handler, far_end], daemon=True
         )
         with far_end:
             self.process.start()
@@ -59,7 +60,7 @@ class Fork:
     def attempt(self, run: str, request: Request) -> None:
         self._begin(run, request)
         with suppress(ConnectionError):  # `collect` reports a dead process
-            self.pipe.send((run, request))
+            self.pipe.send(Assignment(run=run, requests=(request,)).model_dump_json())
 
     def echo(self) -> None:
         """Pass what it has logged since the last call on to this process's log."""
@@ -97,7 +98,8 @@ class Fork:
         limit = _own_memory() + _MOST_GROWTH
         with suppress(EOFError, ConnectionError):  # the worker has gone
             while True:
-                self._begin(*pipe.recv())
+                assignment = Assignment.model_validate_json(pipe.recv())
+                self._begin(assignment.run, assignment.requests[0])
                 if (code := self._carry_out(handler)) or _own_memory() > limit:
                     sys.exit(code)
                 pipe.send("ready")
