@@ -61,10 +61,11 @@ def test_another_seed_trains_differently(trainer):
     assert first.curve != second.curve
 
 
-def test_a_trial_that_finds_its_graphs_traced_gives_what_it_gives_in_a_new_fork(trainer):
+@pytest.mark.parametrize("shapes", [{}, {"jitter": 0, "batchSize": 32}], ids=["same", "other"])
+def test_a_trial_that_finds_its_graphs_traced_gives_what_it_gives_in_a_new_fork(trainer, shapes):
     first = GENES | {"steps": 10}
-    second = first | {"window": 60, "jitter": 0, "batchSize": 32}
-    (alone,) = trainer.run(trainer.request(second, 2, seed=5))
+    second = first | {"window": 60} | shapes
+    _, alone = trainer.run(trainer.request(first, 0, seed=6), trainer.request(second, 2, seed=5))
     trainer.run(trainer.request(first, 0, seed=6), trainer.request(first, 2, seed=5))
     forks = children(trainer.pid)
     (shared,) = trainer.run(trainer.request(second, 2, seed=5))
