@@ -85,7 +85,8 @@ class Worker:
             return lambda *_: Problem(
                 reason=TRAINER_CHANGED,
                 message="the trainer's code or libraries have changed since the run began; "
-                "restore them, or start a run under another name",
+                "restore them, or start a run under another name, whose search.warmStart can name "
+                "this one",
             )
         dataset = self._load(request.training.data)
         if isinstance(request, TrialRequest):
