@@ -6,7 +6,7 @@ from typing import Any
 
 from benchmarks.common import Bench, scratch, table, timed
 from searchrun.api.records import Story
-from searchrun.api.work import Exported
+from searchrun.api.results import Exported
 from searchrun.client import open_run
 from tests.support import manifest, real_data, run_file, status_of
 

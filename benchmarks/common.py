@@ -15,10 +15,10 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from searchrun.api.environment import thread_variables
 from searchrun.api.genes import Genes
 from searchrun.api.rul import Rul
 from searchrun.api.task import Shape, Task
-from searchrun.api.work import thread_variables
 
 CORES = sorted(os.sched_getaffinity(0))
 

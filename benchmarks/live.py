@@ -8,7 +8,7 @@ from typing import Any
 
 from benchmarks.common import Bench, pinned, scratch, table, timed
 from benchmarks.trials import FD001
-from searchrun.api.work import thread_variables
+from searchrun.api.environment import thread_variables
 from searchrun.client import open_run
 from searchrun.search.front import hypervolume
 from tests.support import manifest, real_data, run_file, status_of

@@ -8,8 +8,8 @@ from typing import Any
 
 from benchmarks.accuracy import radon_file
 from benchmarks.common import CORES, Bench, scratch, table
+from searchrun.api.environment import thread_variables
 from searchrun.api.records import Plan
-from searchrun.api.work import thread_variables
 from searchrun.client import open_run
 from searchrun.client.compare import significance
 from searchrun.store.folder import FolderStore

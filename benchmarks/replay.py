@@ -15,8 +15,9 @@ import numpy as np
 from benchmarks.grids import Grid
 from searchrun.api.genes import Genes
 from searchrun.api.records import Plan
+from searchrun.api.requests import Request, TrialRequest
+from searchrun.api.results import Outcome, Trained
 from searchrun.api.spec import Spec
-from searchrun.api.work import Outcome, Request, Trained, TrialRequest
 from searchrun.engine.proposals import Proposer
 from searchrun.search.front import find_front, hypervolume
 from tests.instant import InstantRunner, answer

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 
-from searchrun.api.work import thread_variables
+from searchrun.api.environment import thread_variables
 from tests.support import TINY, findings, manifest, run_file, status_of, trials_of
 
 os.environ.update(thread_variables(1), TF_CPP_MIN_LOG_LEVEL="2", TF_ENABLE_ONEDNN_OPTS="0")

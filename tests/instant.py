@@ -5,9 +5,9 @@ from collections import Counter
 from random import Random
 
 from searchrun.api.base import digest
+from searchrun.api.results import Exported, Finished, Prepared, Result, Trained
 from searchrun.api.status import Baseline, Tested
 from searchrun.api.task import Shape
-from searchrun.api.work import Exported, Finished, Prepared, Result, Trained
 from searchrun.engine.jobs import Job
 from searchrun.engine.ledger import Ledger, RunKey
 from searchrun.engine.needs.plan import Platform

@@ -5,7 +5,8 @@ import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
-from searchrun.api.work import Assignment, PrepareRequest, Result, Training, TrialRequest
+from searchrun.api.requests import Assignment, PrepareRequest, Training, TrialRequest
+from searchrun.api.results import Result
 from searchrun.local.workers import Workers
 from searchrun.store.folder import FolderStore
 from tests.support import make_spec

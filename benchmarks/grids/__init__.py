@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from searchrun.api.genes import Genes, GeneValues
+from searchrun.api.results import Prepared
 from searchrun.api.spec import Spec
-from searchrun.api.work import Prepared
 
 
 def _space(**genes: list[Any]) -> dict[str, Any]:

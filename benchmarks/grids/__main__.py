@@ -7,7 +7,7 @@ import sys
 import time
 from itertools import product
 
-from searchrun.api.work import thread_variables
+from searchrun.api.environment import thread_variables
 
 os.environ.update(thread_variables(1), TF_CPP_MIN_LOG_LEVEL="3", TF_ENABLE_ONEDNN_OPTS="0")
 
@@ -16,8 +16,8 @@ import numpy as np
 from benchmarks.common import CORES
 from benchmarks.grids import SPECS, path_of
 from searchrun.api.genes import Genes
+from searchrun.api.requests import PrepareRequest, Training
 from searchrun.api.spec import Spec
-from searchrun.api.work import PrepareRequest, Training
 from searchrun_trainer.data.dataset import Dataset
 from searchrun_trainer.prepare import prepare
 from searchrun_trainer.tasks.base import task_named

@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from searchrun.api.work import Curve
+from searchrun.api.results import Curve
 from searchrun.store.base import MAX_RECORD_BYTES, BadRecordError, StoreError
 from searchrun.store.folder import FolderStore
 from searchrun.store.s3 import S3Settings, S3Store

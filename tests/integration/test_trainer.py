@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from searchrun.api.work import Curve
+from searchrun.api.results import Curve
 from tests.testbed.processes import eventually
 from tests.trainer import children, running_trainer
 

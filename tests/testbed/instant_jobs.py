@@ -9,7 +9,8 @@ from contextlib import suppress
 
 import urllib3
 
-from searchrun.api.work import Assignment, Result
+from searchrun.api.requests import Assignment
+from searchrun.api.results import Result
 from searchrun.cluster.jobs import COLLECTED_LABEL
 from searchrun.cluster.kube import KubeError
 from searchrun.store.base import StoreError

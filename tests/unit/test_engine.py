@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from searchrun.api.problems import BAD_DATA, DIVERGED, NO_GPU, Problem
 from searchrun.api.status import Status
-from searchrun.api.work import BAD_DATA, DIVERGED, NO_GPU, Problem
 from searchrun.engine.conditions import with_conditions
 from searchrun.engine.jobs import Job
 from searchrun.engine.step import Facts

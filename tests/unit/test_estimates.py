@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
-from searchrun.api.work import WORST_SCORE
+from searchrun.api.results import WORST_SCORE
 from searchrun.search.calibration import calibrate
 from searchrun.search.extrapolation import extrapolate
 from tests.support import papers_curves, real_data

@@ -3,7 +3,9 @@
 import pytest
 
 from searchrun.api.base import UserError
-from searchrun.api.work import OUT_OF_MEMORY, STORE_UNAVAILABLE, Curve, Problem, curve_key
+from searchrun.api.keys import curve_key
+from searchrun.api.problems import OUT_OF_MEMORY, STORE_UNAVAILABLE, Problem
+from searchrun.api.results import Curve
 from searchrun.client.prune import find_garbage
 from tests.instant import InstantRunner, answer, failing, finished, small
 

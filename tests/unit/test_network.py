@@ -9,9 +9,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from searchrun.api.forecast import Forecast
+from searchrun.api.results import WORST_SCORE
 from searchrun.api.rul import Rul
 from searchrun.api.task import Shape
-from searchrun.api.work import WORST_SCORE
 from searchrun_trainer.data.windows import Fold, Lesson, Windows
 from searchrun_trainer.export.bundle import write_network
 from searchrun_trainer.export.plain import plain_model

@@ -10,8 +10,8 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from searchrun.api.base import UserError
+from searchrun.api.results import Trained
 from searchrun.api.status import Baseline
-from searchrun.api.work import Trained
 from searchrun.client import Run
 from searchrun.client.compare import compare_runs, expand_group, significance
 from searchrun.report.analysis import gene_importance, milestones

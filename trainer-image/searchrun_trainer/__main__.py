@@ -14,7 +14,8 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from searchrun.api.work import ASSIGNMENT_VARIABLE, EXIT_STORE_UNAVAILABLE, Assignment
+from searchrun.api.environment import ASSIGNMENT_VARIABLE, EXIT_STORE_UNAVAILABLE
+from searchrun.api.requests import Assignment
 from searchrun.store.base import BadRecordError, StoreError
 from searchrun.store.folder import FolderStore
 from searchrun.store.s3 import S3Settings, S3Store

@@ -2,7 +2,7 @@
 
 import signal
 
-from searchrun.api.work import CRASHED, OUT_OF_MEMORY, Problem
+from searchrun.api.problems import CRASHED, OUT_OF_MEMORY, Problem
 
 
 class AttemptError(Exception):

@@ -9,15 +9,10 @@ import numpy as np
 
 from searchrun.api.base import rounded
 from searchrun.api.card import Card
-from searchrun.api.work import (
-    DIVERGED,
-    Curve,
-    Exported,
-    Finalist,
-    Finished,
-    FinishRequest,
-    curve_key,
-)
+from searchrun.api.keys import curve_key
+from searchrun.api.problems import DIVERGED
+from searchrun.api.requests import Finalist, FinishRequest
+from searchrun.api.results import Curve, Exported, Finished
 from searchrun.store.base import Store
 from searchrun_trainer.data.dataset import Array, Dataset, How
 from searchrun_trainer.export.bundle import measure_latency, write_network, write_rest

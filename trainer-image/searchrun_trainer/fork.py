@@ -14,18 +14,10 @@ from pathlib import Path
 from typing import Any
 
 from searchrun.api.base import UserError
-from searchrun.api.work import (
-    BAD_DATA,
-    CRASHED,
-    EXIT_STORE_UNAVAILABLE,
-    MAX_LOG,
-    STORE_UNAVAILABLE,
-    Assignment,
-    Outcome,
-    Problem,
-    Request,
-    Result,
-)
+from searchrun.api.environment import EXIT_STORE_UNAVAILABLE
+from searchrun.api.problems import BAD_DATA, CRASHED, MAX_LOG, STORE_UNAVAILABLE, Problem
+from searchrun.api.requests import Assignment, Request
+from searchrun.api.results import Outcome, Result
 from searchrun.store.base import BadRecordError, Store, StoreError
 from searchrun_trainer.failure import AttemptError, explain_death
 

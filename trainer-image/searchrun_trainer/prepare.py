@@ -4,8 +4,9 @@ from pathlib import Path
 from textwrap import shorten
 
 from searchrun.api.data import hash_files
+from searchrun.api.requests import PrepareRequest
+from searchrun.api.results import Prepared
 from searchrun.api.status import Baseline
-from searchrun.api.work import Prepared, PrepareRequest
 from searchrun.store.base import Store
 from searchrun_trainer.tasks.base import task_named
 from searchrun_trainer.version import trainer_version

@@ -6,7 +6,9 @@ from contextlib import suppress
 
 import numpy as np
 
-from searchrun.api.work import Curve, Trained, TrialRequest, curve_key
+from searchrun.api.keys import curve_key
+from searchrun.api.requests import TrialRequest
+from searchrun.api.results import Curve, Trained
 from searchrun.store.base import BadRecordError, Store
 from searchrun_trainer.data.dataset import Dataset
 from searchrun_trainer.tasks.base import task_named

@@ -11,15 +11,9 @@ from functools import lru_cache, partial
 from multiprocessing.connection import wait
 from typing import Any
 
+from searchrun.api.problems import TRAINER_CHANGED, Problem
+from searchrun.api.requests import Assignment, PrepareRequest, Request, TrialRequest
 from searchrun.api.spec import Spec
-from searchrun.api.work import (
-    TRAINER_CHANGED,
-    Assignment,
-    PrepareRequest,
-    Problem,
-    Request,
-    TrialRequest,
-)
 from searchrun.store.base import Store
 from searchrun_trainer.fork import Fork, Handler
 from searchrun_trainer.version import trainer_version

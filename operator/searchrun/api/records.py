@@ -7,10 +7,12 @@ from typing import Literal
 from searchrun.api.base import Record
 from searchrun.api.genes import Genes, GeneValues
 from searchrun.api.network import Network
+from searchrun.api.problems import Problem
+from searchrun.api.requests import Training
+from searchrun.api.results import Finished, Prepared
 from searchrun.api.spec import Spec
 from searchrun.api.status import Status
 from searchrun.api.task import Objective
-from searchrun.api.work import Finished, Prepared, Problem, Training
 
 Mode = Literal["score", "short", "full"]
 

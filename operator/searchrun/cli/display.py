@@ -10,9 +10,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from searchrun.api.results import Prepared
 from searchrun.api.spec import Spec
 from searchrun.api.status import Baseline, Member, Status
-from searchrun.api.work import Prepared
 from searchrun.report.verdict import better_baseline
 
 

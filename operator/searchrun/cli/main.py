@@ -43,8 +43,8 @@ def run(
     ] = "table",
 ) -> None:
     """Run a search on this machine, or carry on with it."""
+    from searchrun.api.problems import BAD_DATA
     from searchrun.api.resource import load_resource
-    from searchrun.api.work import BAD_DATA
     from searchrun.cli.display import follow, print_front
     from searchrun.local.runner import run_locally
     from searchrun.store.folder import FolderStore

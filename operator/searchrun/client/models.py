@@ -12,21 +12,18 @@ from pydantic import ValidationError
 
 from searchrun.api.base import UserError, explain
 from searchrun.api.card import Card
-from searchrun.api.spec import Spec
-from searchrun.api.work import (
-    CARD_FILE,
+from searchrun.api.keys import CARD_FILE
+from searchrun.api.requests import (
     Assignment,
     Finalist,
-    Finished,
     FinishRequest,
-    Prepared,
     PrepareRequest,
     Request,
-    Result,
-    Trained,
     Training,
     TrialRequest,
 )
+from searchrun.api.results import Finished, Prepared, Result, Trained
+from searchrun.api.spec import Spec
 from searchrun.client.export import check_unused, fetch_folder
 from searchrun.local.workers import Workers, require_trainer
 from searchrun.store.folder import FolderStore

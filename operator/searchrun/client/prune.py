@@ -3,7 +3,7 @@
 import re
 
 from searchrun.api.base import UserError
-from searchrun.api.work import dataset_key
+from searchrun.api.keys import dataset_key
 from searchrun.engine.ledger import Ledger, RunKey
 from searchrun.store.base import Store
 

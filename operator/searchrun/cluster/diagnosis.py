@@ -6,13 +6,8 @@ Pod at all, so the reasons come from Pods and Events.
 
 from datetime import UTC, datetime, timedelta
 
-from searchrun.api.work import (
-    CRASHED,
-    EXIT_STORE_UNAVAILABLE,
-    OUT_OF_MEMORY,
-    STORE_UNAVAILABLE,
-    Problem,
-)
+from searchrun.api.environment import EXIT_STORE_UNAVAILABLE
+from searchrun.api.problems import CRASHED, OUT_OF_MEMORY, STORE_UNAVAILABLE, Problem
 from searchrun.cluster.jobs import OUTPUTS_ANNOTATION
 from searchrun.cluster.kube import Kube, Object
 from searchrun.engine.jobs import Job

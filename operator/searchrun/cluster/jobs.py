@@ -3,16 +3,11 @@
 from dataclasses import dataclass
 
 from searchrun.api.base import digest
+from searchrun.api.environment import ASSIGNMENT_VARIABLE, VOLUME_VARIABLE, thread_variables
 from searchrun.api.execution import Resources
+from searchrun.api.requests import Assignment, PrepareRequest
 from searchrun.api.resource import GROUP, VERSION
 from searchrun.api.spec import Spec
-from searchrun.api.work import (
-    ASSIGNMENT_VARIABLE,
-    VOLUME_VARIABLE,
-    Assignment,
-    PrepareRequest,
-    thread_variables,
-)
 from searchrun.cluster.kube import Object
 from searchrun.cluster.settings import Settings
 from searchrun.engine.ledger import RunKey

@@ -7,10 +7,10 @@ from pathlib import PurePosixPath
 from pydantic import ValidationError
 
 from searchrun.api.base import explain
+from searchrun.api.problems import BAD_DATA, STORE_UNAVAILABLE
 from searchrun.api.resource import PLURAL
 from searchrun.api.spec import Spec
 from searchrun.api.status import Status
-from searchrun.api.work import BAD_DATA, STORE_UNAVAILABLE
 from searchrun.cluster import metrics
 from searchrun.cluster.children import Children
 from searchrun.cluster.jobs import JobBuilder

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from searchrun.api.data import seconds
 from searchrun.api.execution import Budget
+from searchrun.api.problems import Problem
 from searchrun.api.records import Plan, Trial
 from searchrun.api.spec import Spec
 from searchrun.api.status import Phase
-from searchrun.api.work import Problem
 from searchrun.engine.ledger import Ledger
 from searchrun.engine.needs.base import Need
 from searchrun.engine.needs.models import NeedModels

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from searchrun.api.work import Problem, curve_key, result_key
+from searchrun.api.keys import curve_key, result_key
+from searchrun.api.problems import Problem
 from searchrun.store.base import MAX_RECORD_BYTES, Store
 
 

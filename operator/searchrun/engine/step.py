@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from searchrun.api.data import seconds
+from searchrun.api.keys import result_key
+from searchrun.api.problems import BAD_DATA, STORE_UNAVAILABLE, Problem
 from searchrun.api.records import FailedAttempt, State
+from searchrun.api.requests import Assignment
+from searchrun.api.results import Result
 from searchrun.api.spec import Spec
 from searchrun.api.status import Progress, Status
-from searchrun.api.work import BAD_DATA, STORE_UNAVAILABLE, Assignment, Problem, Result, result_key
 from searchrun.engine.course import Course, Stage, failed
 from searchrun.engine.jobs import Job, Watchdog
 from searchrun.engine.ledger import Ledger

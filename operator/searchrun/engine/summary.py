@@ -1,9 +1,10 @@
 """A run's status, from its records. It shows measured errors only, never an estimate."""
 
 from searchrun.api.base import rounded
+from searchrun.api.keys import MODEL_FILE
 from searchrun.api.records import Plan, Trial
+from searchrun.api.results import Finished
 from searchrun.api.status import Baseline, Cost, Member, Progress, Status, TrialCounts
-from searchrun.api.work import MODEL_FILE, Finished
 from searchrun.engine.ledger import Ledger
 from searchrun.engine.needs.models import NeedModels
 from searchrun.search.front import hypervolume, measured_front

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from searchrun.api.base import Record, UserError, digest
 from searchrun.api.data import hash_files
+from searchrun.api.problems import STORE_UNAVAILABLE
 from searchrun.api.resource import SearchRun
 from searchrun.api.status import Status
-from searchrun.api.work import STORE_UNAVAILABLE
 from searchrun.engine.conditions import with_conditions
 from searchrun.engine.jobs import Job
 from searchrun.engine.ledger import Ledger, RunKey

@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import IO, Self, cast
 
 from searchrun.api.base import UserError
-from searchrun.api.work import CRASHED, Assignment, Problem, thread_variables
+from searchrun.api.environment import thread_variables
+from searchrun.api.problems import CRASHED, Problem
+from searchrun.api.requests import Assignment
 from searchrun.engine.jobs import Job
 
 

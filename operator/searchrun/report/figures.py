@@ -6,7 +6,7 @@ from itertools import cycle
 from statistics import median
 
 from searchrun.api.records import Story, Trial
-from searchrun.api.work import WORST_SCORE, Finished
+from searchrun.api.results import WORST_SCORE, Finished
 from searchrun.report import analysis
 from searchrun.report.drawing import BLUE, GREEN, GREY, ORANGE, PALE, PURPLE, Series, bars, plot
 

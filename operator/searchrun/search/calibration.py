@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from searchrun.api.work import WORST_SCORE
+from searchrun.api.results import WORST_SCORE
 
 
 def calibrate(score: float, observed: Sequence[tuple[float, float]]) -> float:

@@ -9,14 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from searchrun.api.custom import Custom
-from searchrun.api.work import (
-    ASSIGNMENT_VARIABLE,
-    BAD_REPORT,
-    DIVERGED,
-    Curve,
-    TrialRequest,
-    curve_key,
-)
+from searchrun.api.environment import ASSIGNMENT_VARIABLE
+from searchrun.api.keys import curve_key
+from searchrun.api.problems import BAD_REPORT, DIVERGED
+from searchrun.api.requests import TrialRequest
+from searchrun.api.results import Curve
 from searchrun.store.base import Store
 from searchrun.store.s3 import S3Settings
 from searchrun_trainer.failure import AttemptError, explain_death

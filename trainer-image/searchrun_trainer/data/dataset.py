@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from searchrun.api.base import rounded
-from searchrun.api.work import dataset_key
+from searchrun.api.keys import dataset_key
 from searchrun.store.base import BadRecordError, Store
 
 Array = NDArray[Any]

@@ -10,8 +10,8 @@ from statistics import median
 import numpy as np
 
 from searchrun.api.card import Card
+from searchrun.api.keys import CARD_FILE, MODEL_FILE
 from searchrun.api.network import Network
-from searchrun.api.work import CARD_FILE, MODEL_FILE
 from searchrun_trainer.data.dataset import Array, How
 from searchrun_trainer.export.onnx_graph import onnx_model
 from searchrun_trainer.export.plain import litert_model, plain_model

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from searchrun.api.base import rounded
+from searchrun.api.results import Exported, Sample
 from searchrun.api.status import Tested
-from searchrun.api.work import Exported, Sample
 from searchrun_trainer.data.dataset import Array
 
 _RESAMPLES, _MOST_GROUPS = 2000, 2000

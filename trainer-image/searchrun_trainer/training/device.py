@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from searchrun.api.work import NO_GPU
+from searchrun.api.problems import NO_GPU
 from searchrun_trainer.failure import AttemptError
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from searchrun.api.base import digest
 from searchrun.api.genes import Genes
-from searchrun.api.work import DIVERGED, Training
+from searchrun.api.problems import DIVERGED
+from searchrun.api.requests import Training
 from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.data.windows import Lesson
 from searchrun_trainer.failure import AttemptError

@@ -6,7 +6,7 @@ import numpy as np
 
 from searchrun.api.base import rounded
 from searchrun.api.network import Network
-from searchrun.api.work import WORST_SCORE
+from searchrun.api.results import WORST_SCORE
 from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.models.network import activations
 

@@ -3,7 +3,9 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-from searchrun.api.work import Problem, Request, Result
+from searchrun.api.problems import Problem
+from searchrun.api.requests import Request
+from searchrun.api.results import Result
 from searchrun.engine.ledger import Ledger
 
 

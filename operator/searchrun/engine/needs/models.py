@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from searchrun.api.base import digest
 from searchrun.api.records import Finish, Plan, Trial
-from searchrun.api.work import Finalist, Finished, FinishRequest, Request, Result
+from searchrun.api.requests import Finalist, FinishRequest, Request
+from searchrun.api.results import Finished, Result
 from searchrun.engine.needs.base import Need
 
 

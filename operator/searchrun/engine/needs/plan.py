@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from searchrun.api.genes import Genes
 from searchrun.api.records import Plan, State
+from searchrun.api.requests import PrepareRequest, Request, Training
+from searchrun.api.results import Prepared, Result
 from searchrun.api.spec import Spec
-from searchrun.api.work import Prepared, PrepareRequest, Request, Result, Training
 from searchrun.engine.needs.base import Need
 
 

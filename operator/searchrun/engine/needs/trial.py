@@ -5,18 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from searchrun.api.genes import Genes
+from searchrun.api.problems import BAD_REPORT, DIVERGED, NO_GPU, TRAINER_CHANGED, Problem
 from searchrun.api.records import Plan, Trial
-from searchrun.api.work import (
-    BAD_REPORT,
-    DIVERGED,
-    NO_GPU,
-    TRAINER_CHANGED,
-    Problem,
-    Request,
-    Result,
-    Trained,
-    TrialRequest,
-)
+from searchrun.api.requests import Request, TrialRequest
+from searchrun.api.results import Result, Trained
 from searchrun.engine.cost import modelled_seconds
 from searchrun.engine.needs.base import Need
 from searchrun.search.strategy import Strategy

@@ -1,0 +1,86 @@
+"""What a trainer answers."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from searchrun.api.base import Model, Record
+from searchrun.api.problems import Problem
+from searchrun.api.status import Baseline, Tested
+from searchrun.api.task import Shape
+
+WORST_SCORE = 1e4
+
+
+class Prepared(Model):
+    kind: Literal["prepared"] = "prepared"
+    data: str
+    test_data: str | None = None
+    files: dict[str, str]
+    """The SHA-256 of each file read from a disk, by its path in the spec."""
+    description: Annotated[str, Field(max_length=2000)]
+    details: Annotated[dict[str, Annotated[str, Field(max_length=4000)]], Field(max_length=32)] = {}
+    """What `searchrun validate` shows."""
+    shape: Shape = Shape()
+    baselines: Annotated[tuple[Baseline, ...], Field(max_length=16)] = ()
+    trainer: str
+
+
+class Curve(Record):
+    """The validation error after each epoch so far, rewritten as a trial trains."""
+
+    errors: tuple[float, ...]
+
+
+class Trained(Model):
+    kind: Literal["trained"] = "trained"
+    score: float | None = None
+    curve: tuple[float, ...] = ()
+    others: tuple[tuple[float, ...], ...] = ()
+    """For each epoch, a custom trainer's further objectives. Like the curve, they are minimised."""
+    resumed_from: int = 0
+    """Epochs that came from a shorter trial."""
+    checkpoint: str | None = None
+
+
+class Exported(Model):
+    folder: Annotated[str, Field(max_length=512)]
+    tested: Tested = Tested()
+    against_baseline: tuple[float, float] | None = None
+    """The paired 95% interval of its test error less that of the best baseline."""
+    correction: float | None = None
+    """As on its card."""
+    step_errors: tuple[float, ...] = ()
+    step_coverage: tuple[float, ...] = ()
+    """With `step_errors`, for each step of a forecast."""
+
+
+class Sample(Model):
+    """A few of the best model's test predictions, for the report."""
+
+    labels: tuple[str, ...]
+    actual: tuple[float, ...]
+    predicted: tuple[float, ...]
+    lower: tuple[float, ...]
+    upper: tuple[float, ...]
+
+
+class Finished(Model):
+    kind: Literal["finished"] = "finished"
+    models: dict[str, Exported]
+    baselines: dict[str, Exported] = {}
+    test_points: int = 0
+    sample: Sample | None = None
+    components: dict[str, tuple[float, ...]] = {}
+    """The best forecaster's decomposition of the latest readings."""
+
+
+Outcome = Prepared | Trained | Finished | Problem
+
+
+class Result(Record):
+    """An attempt's last write."""
+
+    run: str
+    seconds: Annotated[float, Field(ge=0)]
+    outcome: Annotated[Outcome, Field(discriminator="kind")]
