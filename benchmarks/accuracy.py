@@ -5,7 +5,7 @@ from statistics import mean, median
 from typing import Any
 
 from benchmarks.common import Bench, scratch, table, timed
-from searchrun.api.records import Story
+from searchrun.api.records import RunRecords
 from searchrun.api.results import Exported
 from searchrun.client import open_run
 from tests.support import manifest, real_data, run_file, status_of
@@ -47,13 +47,15 @@ class Finished:
         with scratch() as folder:
             self.seconds, done = timed(run_file, folder, manifest(**spec))
             status_of(done)
-            self.story: Story = open_run("example", folder / "store").story
-        assert self.story.finished
-        self.best = self.story.status.front[-1]
-        self.exported: Exported = self.story.finished.models[self.best.id]
-        self.baselines = self.story.finished.baselines
-        self.points = self.story.finished.test_points
-        self.rival = min(self.story.status.baselines, key=lambda baseline: baseline.test_error or 0)
+            self.records: RunRecords = open_run("example", folder / "store").records
+        assert self.records.finished
+        self.best = self.records.status.front[-1]
+        self.exported: Exported = self.records.finished.models[self.best.id]
+        self.baselines = self.records.finished.baselines
+        self.points = self.records.finished.test_points
+        self.rival = min(
+            self.records.status.baselines, key=lambda baseline: baseline.test_error or 0
+        )
 
     def against(self) -> list[str]:
         difference = "{:+.3g} to {:+.3g}".format(*self.exported.against_baseline or ())
@@ -112,7 +114,7 @@ def radon(bench: Bench) -> str:
         for seed, run in enumerate(runs)
     ]
     rows.append(["mean", "", "", f"**{mean(run.best.test_error for run in runs):.1f}**", "", ""])
-    baselines = ", ".join(f"{b.name} {b.test_error:.1f}" for b in runs[0].story.status.baselines)
+    baselines = ", ".join(f"{b.name} {b.test_error:.1f}" for b in runs[0].records.status.baselines)
     header = ["Seed", "Parameters", "Correction applied", "Test MSE", *_AGAINST]
     return f"{table(header, rows)}\n\nBaselines, on the same {runs[0].points} weeks: {baselines}."
 

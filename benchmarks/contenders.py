@@ -18,7 +18,7 @@ from benchmarks.common import timed
 from searchrun.api.genes import Genes
 from searchrun.api.network import Network
 from searchrun.api.rul import Rul
-from searchrun.api.task import Shape
+from searchrun.api.task import DataShape
 from searchrun.store.folder import FolderStore
 from searchrun_trainer.data.dataset import Dataset
 from searchrun_trainer.data.windows import Fold, Lesson, Windows
@@ -35,7 +35,7 @@ def _case(genes: Genes) -> tuple[Network, Windows, int]:
     steps = int(np.clip(32 * 512 * 50 // (batch * genes["window"]), 4, 512))
     last = RNG.integers(len(SERIES), size=steps * batch, dtype=np.int32)
     windows = Windows(0 * last, last, RNG.random((len(last), 1), dtype=np.float32))
-    return Rul().network(genes, Shape(signals=SERIES.shape[1])), windows, batch
+    return Rul().network(genes, DataShape(signals=SERIES.shape[1])), windows, batch
 
 
 def _best(epoch: Callable[[], float]) -> float:

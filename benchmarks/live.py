@@ -58,7 +58,7 @@ def _catch_up(seed: int, theirs: list[list[float]]) -> tuple[int, float, float, 
     with scratch() as folder:
         for generations in GENERATIONS:
             ours = status_of(run_file(folder, resource(seed, generations)))["hypervolume"]
-            reference = open_run("example", folder / "store").story.plan.reference
+            reference = open_run("example", folder / "store").records.plan.reference
             points = [(error, size) for error, size, *_ in theirs]
             if ours >= (goal := hypervolume(points, reference)):
                 return generations, ours, goal, PEER_SECONDS

@@ -56,7 +56,7 @@ def table_two(bench: Bench) -> str:
             spec = {"data": {"uri": radon_file(folder)}, "preset": "paper", "search": SEARCH}
             status = status_of(run_file(folder, manifest(forecast=task, **spec)))
             picks[protocol, model] = (
-                open_run("example", folder / "store").story.plan,
+                open_run("example", folder / "store").records.plan,
                 status["best"],
             )
         with multiprocessing.get_context("spawn").Pool(len(CORES), maxtasksperchild=1) as pool:

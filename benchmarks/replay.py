@@ -70,10 +70,10 @@ def engine(grid: Grid, seed: int, stops: Sequence[int], **changes: Any) -> Itera
         status = runner.run(
             Spec.model_validate(merged(base, {"search": {"generations": generations}}))
         )
-        story = runner.ledger.story(status)
-        plan, proposer = story.plan, Proposer(story.plan)
+        records = runner.ledger.snapshot(status)
+        plan, proposer = records.plan, Proposer(records.plan)
         asked = [
-            pair for g in story.generations for pair in zip(g.candidates, g.epochs, strict=True)
+            pair for g in records.generations for pair in zip(g.candidates, g.epochs, strict=True)
         ]
         latest: dict[Any, Any] = {}
         for genes, epochs in asked:

@@ -126,7 +126,7 @@ def _section(name: str) -> str:
 def _draw(name: str, runs: dict[str, Any], methods: list[str]) -> None:
     colours = cycle((drawing.BLUE, drawing.ORANGE, drawing.GREEN, drawing.PURPLE, drawing.GREY))
     series = [
-        drawing.Series(
+        drawing.Trace(
             method.strip("`"),
             runs[method].mean(axis=0)[:, [TRAINING, VOLUME]].tolist(),
             colour,

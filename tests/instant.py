@@ -7,7 +7,7 @@ from random import Random
 from searchrun.api.base import digest
 from searchrun.api.results import Exported, Finished, Prepared, Result, Trained
 from searchrun.api.status import Baseline, Tested
-from searchrun.api.task import Shape
+from searchrun.api.task import DataShape
 from searchrun.engine.jobs import Job
 from searchrun.engine.ledger import Ledger, RunKey
 from searchrun.engine.needs.plan import Platform
@@ -49,7 +49,7 @@ def answer(request):
             test_data="b" * 16,
             files={},
             description="made up",
-            shape=Shape(signals=20, windows=10_000, life=200),
+            shape=DataShape(signals=20, windows=10_000, life=200),
             baselines=(Baseline(name="mean", validation_error=40),),
             trainer="instant",
         )

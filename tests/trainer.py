@@ -5,7 +5,7 @@ import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
-from searchrun.api.requests import Assignment, PrepareRequest, Training, TrialRequest
+from searchrun.api.requests import Assignment, PrepareRequest, TrialRequest, TrialSettings
 from searchrun.api.results import Result
 from searchrun.local.workers import Workers
 from searchrun.store.folder import FolderStore
@@ -17,7 +17,9 @@ class Trainer:
         self.store, self._workers = store, workers
         (self.prepared,) = self.run(PrepareRequest(output="prepare", spec=spec))
         data, version = self.prepared.data, self.prepared.trainer
-        self.training = Training(data=data, epochs=30, seed=0, threads=1, gpus=0, trainer=version)
+        self.training = TrialSettings(
+            data=data, epochs=30, seed=0, threads=1, gpus=0, trainer=version
+        )
 
     @property
     def pid(self):

@@ -16,7 +16,7 @@ import numpy as np
 from benchmarks.common import CORES
 from benchmarks.grids import SPECS, path_of
 from searchrun.api.genes import Genes
-from searchrun.api.requests import PrepareRequest, Training
+from searchrun.api.requests import PrepareRequest, TrialSettings
 from searchrun.api.spec import Spec
 from searchrun_trainer.data.dataset import Dataset
 from searchrun_trainer.prepare import prepare
@@ -45,7 +45,9 @@ os.chdir(real_data("."))
 spec = Spec.model_validate(SPECS[name])
 prepared = prepare(PrepareRequest(output="prepare", spec=spec), store)
 dataset = Dataset.load(store, prepared.data)
-training = Training(data=prepared.data, epochs=spec.epochs, seed=0, threads=1, gpus=0, trainer="")
+training = TrialSettings(
+    data=prepared.data, epochs=spec.epochs, seed=0, threads=1, gpus=0, trainer=""
+)
 space = spec.task.space(spec.preset, prepared.shape) | spec.search.space.expand()
 candidates = [dict(zip(space, values, strict=True)) for values in product(*space.values())]
 with multiprocessing.get_context("fork").Pool(len(CORES), maxtasksperchild=1) as pool:

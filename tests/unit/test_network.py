@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from searchrun.api.forecast import Forecast
 from searchrun.api.results import WORST_SCORE
 from searchrun.api.rul import Rul
-from searchrun.api.task import Shape
+from searchrun.api.task import DataShape
 from searchrun_trainer.data.windows import Fold, Lesson, Windows
 from searchrun_trainer.export.bundle import write_network
 from searchrun_trainer.export.plain import plain_model
@@ -21,12 +21,12 @@ from searchrun_trainer.training.amsgrad import State, unflatten
 from searchrun_trainer.training.loop import Loop
 from searchrun_trainer.training.score import score_network
 
-PAPER = Rul().space("paper", Shape())
+PAPER = Rul().space("paper", DataShape())
 
 
 def network_of(layers, filters, kernel, dense, window=50, signals=20):
     genes = {"layers": layers, "filters": filters, "kernel": kernel, "dense": dense}
-    return Rul().network(genes | {"window": window}, Shape(signals=signals))
+    return Rul().network(genes | {"window": window}, DataShape(signals=signals))
 
 
 def assert_close(actual, expected, within=1e-4, floor=0):
@@ -59,7 +59,7 @@ def test_parameters_are_counted_as_keras_counts_them(genes, window, signals):
         stock.add(layer, rebuild=False)
     stock.build((None, window, signals))
     assert (
-        Rul().network(genes | {"window": window}, Shape(signals=signals)).parameters
+        Rul().network(genes | {"window": window}, DataShape(signals=signals)).parameters
         == stock.count_params()
     )
 
@@ -102,7 +102,7 @@ def test_outputs_and_gradients_equal_those_of_conv1d(window, kernel, filters, ba
 def forecaster(model, window=21):
     genes = {"window": window, "dense": 20, "units": 5, "kernel1": 4, "kernel2": 3, "kernel3": 7}
     genes |= {"filters1": 3, "filters2": 5, "filters3": 4}
-    return Forecast(model=model, horizon=3).network(genes, Shape(signals=2))
+    return Forecast(model=model, horizon=3).network(genes, DataShape(signals=2))
 
 
 NETWORKS = {model: forecaster(model) for model in ("stl-cnn", "cnn", "mlp", "bilstm")}

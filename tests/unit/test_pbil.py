@@ -11,7 +11,7 @@ from scipy.stats import wilcoxon
 
 from searchrun.api.forecast import Forecast
 from searchrun.api.spec import Pbil
-from searchrun.api.task import Shape
+from searchrun.api.task import DataShape
 from searchrun.search.algorithm import Population, random_search
 from searchrun.search.gray import decode, encode, width
 from searchrun.search.pbil import pbil
@@ -42,7 +42,7 @@ def test_every_value_has_one_or_two_codes_and_its_neighbour_is_a_bit_away(size):
     st.sampled_from(["paper", "default"]),
 )
 def test_every_bit_string_is_a_legal_forecaster(data, model, preset):
-    task, shape = Forecast(model=model), Shape(windows=300, periods=(7, 52))
+    task, shape = Forecast(model=model), DataShape(windows=300, periods=(7, 52))
     space = Space(task.space(preset, shape))
     length = sum(map(width, space.sizes))
     bits = data.draw(st.lists(st.integers(0, 1), min_size=length, max_size=length))

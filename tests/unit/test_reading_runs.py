@@ -37,13 +37,13 @@ def test_a_report_is_there_midway_and_holds_more_at_the_end():
 
 
 def test_the_last_milestone_is_the_status_and_the_gene_that_matters_is_found():
-    story = Run(finished(small("full", search={"population": 30})).ledger).story
-    last = milestones(story)[-1]
+    records = Run(finished(small("full", search={"population": 30})).ledger).records
+    last = milestones(records)[-1]
     assert (round(last.hypervolume, 4), last.seconds) == (
-        story.status.hypervolume,
-        story.status.cost.trainer_seconds,
+        records.status.hypervolume,
+        records.status.cost.trainer_seconds,
     )
-    assert next(iter(gene_importance(story.trials))) == "filters"
+    assert next(iter(gene_importance(records.trials))) == "filters"
 
 
 def test_users_text_stays_text():
@@ -77,7 +77,10 @@ def test_export_picks_says_when_a_baseline_wins_and_overwrites_nothing(tmp_path)
 
     runner = finished(small("full", search={"population": 20}), trainer=trainer)
     run = Run(runner.ledger)
-    for exported in (*run.story.finished.models.values(), *run.story.finished.baselines.values()):
+    for exported in (
+        *run.records.finished.models.values(),
+        *run.records.finished.baselines.values(),
+    ):
         runner.store.put(f"{exported.folder}/card.json", exported.folder.encode())
     ids = [member.id for member in run.status.front]
     picks = {
@@ -120,8 +123,8 @@ def test_a_group_is_names_and_patterns_of_finished_runs():
     ]
     with pytest.raises(UserError, match="no run is called x"):
         expand_group("x", ["cnn-0"])
-    story = Run(finished(small()).ledger).story
-    assert compare_runs({"a": [story]})["groups"][0]["mean"] == 9
+    records = Run(finished(small()).ledger).records
+    assert compare_runs({"a": [records]})["groups"][0]["mean"] == 9
 
 
 @settings(max_examples=15, phases=[Phase.generate])

@@ -1,4 +1,4 @@
-"""What every model shares: camelCase JSON, strictness, cross-field rules and content digests."""
+"""What every schema shares: camelCase JSON, strictness, cross-field rules and content digests."""
 
 import hashlib
 import json
@@ -25,7 +25,7 @@ class Rule:
     holds: Callable[[Any], object]
 
 
-class Model(BaseModel):
+class Schema(BaseModel):
     model_config = ConfigDict(
         alias_generator=to_camel,
         validate_by_name=True,
@@ -53,7 +53,7 @@ class Model(BaseModel):
         return self.model_copy(update=changes)
 
 
-class Record(Model):
+class Record(Schema):
     """A JSON document in the store."""
 
     format: Literal[1] = 1

@@ -1,4 +1,4 @@
-"""The CustomResourceDefinition, generated from the models."""
+"""The CustomResourceDefinition, generated from the schemas."""
 
 from typing import Any
 
@@ -6,12 +6,12 @@ from pydantic.alias_generators import to_camel
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import core_schema
 
-from searchrun.api.base import Model
+from searchrun.api.base import Schema
 from searchrun.api.resource import GROUP, MAX_NAME_LENGTH, PLURAL, VERSION
 from searchrun.api.spec import MUTABLE, Spec
 from searchrun.api.status import Status
 
-Schema = dict[str, Any]
+JsonSchema = dict[str, Any]
 
 _VALIDATIONS = "x-kubernetes-validations"
 _ANY = "x-kubernetes-preserve-unknown-fields"
@@ -27,7 +27,7 @@ _COLUMNS = (
 )
 
 
-def build_crd() -> Schema:
+def build_crd() -> JsonSchema:
     spec = _schema_of(Spec)
     _freeze(spec)
     root = {
@@ -63,27 +63,27 @@ def build_crd() -> Schema:
 
 
 class _Generator(GenerateJsonSchema):
-    """Pydantic's JSON schema with each model's rules, in the fields' own order, without nulls."""
+    """Pydantic's JSON schema with each schema's rules, in the fields' own order, without nulls."""
 
-    def model_schema(self, schema: core_schema.ModelSchema) -> Schema:
+    def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchema:
         generated = super().model_schema(schema)
         if rules := schema["cls"].rules:
             generated[_VALIDATIONS] = [_rule(r.field, r.message, r.cel) for r in rules]
         return generated
 
-    def nullable_schema(self, schema: core_schema.NullableSchema) -> Schema:
+    def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchema:
         return self.generate_inner(schema["schema"])
 
-    def sort(self, value: Schema, parent_key: str | None = None) -> Schema:
+    def sort(self, value: JsonSchema, parent_key: str | None = None) -> JsonSchema:
         return value
 
 
-def _schema_of(model: type[Model], defaults: bool = True) -> Schema:
+def _schema_of(model: type[Schema], defaults: bool = True) -> JsonSchema:
     """A structural schema: no references, no unions, and OpenAPI 3.0's exclusive bounds."""
     generated = model.model_json_schema(schema_generator=_Generator)
     definitions = generated.pop("$defs")
 
-    def convert(node: Schema) -> Schema:
+    def convert(node: JsonSchema) -> JsonSchema:
         if "$ref" in node:
             node = definitions[node["$ref"].rpartition("/")[2]] | node
         node = {key: value for key, value in node.items() if key not in ("$ref", "title")}
@@ -111,7 +111,7 @@ def _schema_of(model: type[Model], defaults: bool = True) -> Schema:
     return convert(generated)
 
 
-def _freeze(spec: Schema) -> None:
+def _freeze(spec: JsonSchema) -> None:
     """Refuse the changes that would make a run another run."""
     sections = [(spec, set(MUTABLE))]
     sections += [(spec["properties"][n], some) for n, some in MUTABLE.items() if some is not True]
@@ -131,5 +131,5 @@ def _freeze(spec: Schema) -> None:
     )
 
 
-def _rule(field: str, message: str, cel: str) -> Schema:
+def _rule(field: str, message: str, cel: str) -> JsonSchema:
     return {"rule": cel, "message": message, "fieldPath": f".{field}"}

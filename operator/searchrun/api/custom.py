@@ -4,10 +4,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from searchrun.api.base import Model, Rule
+from searchrun.api.base import Rule, Schema
 from searchrun.api.data import Preset
 from searchrun.api.genes import RANGE_RULES, Genes, GeneValues, Value, spaced
-from searchrun.api.task import Conditions, Objective, Shape, StrategyName, Task
+from searchrun.api.task import DataShape, GeneConditions, Objective, StrategyName, Task
 
 Values = Annotated[list[Value], Field(min_length=1, max_length=256)]
 GeneName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=32)]
@@ -16,7 +16,7 @@ _STEPS = 64
 _MOST_BYTES = 32_000  # it travels to each Job in an environment variable
 
 
-class CustomGene(Model):
+class CustomGene(Schema):
     name: GeneName
     """As the trainer reads it. A gene called `epochs` is each candidate's number of epochs."""
     values: Values | None = None
@@ -97,7 +97,7 @@ class Custom(Task):
         return frozenset()
 
     @property
-    def gene_conditions(self) -> Conditions:
+    def gene_conditions(self) -> GeneConditions:
         return {gene.name: gene.when for gene in self.genes if gene.when}
 
     def strategy(self, preset: Preset) -> StrategyName:
@@ -106,8 +106,8 @@ class Custom(Task):
     def goals(self, preset: Preset) -> tuple[Objective, ...]:
         return self.objectives
 
-    def space(self, preset: Preset, shape: Shape) -> GeneValues:
+    def space(self, preset: Preset, shape: DataShape) -> GeneValues:
         return {gene.name: gene.expand() for gene in self.genes}
 
-    def network(self, genes: Genes, shape: Shape) -> None:
+    def network(self, genes: Genes, shape: DataShape) -> None:
         return None

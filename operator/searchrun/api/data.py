@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from searchrun.api.base import Model, Rule
+from searchrun.api.base import Rule, Schema
 
 Preset = Literal["default", "paper"]
 Format = Literal["cmapss", "ncmapss", "csv", "parquet", "xlsx"]
@@ -29,21 +29,21 @@ def seconds(span: str) -> float:
     return float(span[:-1]) * _SECONDS[span[-1]]
 
 
-class Pivot(Model):
+class Pivot(Schema):
     tag: Column
     """The column that names what was measured."""
     value: Column
     """The column that holds the measurement."""
 
 
-class Resample(Model):
+class Resample(Schema):
     every: Annotated[str, Field(max_length=16, pattern=r"^[1-9][0-9]*([smhdw]|mo)$")]
     """A bin's length, such as `10m`, `1h`, `1d`, `1w` (from Monday) or `1mo`."""
     how: Literal["median", "mean", "sum", "min", "max", "last"] = "median"
     """What stands for a bin's readings."""
 
 
-class Data(Model):
+class Data(Schema):
     uri: Uri
     """A file, or a folder of files: `s3://BUCKET/KEY`, or a path. Or `builtin:fleet`, a simulated
     fleet, or `builtin:co2`, weekly CO2 at Mauna Loa."""

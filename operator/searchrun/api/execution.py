@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator
 from pydantic_core import PydanticCustomError
 
-from searchrun.api.base import Model, Rule
+from searchrun.api.base import Rule, Schema
 from searchrun.api.data import ObjectName
 
 MAX_CANDIDATES_PER_JOB = 100
@@ -13,7 +13,7 @@ MAX_CANDIDATES_PER_JOB = 100
 Duration = Annotated[str, Field(max_length=16, pattern=r"^[1-9][0-9]*[smhd]$")]
 
 
-class Budget(Model):
+class Budget(Schema):
     trainer_time: Duration | None = None
     """Time spent in the search's trials, added up, such as `90m` or `2h`."""
     deadline: Duration | None = None
@@ -58,7 +58,7 @@ Quantities = Annotated[dict[str, Quantity], Field(max_length=8)]
 Text = Annotated[str, Field(max_length=317)]
 
 
-class Resources(Model):
+class Resources(Schema):
     limits: Quantities | None = None
     """Such as `{memory: 8Gi}`. If left out, memory is the chart's `trainer.memory`."""
     requests: Quantities | None = None
@@ -74,7 +74,7 @@ class Resources(Model):
     )
 
 
-class Toleration(Model):
+class Toleration(Schema):
     key: Text | None = None
     operator: Literal["Equal", "Exists"] | None = None
     value: Text | None = None
@@ -82,11 +82,11 @@ class Toleration(Model):
     toleration_seconds: int | None = None
 
 
-class SecretReference(Model):
+class SecretReference(Schema):
     name: ObjectName
 
 
-class PodTemplate(Model):
+class PodTemplate(Schema):
     """An allow-list: nothing here gives a Pod an identity, a volume or another program."""
 
     resources: Resources | None = None
@@ -106,7 +106,7 @@ class PodTemplate(Model):
 ResourceName = Annotated[str, Field(max_length=317, pattern=r"^[a-z0-9.-]+/[A-Za-z0-9._-]+$")]
 
 
-class Execution(Model):
+class Execution(Schema):
     parallelism: Annotated[int, Field(ge=1, le=500)] | None = None
     """Jobs at a time. If left out the chart's 4, and locally as many as the cores hold."""
     gpus: Annotated[int, Field(ge=0, le=1)] | None = None

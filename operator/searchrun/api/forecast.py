@@ -8,7 +8,7 @@ from pydantic import Field
 from searchrun.api.data import Column, Preset, TimeColumns
 from searchrun.api.genes import Genes, GeneValues
 from searchrun.api.network import BidirectionalLstm, Convolution, Dense, Network
-from searchrun.api.task import Objective, Shape, StrategyName, Task
+from searchrun.api.task import DataShape, Objective, StrategyName, Task
 
 Decomposition = Literal["lowess", "stl"]
 
@@ -79,11 +79,11 @@ class Forecast(Task):
     def goals(self, preset: Preset) -> tuple[Objective, ...]:
         return super().goals(preset)[: 1 if preset == "paper" else 2]
 
-    def space(self, preset: Preset, shape: Shape) -> GeneValues:
+    def space(self, preset: Preset, shape: DataShape) -> GeneValues:
         genes = _PAPER if preset == "paper" else _default_space(shape)
         return {name: values for name, values in genes.items() if name in self.gene_names}
 
-    def network(self, genes: Genes, shape: Shape) -> Network:
+    def network(self, genes: Genes, shape: DataShape) -> Network:
         window, dense = int(genes["window"]), int(genes["dense"])
         branches = 3 if self.model == "stl-cnn" else 1
         convolutions, length, channels = [], window, shape.signals
@@ -99,7 +99,7 @@ class Forecast(Task):
         return Network(window, branches * shape.signals, tuple(convolutions), head, lstm)
 
 
-def _default_space(shape: Shape) -> GeneValues:
+def _default_space(shape: DataShape) -> GeneValues:
     periods = shape.periods or (4,)
     lengths = (
         min(max(8, n), 64, max(8, shape.windows // 4)) for n in (8, 16, periods[0], 2 * periods[0])

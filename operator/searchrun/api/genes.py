@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Generic, TypeVar
 
 from pydantic import Field, PositiveFloat, StrictInt
 
-from searchrun.api.base import Model, Rule, rounded
+from searchrun.api.base import Rule, Schema, rounded
 
 Value = StrictInt | float | Annotated[str, Field(max_length=64)]
 Genes = dict[str, Value]
@@ -30,7 +30,7 @@ RANGE_RULES = (
 )
 
 
-class Gene(Model, Generic[Number]):
+class Gene(Schema, Generic[Number]):
     """Either `values`, or `min` and `max`."""
 
     values: Annotated[list[Number], Field(min_length=1, max_length=256)] | None = None
@@ -85,7 +85,7 @@ class ShareGene(Gene[Number]):
         return list(spaced(low, high, 11))
 
 
-class ChoiceGene(Model, Generic[Choice]):
+class ChoiceGene(Schema, Generic[Choice]):
     values: Annotated[list[Choice], Field(min_length=1, max_length=16)]
     """The values to choose from. One value pins the gene."""
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from searchrun.api.base import Model
+from searchrun.api.base import Schema
 from searchrun.api.forecast import Decomposition
 from searchrun.api.genes import ChoiceGene, GeneValues, IntegerGene, RateGene, ShareGene
 
@@ -18,7 +18,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Deviations = Annotated[float, Field(ge=0, le=10)]
 
 
-class SpaceOverrides(Model):
+class SpaceOverrides(Schema):
     window: IntegerGene[Length] | None = None
     """Rows that the network sees."""
     dense: IntegerGene[Length] | None = None

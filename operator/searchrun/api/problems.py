@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from searchrun.api.base import Model
+from searchrun.api.base import Schema
 
 MAX_LOG = 8000
 
@@ -18,7 +18,7 @@ STORE_UNAVAILABLE = "StoreUnavailable"
 TRAINER_CHANGED = "TrainerChanged"
 
 
-class Problem(Model):
+class Problem(Schema):
     """Why something failed, or what it waits for."""
 
     kind: Literal["problem"] = "problem"

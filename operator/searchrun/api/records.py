@@ -1,4 +1,4 @@
-"""What the engine records about a run. All but `State` are written once, and never change."""
+"""What the engine records about a run. All but `RunState` are written once, and never change."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +8,7 @@ from searchrun.api.base import Record
 from searchrun.api.genes import Genes, GeneValues
 from searchrun.api.network import Network
 from searchrun.api.problems import Problem
-from searchrun.api.requests import Training
+from searchrun.api.requests import TrialSettings
 from searchrun.api.results import Finished, Prepared
 from searchrun.api.spec import Spec
 from searchrun.api.status import Status
@@ -61,7 +61,7 @@ class Plan(Record):
     space: GeneValues
     initial: tuple[Genes, ...] = ()
     image: str | None = None
-    training: Training
+    training: TrialSettings
     prepared: Prepared
 
     @cached_property
@@ -122,7 +122,7 @@ class Finish(Record):
     finished: Finished
 
 
-class State(Record):
+class RunState(Record):
     """Tells `searchrun prune` whether trainers may be at work, and readers how the run ended."""
 
     ended: bool
@@ -132,7 +132,7 @@ class State(Record):
 
 
 @dataclass(frozen=True)
-class Story:
+class RunRecords:
     """A run's records together, for those who only read them."""
 
     name: str

@@ -8,13 +8,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from searchrun.api.base import Model, digest
+from searchrun.api.base import Schema, digest
 from searchrun.api.genes import Genes
 from searchrun.api.keys import result_key
 from searchrun.api.spec import Spec
 
 
-class Training(Model):
+class TrialSettings(Schema):
     """Everything besides its genes that determines a trial's numbers."""
 
     data: str
@@ -34,7 +34,7 @@ class Training(Model):
         return int(genes.get("epochs", self.epochs))
 
 
-class _Request(Model):
+class _Request(Schema):
     output: str
     """The prefix under which this attempt writes."""
 
@@ -54,7 +54,7 @@ class TrialRequest(_Request):
     """Score these genes, and train them to `epochs`, which may be 0."""
 
     kind: Literal["trial"] = "trial"
-    training: Training
+    training: TrialSettings
     genes: Genes
     epochs: int
     checkpoint: str | None = None
@@ -63,7 +63,7 @@ class TrialRequest(_Request):
     """The key at which this trial's attempts leave checkpoints for each other."""
 
 
-class Finalist(Model):
+class Finalist(Schema):
     id: str
     genes: Genes
     checkpoint: str
@@ -74,7 +74,7 @@ class FinishRequest(_Request):
     """Export the front's models, and score them and the baselines on the test data."""
 
     kind: Literal["finish"] = "finish"
-    training: Training
+    training: TrialSettings
     test_data: str | None = None
     front: tuple[Finalist, ...]
     spec: Spec
@@ -87,7 +87,7 @@ class FinishRequest(_Request):
 Request = Annotated[PrepareRequest | TrialRequest | FinishRequest, Field(discriminator="kind")]
 
 
-class Assignment(Model):
+class Assignment(Schema):
     """What one Job does."""
 
     run: str

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import yaml
 from pydantic import ConfigDict, Field, ValidationError
 
-from searchrun.api.base import Model, UserError, explain
+from searchrun.api.base import Schema, UserError, explain
 from searchrun.api.data import ObjectName
 from searchrun.api.spec import Spec
 from searchrun.api.status import Status
@@ -17,13 +17,13 @@ PLURAL = "searchruns"
 MAX_NAME_LENGTH = 63  # the name labels the run's Jobs
 
 
-class Metadata(Model):
+class Metadata(Schema):
     model_config = ConfigDict(extra="allow")
 
     name: Annotated[ObjectName, Field(max_length=MAX_NAME_LENGTH)]
 
 
-class SearchRun(Model):
+class SearchRun(Schema):
     api_version: Literal["searchrun.dev/v1alpha1"]
     kind: Literal["SearchRun"]
     metadata: Metadata

@@ -4,15 +4,15 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from searchrun.api.base import Model, Record
+from searchrun.api.base import Record, Schema
 from searchrun.api.problems import Problem
 from searchrun.api.status import Baseline, Tested
-from searchrun.api.task import Shape
+from searchrun.api.task import DataShape
 
 WORST_SCORE = 1e4
 
 
-class Prepared(Model):
+class Prepared(Schema):
     kind: Literal["prepared"] = "prepared"
     data: str
     test_data: str | None = None
@@ -21,7 +21,7 @@ class Prepared(Model):
     description: Annotated[str, Field(max_length=2000)]
     details: Annotated[dict[str, Annotated[str, Field(max_length=4000)]], Field(max_length=32)] = {}
     """What `searchrun validate` shows."""
-    shape: Shape = Shape()
+    shape: DataShape = DataShape()
     baselines: Annotated[tuple[Baseline, ...], Field(max_length=16)] = ()
     trainer: str
 
@@ -32,7 +32,7 @@ class Curve(Record):
     errors: tuple[float, ...]
 
 
-class Trained(Model):
+class Trained(Schema):
     kind: Literal["trained"] = "trained"
     score: float | None = None
     curve: tuple[float, ...] = ()
@@ -43,7 +43,7 @@ class Trained(Model):
     checkpoint: str | None = None
 
 
-class Exported(Model):
+class Exported(Schema):
     folder: Annotated[str, Field(max_length=512)]
     tested: Tested = Tested()
     against_baseline: tuple[float, float] | None = None
@@ -55,7 +55,7 @@ class Exported(Model):
     """With `step_errors`, for each step of a forecast."""
 
 
-class Sample(Model):
+class Sample(Schema):
     """A few of the best model's test predictions, for the report."""
 
     labels: tuple[str, ...]
@@ -65,7 +65,7 @@ class Sample(Model):
     upper: tuple[float, ...]
 
 
-class Finished(Model):
+class Finished(Schema):
     kind: Literal["finished"] = "finished"
     models: dict[str, Exported]
     baselines: dict[str, Exported] = {}

@@ -5,11 +5,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from searchrun.api.base import Model, rounded
+from searchrun.api.base import Schema, rounded
 from searchrun.api.data import SPAN_PATTERN, Cells, Column, Columns, Preset, TimeColumns, Uri
 from searchrun.api.genes import Genes, GeneValues
 from searchrun.api.network import Convolution, Dense, Network
-from searchrun.api.task import Shape, StrategyName, Task
+from searchrun.api.task import DataShape, StrategyName, Task
 
 _LAST_FILTERS = 5
 
@@ -19,7 +19,7 @@ Cap = Annotated[
 ]
 
 
-class Events(Model):
+class Events(Schema):
     column: Column
     """The column that names the event. An empty cell, or 0, is none."""
     uri: Uri | None = None
@@ -70,12 +70,12 @@ class Rul(Task):
 
     @property
     def gene_names(self) -> frozenset[str]:
-        return frozenset(self.space("default", Shape()))
+        return frozenset(self.space("default", DataShape()))
 
     def strategy(self, preset: Preset) -> StrategyName:
         return "hybrid" if preset == "paper" else "adaptive"
 
-    def space(self, preset: Preset, shape: Shape) -> GeneValues:
+    def space(self, preset: Preset, shape: DataShape) -> GeneValues:
         if preset == "paper":
             return {
                 "layers": [*range(3, 9)],
@@ -101,7 +101,7 @@ class Rul(Task):
             "learningRate": [0.003, 0.01],
         }
 
-    def network(self, genes: Genes, shape: Shape) -> Network:
+    def network(self, genes: Genes, shape: DataShape) -> Network:
         layers, filters, kernel, dense, window = (
             int(genes[name]) for name in ("layers", "filters", "kernel", "dense", "window")
         )

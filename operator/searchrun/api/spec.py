@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from searchrun.api.base import Model, Rule, digest
+from searchrun.api.base import Rule, Schema, digest
 from searchrun.api.custom import Custom
 from searchrun.api.data import Data, ObjectName, Preset, is_path
 from searchrun.api.execution import Budget, Execution
@@ -28,14 +28,14 @@ MUTABLE: dict[str, Any] = {
 another run."""
 
 
-class Reference(Model):
+class Reference(Schema):
     error: Annotated[float, Field(gt=0)]
     """The error beyond which a model counts for nothing."""
     parameters: Annotated[int, Field(ge=1)]
     """The size beyond which a model counts for nothing."""
 
 
-class Pbil(Model):
+class Pbil(Schema):
     best: Annotated[int, Field(ge=1)] = 5
     """How many of a generation's best pull the probabilities."""
     learning_rate: Probability = 0.1
@@ -48,7 +48,7 @@ class Pbil(Model):
     """How far it then moves towards 0 or 1."""
 
 
-class Search(Model):
+class Search(Schema):
     algorithm: AlgorithmName = "nsga2"
     """How candidates are proposed."""
     population: Annotated[int, Field(ge=2, le=500)] = 20
@@ -72,7 +72,7 @@ class Search(Model):
     1.1 times the largest size allowed."""
 
 
-class Evaluation(Model):
+class Evaluation(Schema):
     strategy: StrategyName | None = None
     """How candidates are judged during the search; the front is always trained in full. If left
     out `adaptive`; the paper's under `preset: paper`; `full` for a custom trainer of one epoch."""
@@ -93,13 +93,13 @@ class Evaluation(Model):
     )
 
 
-class Storage(Model):
+class Storage(Schema):
     secret_name: ObjectName | None = None
     """A Secret in the run's namespace with `endpoint`, `bucket`, `accessKey`, `secretKey` and
     optionally `region` and `ca`. If left out the chart's. Local runs ignore it."""
 
 
-class Spec(Model):
+class Spec(Schema):
     data: Data | None = None
     """The data to learn from. Only `custom` can do without."""
     rul: Rul | None = None

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from searchrun.api.base import Model
+from searchrun.api.base import Schema
 from searchrun.api.genes import Genes
 
 Phase = Literal[
@@ -14,7 +14,7 @@ Phase = Literal[
 MAX_FRONT = 100
 
 
-class Condition(Model):
+class Condition(Schema):
     type: str
     status: Literal["True", "False", "Unknown"]
     reason: str
@@ -22,14 +22,14 @@ class Condition(Model):
     last_transition_time: str
 
 
-class Progress(Model):
+class Progress(Schema):
     generation: int
     """The latest generation; the initial population is 0."""
     generations: int
     """The last generation asked for."""
 
 
-class TrialCounts(Model):
+class TrialCounts(Schema):
     running: int = 0
     """Trials that a Job carries now."""
     succeeded: int = 0
@@ -40,7 +40,7 @@ class TrialCounts(Model):
     """Trials that cost nothing: repeated proposals, and results of other runs."""
 
 
-class Tested(Model):
+class Tested(Schema):
     """Measured once, when the run finishes, if there is test data."""
 
     test_error: float | None = None
@@ -53,7 +53,7 @@ class Tested(Model):
     """NASA's asymmetric score, summed over the test units, where time is not dates."""
 
 
-class _Judged(Model):
+class _Judged(Schema):
     id: str
     """The candidate's id, as in `searchrun trials`."""
     genes: Genes
@@ -66,7 +66,7 @@ class _Judged(Model):
     """Measured after `epochs`; never an estimate. For `custom`, the first objective."""
 
 
-class Member(Tested, _Judged):
+class FrontMember(Tested, _Judged):
     objectives: dict[str, float] | None = None
     """What a custom trainer reported last."""
     model: str | None = None
@@ -74,7 +74,7 @@ class Member(Tested, _Judged):
     folder of the trainer's artifacts."""
 
 
-class _Named(Model):
+class _Named(Schema):
     name: Annotated[str, Field(pattern=r"^[a-z-]{1,32}$")]
     """As `searchrun export --pick` takes it."""
     validation_error: float
@@ -85,7 +85,7 @@ class Baseline(Tested, _Named):
     pass
 
 
-class Cost(Model):
+class Cost(Schema):
     epochs: int = 0
     """Epochs that this run trained."""
     trainer_seconds: float = 0
@@ -94,7 +94,7 @@ class Cost(Model):
     """That time, where trials had a GPU."""
 
 
-class Status(Model):
+class Status(Schema):
     phase: Phase = "Pending"
     """For people; programs read `conditions`."""
     reason: str | None = None
@@ -111,9 +111,9 @@ class Status(Model):
     """Trials, counted."""
     metric: str | None = None
     """What the errors are."""
-    best: Member | None = None
+    best: FrontMember | None = None
     """The member of the front with the best validation error."""
-    front: tuple[Member, ...] = ()
+    front: tuple[FrontMember, ...] = ()
     """The trained candidates that no other beats in both error and size, smallest first; the
     100 most accurate if there are more."""
     hypervolume: float | None = None

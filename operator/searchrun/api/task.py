@@ -5,17 +5,17 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, PositiveInt
 
-from searchrun.api.base import Model
+from searchrun.api.base import Schema
 from searchrun.api.data import Preset
 from searchrun.api.genes import Genes, GeneValues
 from searchrun.api.network import Network
 
 StrategyName = Literal["adaptive", "full", "truncated", "extrapolated", "score", "hybrid"]
-Conditions = dict[str, GeneValues]
+GeneConditions = dict[str, GeneValues]
 """For each conditional gene, the values of other genes under which it exists."""
 
 
-class Shape(Model):
+class DataShape(Schema):
     """What the data turned out to be, as far as genes and networks depend on it."""
 
     signals: PositiveInt = 1
@@ -35,7 +35,7 @@ class Shape(Model):
         return min(max(1 << (self.windows // self.folds // 100).bit_length() >> 1, 16), 256)
 
 
-class Objective(Model):
+class Objective(Schema):
     name: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=32)]
     """As the trainer reports it."""
     goal: Literal["minimize", "maximize"] = "minimize"
@@ -49,7 +49,7 @@ class Objective(Model):
         return 1 if self.goal == "minimize" else -1
 
 
-class Task(Model, ABC):
+class Task(Schema, ABC):
     """A section of the spec that says what is learned."""
 
     name: ClassVar[str]
@@ -65,11 +65,11 @@ class Task(Model, ABC):
         """The genes that `search.space` may set."""
 
     @abstractmethod
-    def space(self, preset: Preset, shape: Shape) -> GeneValues:
+    def space(self, preset: Preset, shape: DataShape) -> GeneValues:
         """Each gene's values, ordered so that a later one never gives a smaller network."""
 
     @abstractmethod
-    def network(self, genes: Genes, shape: Shape) -> Network | None:
+    def network(self, genes: Genes, shape: DataShape) -> Network | None:
         """None where the trainer is not SearchRun's."""
 
     @abstractmethod
@@ -80,5 +80,5 @@ class Task(Model, ABC):
         return Objective(name=self.metric), Objective(name="parameters")
 
     @property
-    def gene_conditions(self) -> Conditions:
+    def gene_conditions(self) -> GeneConditions:
         return {}

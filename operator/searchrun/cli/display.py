@@ -12,7 +12,7 @@ from rich.text import Text
 
 from searchrun.api.results import Prepared
 from searchrun.api.spec import Spec
-from searchrun.api.status import Baseline, Member, Status
+from searchrun.api.status import Baseline, FrontMember, Status
 from searchrun.report.verdict import better_baseline
 
 
@@ -63,7 +63,7 @@ def print_front(status: Status) -> None:
     print(f"Report: {status.report}")
 
 
-def _errors(model: Member | Baseline, status: Status) -> dict[str, object]:
+def _errors(model: FrontMember | Baseline, status: Status) -> dict[str, object]:
     return {
         f"validation {status.metric}": model.validation_error,
         f"test {status.metric}": model.test_error,

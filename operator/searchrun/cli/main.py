@@ -26,7 +26,7 @@ Folder = Annotated[
 ]
 Name = Annotated[str, Argument(help="The run's name.")]
 Manifest = Annotated[Path, Argument(help="A SearchRun in YAML. Data paths are relative to it.")]
-Model = Annotated[Path, Argument(help="A folder that `searchrun export` wrote.")]
+ModelFolder = Annotated[Path, Argument(help="A folder that `searchrun export` wrote.")]
 Readings = Annotated[str, Argument(help="A file or a folder, with the training data's columns.")]
 Events = Annotated[str | None, Option(help="Today's table of events, if the run had one.")]
 NewFolder = Annotated[Path, Option(help="A new or empty folder.")]
@@ -139,11 +139,11 @@ def compare(
 
     with _reporting_errors():
         names = run_names(store, namespace)
-        stories = {
-            group: [open_run(name, store, namespace).story for name in expand_group(group, names)]
+        runs = {
+            group: [open_run(name, store, namespace).records for name in expand_group(group, names)]
             for group in groups
         }
-        print_comparison(compare_runs(stories), output)
+        print_comparison(compare_runs(runs), output)
 
 
 @app.command()
@@ -166,7 +166,7 @@ def export(
 
 @app.command()
 def predict(
-    model: Model,
+    model: ModelFolder,
     data: Readings,
     events: Events = None,
     every: Annotated[bool, Option("--all", help="For every reading, not only the last.")] = False,
@@ -180,7 +180,7 @@ def predict(
 
 
 @app.command()
-def refit(model: Model, data: Readings, out: NewFolder, events: Events = None) -> None:
+def refit(model: ModelFolder, data: Readings, out: NewFolder, events: Events = None) -> None:
     """Train an exported model's genes again on all of today's data."""
     from searchrun.client import models
 

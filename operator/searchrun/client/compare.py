@@ -8,14 +8,14 @@ from statistics import mean, median, stdev
 from typing import Any
 
 from searchrun.api.base import UserError
-from searchrun.api.records import Story
+from searchrun.api.records import RunRecords
 
 Results = Sequence[tuple[int, float]]
 """Each run's seed and error."""
 
 
 @dataclass(frozen=True)
-class Test:
+class SignificanceTest:
     groups: tuple[str, ...]
     name: str
     p: float
@@ -32,14 +32,14 @@ def expand_group(group: str, names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def compare_runs(groups: Mapping[str, Sequence[Story]]) -> dict[str, Any]:
+def compare_runs(groups: Mapping[str, Sequence[RunRecords]]) -> dict[str, Any]:
     """By each run's best model: its test error if all have one, and else its validation error."""
-    stories = [story for members in groups.values() for story in members]
-    if unfinished := [story.name for story in stories if not story.finished]:
+    runs = [records for members in groups.values() for records in members]
+    if unfinished := [records.name for records in runs if not records.finished]:
         raise UserError(f"run {unfinished[0]} has not succeeded; compare finished runs")
-    if len(metrics := {str(story.status.metric) for story in stories}) > 1:
+    if len(metrics := {str(records.status.metric) for records in runs}) > 1:
         raise UserError(f"these runs measure different things: {', '.join(sorted(metrics))}")
-    best = {story.name: story.status.front[-1] for story in stories}
+    best = {records.name: records.status.front[-1] for records in runs}
     tested = all(member.test_error is not None for member in best.values())
     errors = {n: (m.test_error or 0) if tested else m.validation_error for n, m in best.items()}
     results = {
@@ -52,9 +52,11 @@ def compare_runs(groups: Mapping[str, Sequence[Story]]) -> dict[str, Any]:
             "mean": mean(values := [error for _, error in results[group]]),
             "deviation": stdev(values) if values[1:] else None,
             "median": median(values),
-            "parameters": round(median(best[story.name].parameters or 0 for story in members))
+            "parameters": round(median(best[records.name].parameters or 0 for records in members))
             or None,
-            "seconds": median(sum(trial.seconds for trial in story.trials) for story in members),
+            "seconds": median(
+                sum(trial.seconds for trial in records.trials) for records in members
+            ),
         }
         for group, members in groups.items()
     ]
@@ -65,7 +67,7 @@ def compare_runs(groups: Mapping[str, Sequence[Story]]) -> dict[str, Any]:
     }
 
 
-def significance(results: Mapping[str, Results]) -> list[Test]:
+def significance(results: Mapping[str, Results]) -> list[SignificanceTest]:
     """Kruskal-Wallis across three or more groups, then each pair. A single run is not tested."""
     from scipy import stats  # slow to import
 
@@ -75,7 +77,7 @@ def significance(results: Mapping[str, Results]) -> list[Test]:
     if len(samples) > 2:
         varies = len({error for group in errors.values() for error in group}) > 1
         p = float(stats.kruskal(*errors.values()).pvalue) if varies else 1.0
-        tests.append(Test(tuple(samples), "Kruskal-Wallis", p))
+        tests.append(SignificanceTest(tuple(samples), "Kruskal-Wallis", p))
 
     pairs = []
     for pair in combinations(samples, 2):
@@ -85,9 +87,9 @@ def significance(results: Mapping[str, Results]) -> list[Test]:
             ("Wilcoxon", stats.wilcoxon) if paired else ("Mann-Whitney", stats.mannwhitneyu)
         )
         a, b = (errors[group] for group in pair)
-        pairs.append(Test(pair, name, float(test(a, b).pvalue) if a != b else 1.0))
+        pairs.append(SignificanceTest(pair, name, float(test(a, b).pvalue) if a != b else 1.0))
     p = 0.0
     for rank, pairing in enumerate(sorted(pairs, key=lambda test: test.p)):
         p = max(p, min(1.0, (len(pairs) - rank) * pairing.p))
-        tests.append(Test(pairing.groups, pairing.name, p))
+        tests.append(SignificanceTest(pairing.groups, pairing.name, p))
     return tests

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from searchrun.api.base import UserError
-from searchrun.api.records import Story
-from searchrun.api.status import Member
+from searchrun.api.records import RunRecords
+from searchrun.api.status import FrontMember
 from searchrun.report.verdict import better_baseline
 from searchrun.store.base import Store, checked
 
@@ -21,17 +21,17 @@ class Export:
     """Says so if a baseline is better."""
 
 
-def export_model(story: Story, store: Store, out: Path, pick: str) -> Export:
-    status, finished = story.status, story.finished
+def export_model(records: RunRecords, store: Store, out: Path, pick: str) -> Export:
+    status, finished = records.status, records.finished
     if not finished:
         raise UserError(
-            f"run {story.name} is {status.phase.lower()}; only a finished run has models"
+            f"run {records.name} is {status.phase.lower()}; only a finished run has models"
         )
     if pick in finished.baselines:
         return Export(pick, fetch_folder(store, finished.baselines[pick].folder, out))
-    if not (member := _choose(story, pick)):
+    if not (member := _choose(records, pick)):
         picks = ", ".join(["best", "knee", "smallest", *finished.baselines, *finished.models])
-        raise UserError(f"run {story.name} has no model {pick}; pick one of {picks}")
+        raise UserError(f"run {records.name} has no model {pick}; pick one of {picks}")
     beaten = better_baseline(status, member)
     advice = beaten and f"{beaten[1]} To export it, add --pick {beaten[0].name}."
     return Export(member.id, fetch_folder(store, finished.models[member.id].folder, out), advice)
@@ -56,23 +56,23 @@ def fetch_folder(store: Store, prefix: str, out: Path) -> list[Path]:
     return [out / name for name in names]
 
 
-def _choose(story: Story, pick: str) -> Member | None:
-    front = story.status.front
+def _choose(records: RunRecords, pick: str) -> FrontMember | None:
+    front = records.status.front
     if pick in ("best", "smallest"):
         return front[-1 if pick == "best" else 0]
     if pick == "knee":
-        return _knee(story)
+        return _knee(records)
     named = [member for member in front if member.id.startswith(pick)]
     return named[0] if len(named) == 1 else None
 
 
-def _knee(story: Story) -> Member:
+def _knee(records: RunRecords) -> FrontMember:
     """The member with the least sum of objectives, each scaled to the front's range of it, and
     size taken by its logarithm. Of equals, the more accurate."""
     measured = {
-        trial.id: trial.measured for trial in story.trials if trial.mode == "full" and trial.curve
+        trial.id: trial.measured for trial in records.trials if trial.mode == "full" and trial.curve
     }
-    front = story.status.front[::-1]
+    front = records.status.front[::-1]
     points = [
         (m.validation_error, math.log(m.parameters)) if m.parameters else measured[m.id]
         for m in front

@@ -19,8 +19,8 @@ from searchrun.api.requests import (
     FinishRequest,
     PrepareRequest,
     Request,
-    Training,
     TrialRequest,
+    TrialSettings,
 )
 from searchrun.api.results import Finished, Prepared, Result, Trained
 from searchrun.api.spec import Spec
@@ -55,7 +55,7 @@ def refit(model: Path, data: str, events: str | None, out: Path) -> Card:
     spec = spec.replace(**{spec.task.name: spec.task.replace(test_fraction=0)})
     with _trainer(spec, Path.cwd()) as trainer:
         prepared = trainer.ask(PrepareRequest(output="prepare", spec=spec), Prepared)
-        training = Training(
+        training = TrialSettings(
             data=prepared.data,
             epochs=spec.epochs,
             seed=spec.seed,

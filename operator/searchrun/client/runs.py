@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from searchrun.api.base import UserError
-from searchrun.api.records import Story
+from searchrun.api.records import RunRecords
 from searchrun.api.resource import SearchRun
 from searchrun.api.spec import Spec
 from searchrun.api.status import Progress, Status
@@ -39,10 +39,10 @@ class Run:
         return self._live_status() if self._live_status else self._recorded_status()
 
     @property
-    def story(self) -> Story:
+    def records(self) -> RunRecords:
         if not self.ledger.plan:
             raise UserError(f"run {self.ledger.run.name} has not read its data yet")
-        return self.ledger.story(self._recorded_status())
+        return self.ledger.snapshot(self._recorded_status())
 
     def refresh(self) -> Self:
         self.ledger = Ledger(self.ledger.store, self.ledger.run)
@@ -67,11 +67,11 @@ class Run:
 
     def report(self) -> str:
         """One HTML page."""
-        return render_report(self.story)
+        return render_report(self.records)
 
     def export(self, out: Folder, pick: str = "best") -> Export:
         """Fetch a model into a new folder: `best`, `knee`, `smallest`, an id or a baseline."""
-        return export_model(self.story, self.ledger.store, Path(out), pick)
+        return export_model(self.records, self.ledger.store, Path(out), pick)
 
     def _recorded_status(self) -> Status:
         state, plan = self.ledger.state, self.ledger.plan

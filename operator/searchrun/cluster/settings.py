@@ -3,13 +3,13 @@
 import os
 from typing import Self
 
-from searchrun.api.base import Model
+from searchrun.api.base import Schema
 
 SETTINGS_VARIABLE = "SEARCHRUN_SETTINGS"
 DEFAULT_SECRET = "searchrun-storage"
 
 
-class Settings(Model):
+class Settings(Schema):
     namespaces: tuple[str, ...]
     """The namespaces to watch; none means all."""
     endpoints: tuple[str, ...]

@@ -3,7 +3,15 @@
 from dataclasses import dataclass
 from typing import Generic
 
-from searchrun.api.records import FailedAttempt, Finish, Generation, Plan, State, Story, Trial
+from searchrun.api.records import (
+    FailedAttempt,
+    Finish,
+    Generation,
+    Plan,
+    RunRecords,
+    RunState,
+    Trial,
+)
 from searchrun.api.status import Status
 from searchrun.store.base import AnyRecord, BadRecordError, Store
 
@@ -19,7 +27,7 @@ class RunKey:
         return f"runs/{self.name}/{self.id}"
 
 
-class Shelf(Generic[AnyRecord]):
+class RecordFolder(Generic[AnyRecord]):
     """The records of one kind, by name."""
 
     def __init__(self, ledger: "Ledger", folder: str, kind: type[AnyRecord]) -> None:
@@ -47,11 +55,11 @@ class Ledger:
         self.damaged: list[str] = []
         self._plan_key, self._state_key = f"{run.prefix}/plan.json", f"{run.prefix}/state.json"
         self.plan = self.read(self._plan_key, Plan)
-        self.state = self.read(self._state_key, State)
-        self.generations = Shelf(self, "generations", Generation)
-        self.trials = Shelf(self, "trials", Trial)
-        self.finishes = Shelf(self, "finishes", Finish)
-        self._failures = Shelf(self, "failures", FailedAttempt)
+        self.state = self.read(self._state_key, RunState)
+        self.generations = RecordFolder(self, "generations", Generation)
+        self.trials = RecordFolder(self, "trials", Trial)
+        self.finishes = RecordFolder(self, "finishes", Finish)
+        self._failures = RecordFolder(self, "failures", FailedAttempt)
 
     def read(self, key: str, kind: type[AnyRecord]) -> AnyRecord | None:
         """A damaged record is noted and counts as absent, so the engine makes it again."""
@@ -66,18 +74,18 @@ class Ledger:
         self.store.write(self._plan_key, plan)
         self.plan = plan
 
-    def record_state(self, state: State) -> None:
+    def record_state(self, state: RunState) -> None:
         if self.state != state:
             self.store.write(self._state_key, state)
             self.state = state
 
-    def story(self, status: Status) -> Story:
+    def snapshot(self, status: Status) -> RunRecords:
         """Of a run that has its plan."""
         assert self.plan
         generations = [record for _, record in sorted(self.generations.records.items())]
         trials = [record for _, record in sorted(self.trials.records.items())]
         finish = self.finishes.get(self.state.finish or "") if self.state else None
-        return Story(
+        return RunRecords(
             self.run.name,
             self.plan,
             generations,

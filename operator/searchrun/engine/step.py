@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from searchrun.api.data import seconds
 from searchrun.api.keys import result_key
 from searchrun.api.problems import BAD_DATA, STORE_UNAVAILABLE, Problem
-from searchrun.api.records import FailedAttempt, State
+from searchrun.api.records import FailedAttempt, RunState
 from searchrun.api.requests import Assignment
 from searchrun.api.results import Result
 from searchrun.api.spec import Spec
 from searchrun.api.status import Progress, Status
-from searchrun.engine.course import Course, Stage, failed
 from searchrun.engine.jobs import Job, Watchdog
 from searchrun.engine.ledger import Ledger
 from searchrun.engine.needs.base import Need
 from searchrun.engine.needs.plan import NeedPlan, Platform
 from searchrun.engine.needs.trial import NeedTrial
 from searchrun.engine.packing import pack
+from searchrun.engine.progress import PendingWork, SearchProgress, failed
 from searchrun.engine.summary import summarise
 
 MAX_ATTEMPTS = 3
@@ -47,7 +47,7 @@ class Engine:
         self.ledger = ledger
         self._platform = platform
         self._watchdog = Watchdog(ledger.store)
-        self._course: Course | None = None
+        self._progress: SearchProgress | None = None
         self._queued: set[str] = set()  # attempts not yet started, for which the store has nothing
 
     @property
@@ -60,23 +60,23 @@ class Engine:
         carriers = {output: job for job in facts.jobs for output in job.outputs}
 
         # 1. Adopt what has ended, and move on, until every need has to wait.
-        stage = self._advance(facts, carriers)
+        pending = self._advance(facts, carriers)
 
         # 2. A Job that hangs has failed at the first request that it still owes.
         hung = self._watchdog.find_hung(live, facts.age, seconds(spec.execution.stall_timeout))
         for job in hung:
-            self._blame(job, stage, facts)
-        stage = self._advance(facts, carriers) if hung else stage
-        if spec.suspend and stage.phase not in ("Succeeded", "Failed"):
-            stage = Stage("Suspended")
+            self._blame(job, pending, facts)
+        pending = self._advance(facts, carriers) if hung else pending
+        if spec.suspend and pending.phase not in ("Succeeded", "Failed"):
+            pending = PendingWork("Suspended")
 
         # 3. Stop the Jobs whose work nobody needs. One that is only exiting is left to exit.
-        carried = [need for need in stage.needs if need.output in carriers]
+        carried = [need for need in pending.needs if need.output in carriers]
         needed = {carriers[need.output] for need in carried}
         stop = hung + [job for job in live if job not in {*needed, *hung} and self._owes(job)]
 
         # 4. Fill the free slots.
-        unstarted = [need for need in stage.needs if need.output not in carriers]
+        unstarted = [need for need in pending.needs if need.output not in carriers]
         slots = spec.execution.parallelism or self._platform.parallelism
         per_job, start_up = spec.execution.candidates_per_job, self._platform.start_up_seconds
         packs = pack(unstarted, per_job, slots - len(needed), start_up)
@@ -86,48 +86,52 @@ class Engine:
 
         # 5. Say where the run stands.
         running = sum(isinstance(need, NeedTrial) for needs in (carried, *packs) for need in needs)
-        status = self._sum_up(stage, spec, running, self._find_trouble(stage, carriers, facts))
+        status = self._sum_up(pending, spec, running, self._find_trouble(pending, carriers, facts))
         return Decision(start, stop, status)
 
     def _assign(self, needs: list[Need], spec: Spec) -> Assignment:
         requests = tuple(need.request() for need in needs)
         return Assignment(run=self.ledger.run.id, requests=requests, custom=spec.custom and spec)
 
-    def _sum_up(self, stage: Stage, spec: Spec, running: int, trouble: Problem | None) -> Status:
-        course, remark = self._course, stage.remark or trouble
-        status = Status(phase=stage.phase, reason=remark and str(remark), metric=spec.task.metric)
-        generation, repeats = (max(0, course.generation), course.repeats) if course else (0, 0)
-        progress = Progress(generation=generation, generations=spec.search.generations)
-        status = summarise(status, self.ledger, progress, running, repeats, stage.models)
-        state = State(ended=status.ended)
+    def _sum_up(
+        self, pending: PendingWork, spec: Spec, running: int, trouble: Problem | None
+    ) -> Status:
+        progress, remark = self._progress, pending.remark or trouble
+        status = Status(phase=pending.phase, reason=remark and str(remark), metric=spec.task.metric)
+        generation, repeats = (
+            (max(0, progress.generation), progress.repeats) if progress else (0, 0)
+        )
+        reached = Progress(generation=generation, generations=spec.search.generations)
+        status = summarise(status, self.ledger, reached, running, repeats, pending.models)
+        state = RunState(ended=status.ended)
         if status.ended:
-            finish = stage.models and stage.models.name
+            finish = pending.models and pending.models.name
             state = state.replace(status=status.replace(repaired=()), finish=finish)
         self.ledger.record_state(state)
         return status
 
-    def _advance(self, facts: Facts, carriers: dict[str, Job]) -> Stage:
+    def _advance(self, facts: Facts, carriers: dict[str, Job]) -> PendingWork:
         while True:
-            stage = self._stage(facts)
-            hopeless = [(need, self._hopeless(need, facts)) for need in stage.needs]
+            pending = self._find_pending(facts)
+            hopeless = [(need, self._hopeless(need, facts)) for need in pending.needs]
             needs = [need for need, problem in hopeless if not problem]
-            progress = [need.give_up(problem) for need, problem in hopeless if problem]
-            progress += [self._settle(need, carriers.get(need.output), facts) for need in needs]
-            if any(progress):
+            advanced = [need.give_up(problem) for need, problem in hopeless if problem]
+            advanced += [self._settle(need, carriers.get(need.output), facts) for need in needs]
+            if any(advanced):
                 continue
             if hopeless and not needs:
-                return Stage("Failed", remark=hopeless[0][1])
-            return replace(stage, needs=needs)
+                return PendingWork("Failed", remark=hopeless[0][1])
+            return replace(pending, needs=needs)
 
-    def _stage(self, facts: Facts) -> Stage:
+    def _find_pending(self, facts: Facts) -> PendingWork:
         if not (plan := self.ledger.plan):
             need = NeedPlan(self.ledger, facts.spec, self._platform)
             if (name := facts.spec.search.warm_start) and not need.earlier_front():
                 message = f"search.warmStart: the store has no finished run {name}"
                 return failed("NoSuchRun", message)
-            return Stage("Preparing", [need])
-        self._course = self._course or Course(self.ledger, plan)
-        return self._course.advance(facts.spec, facts.age)
+            return PendingWork("Preparing", [need])
+        self._progress = self._progress or SearchProgress(self.ledger, plan)
+        return self._progress.advance(facts.spec, facts.age)
 
     def _settle(self, need: Need, job: Job | None, facts: Facts) -> bool:
         """Record how the need's current attempt went, if that is known."""
@@ -148,17 +152,21 @@ class Engine:
         self._queued.add(need.output)
         return False
 
-    def _blame(self, job: Job, stage: Stage, facts: Facts) -> None:
-        owed = {need.output: need for need in stage.needs}
+    def _blame(self, job: Job, pending: PendingWork, facts: Facts) -> None:
+        owed = {need.output: need for need in pending.needs}
         if need := next((owed[output] for output in job.outputs if output in owed), None):
             timeout = facts.spec.execution.stall_timeout
             message = f"the trainer made no progress for {timeout} (execution.stallTimeout)"
             self._fail(need, Problem(reason="Hung", message=message), facts)
 
-    def _find_trouble(self, stage: Stage, carriers: dict[str, Job], facts: Facts) -> Problem | None:
+    def _find_trouble(
+        self, pending: PendingWork, carriers: dict[str, Job], facts: Facts
+    ) -> Problem | None:
         """What a Job waits for, or else why a request is being tried again."""
-        waits = [job.problem for need in stage.needs if (job := carriers.get(need.output))]
-        retries = [problem for need in stage.needs for problem in self._problems(need, facts)[-1:]]
+        waits = [job.problem for need in pending.needs if (job := carriers.get(need.output))]
+        retries = [
+            problem for need in pending.needs for problem in self._problems(need, facts)[-1:]
+        ]
         return next(filter(None, [*waits, *retries]), None)
 
     def _owes(self, job: Job) -> bool:

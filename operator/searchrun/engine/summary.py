@@ -4,7 +4,7 @@ from searchrun.api.base import rounded
 from searchrun.api.keys import MODEL_FILE
 from searchrun.api.records import Plan, Trial
 from searchrun.api.results import Finished
-from searchrun.api.status import Baseline, Cost, Member, Progress, Status, TrialCounts
+from searchrun.api.status import Baseline, Cost, FrontMember, Progress, Status, TrialCounts
 from searchrun.engine.ledger import Ledger
 from searchrun.engine.needs.models import NeedModels
 from searchrun.search.front import hypervolume, measured_front
@@ -52,9 +52,9 @@ def summarise(
     )
 
 
-def _member(trial: Trial, plan: Plan, finished: Finished | None, ledger: Ledger) -> Member:
+def _member(trial: Trial, plan: Plan, finished: Finished | None, ledger: Ledger) -> FrontMember:
     reported = {name: _short(value) for name, value in plan.reported(trial).items()}
-    member = Member(
+    member = FrontMember(
         id=trial.id,
         genes=trial.genes,
         parameters=trial.parameters,

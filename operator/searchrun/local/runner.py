@@ -54,7 +54,7 @@ def run_locally(resource: SearchRun, folder: Path, store: FolderStore) -> Iterat
                 workers.start(assignment)
             status = with_conditions(decision.status, status, datetime.now(UTC))
             if status.phase == "Succeeded":
-                status = publish_report(ledger.story(status), store, ledger.run.prefix)
+                status = publish_report(ledger.snapshot(status), store, ledger.run.prefix)
             yield status
             if status.ended:
                 return

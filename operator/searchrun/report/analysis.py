@@ -8,7 +8,7 @@ from statistics import correlation
 import numpy as np
 
 from searchrun.api.genes import Value
-from searchrun.api.records import Story, Trial
+from searchrun.api.records import RunRecords, Trial
 from searchrun.search.front import hypervolume, measured_front
 from searchrun.search.surrogate import Array
 
@@ -25,19 +25,19 @@ class Milestone:
     errors: list[float]
 
 
-def milestones(story: Story) -> list[Milestone]:
+def milestones(records: RunRecords) -> list[Milestone]:
     """The measured front after each generation."""
-    plan, left = story.plan, {(t.id, len(t.curve)): t for t in story.trials if not t.problem}
+    plan, left = records.plan, {(t.id, len(t.curve)): t for t in records.trials if not t.problem}
     batches = [
         [
             left.pop(key)
             for genes, epochs in zip(g.candidates, g.epochs, strict=True)
             if (key := (plan.training.candidate_id(genes), epochs)) in left
         ]
-        for g in story.generations
+        for g in records.generations
     ]
     batches += [list(left.values())] if left else []
-    points = np.array([trial.measured for trial in story.trials if trial.curve])
+    points = np.array([trial.measured for trial in records.trials if trial.curve])
     if not len(points):
         return []
     low = 0 if plan.reference else points.min(axis=0)

@@ -19,7 +19,7 @@ BLUE, ORANGE, GREEN, PURPLE, GREY, PALE = (
 
 
 @dataclass(frozen=True)
-class Series:
+class Trace:
     name: str | None
     """For the legend. Without one it is left out there."""
     points: Sequence[tuple[float, float]]
@@ -30,7 +30,7 @@ class Series:
 def plot(
     x_title: str,
     y_title: str,
-    series: Sequence[Series],
+    series: Sequence[Trace],
     log_x: bool = False,
     x_label: Callable[[float], str] | None = None,
 ) -> str | None:

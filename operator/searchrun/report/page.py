@@ -5,7 +5,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from searchrun.api.base import rounded
-from searchrun.api.records import Story
+from searchrun.api.records import RunRecords
 from searchrun.api.status import Status
 from searchrun.report.verdict import better_baseline
 from searchrun.search.gray import width
@@ -14,30 +14,30 @@ from searchrun.store.base import Store
 _MOST_ROWS = 30
 
 
-def render_report(story: Story) -> str:
+def render_report(records: RunRecords) -> str:
     from searchrun.report.figures import draw_figures  # slow to import, and seldom needed
 
-    status, space = story.status, story.plan.space
+    status, space = records.status, records.plan.space
     beaten = status.best and better_baseline(status, status.best)
-    vectors = [(n, g.probabilities) for n, g in enumerate(story.generations) if g.probabilities]
+    vectors = [(n, g.probabilities) for n, g in enumerate(records.generations) if g.probabilities]
     return _template().render(
-        story=story,
+        records=records,
         status=status,
-        metric=status.metric if story.plan.spec.custom else str(status.metric).upper(),
+        metric=status.metric if records.plan.spec.custom else str(status.metric).upper(),
         genes=[name for name, values in space.items() if len(values) > 1],
         warning=beaten and beaten[1],
-        exported=story.finished and status.best and story.finished.models[status.best.id],
-        figures=draw_figures(story),
+        exported=records.finished and status.best and records.finished.models[status.best.id],
+        figures=draw_figures(records),
         bits={name: width(len(values)) for name, values in space.items() if len(values) > 1},
         vectors=vectors[:: len(vectors) // _MOST_ROWS + 1],
     )
 
 
-def publish_report(story: Story, store: Store, prefix: str) -> Status:
-    """The story's status, with the address of its report."""
-    if not store.has(key := f"{prefix}/report-{len(story.generations) - 1:04}.html"):
-        store.put(key, render_report(story).encode())
-    return story.status.replace(report=store.uri(key))
+def publish_report(records: RunRecords, store: Store, prefix: str) -> Status:
+    """The run's status, with the address of its report."""
+    if not store.has(key := f"{prefix}/report-{len(records.generations) - 1:04}.html"):
+        store.put(key, render_report(records).encode())
+    return records.status.replace(report=store.uri(key))
 
 
 @cache

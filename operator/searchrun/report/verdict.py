@@ -1,9 +1,9 @@
 """The one thing that a reader must not miss: whether a simple baseline does better."""
 
-from searchrun.api.status import Baseline, Member, Status
+from searchrun.api.status import Baseline, FrontMember, Status
 
 
-def better_baseline(status: Status, member: Member) -> tuple[Baseline, str] | None:
+def better_baseline(status: Status, member: FrontMember) -> tuple[Baseline, str] | None:
     """The best baseline that beats this member, and a sentence that says so."""
     for data, field in (("validation", "validation_error"), ("test", "test_error")):
         own = getattr(member, field)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from random import Random
 
 from searchrun.api.genes import Genes, GeneValues, Value
-from searchrun.api.task import Conditions
+from searchrun.api.task import GeneConditions
 
 Candidate = tuple[int, ...]
 """For each gene, the position of its value among the gene's values."""
@@ -23,7 +23,7 @@ class Space:
         self,
         values: GeneValues,
         allows: Callable[[Genes], bool] = bool,
-        conditions: Conditions | None = None,
+        conditions: GeneConditions | None = None,
     ) -> None:
         self.values = values
         self._allows = allows

@@ -14,11 +14,11 @@ from minio.error import MinioException, S3Error
 from pydantic import Field, SecretStr
 from pydantic.alias_generators import to_snake
 
-from searchrun.api.base import Model
+from searchrun.api.base import Schema
 from searchrun.store.base import Store, StoreError, checked
 
 
-class S3Settings(Model):
+class S3Settings(Schema):
     """The content of a storage Secret."""
 
     endpoint: Annotated[str, Field(pattern=r"^https?://[\w.:\[\]-]+/?$")]

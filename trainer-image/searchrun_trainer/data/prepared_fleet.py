@@ -9,7 +9,7 @@ import numpy as np
 from searchrun.api.base import UserError
 from searchrun.api.rul import Rul
 from searchrun.api.spec import Spec
-from searchrun.api.task import Shape
+from searchrun.api.task import DataShape
 from searchrun_trainer.data import scaling, split
 from searchrun_trainer.data.dataset import Array, Dataset, How
 from searchrun_trainer.data.fleet import Fleet, Life, Source
@@ -46,7 +46,7 @@ def prepare_fleet(spec: Spec) -> tuple[Dataset, Dataset | None, dict[str, str]]:
     for life in fleet.lives:
         series[life.rows] = scale(how, series[life.rows])
     how["regimes"] = _find_regimes(source, task, how, series[scaling.sample_rows(seen)])
-    shape = Shape(
+    shape = DataShape(
         signals=len(how["signals"]),
         windows=sum(int((folds != fold).sum()) for fold in range(count)),
         folds=count,

@@ -8,7 +8,7 @@ from searchrun.api.base import UserError
 from searchrun.api.forecast import Forecast
 from searchrun.api.genes import Genes
 from searchrun.api.spec import Spec
-from searchrun.api.task import Shape
+from searchrun.api.task import DataShape
 from searchrun_trainer.data.dataset import Array, Dataset, How
 from searchrun_trainer.data.decomposition import COMPONENTS, decompose, decomposition_matrix
 from searchrun_trainer.data.series import find_periods, read_readings, regularise
@@ -60,7 +60,7 @@ def prepare(spec: Spec) -> Split:
     if paper:  # its network forecasts the value itself
         path = final_path = [CONSTANT | {"weight": 1, "coefficients": [[0] * task.horizon]}]
     seasons = [round(period) for period in periods if period <= _LONGEST_DECOMPOSED]
-    shape = Shape(
+    shape = DataShape(
         signals=len(readings.names) + 2 * len(how["waves"]),
         windows=min(training, _MOST_TRAINING),
         periods=tuple(dict.fromkeys(seasons[:1] + [season for season in seasons if season <= 60])),
@@ -133,7 +133,7 @@ class _Exercise:
         self._about, self._final_path = dataset.about, dataset.fits["finalPath"]
         how, self._validation = dataset.about["how"], _Validation(dataset)
         task = Forecast(model=dataset.about["model"], horizon=how["horizon"])
-        self.network = task.network(genes, Shape(**dataset.about["shape"]))
+        self.network = task.network(genes, DataShape(**dataset.about["shape"]))
         training, values = dataset.about["training"], self._validation.filled[:, 0]
         span = min(self.network.window, training)
         moves = values[span - 1 : training] - np.convolve(

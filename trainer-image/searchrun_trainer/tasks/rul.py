@@ -10,7 +10,7 @@ import numpy as np
 from searchrun.api.genes import Genes
 from searchrun.api.rul import Rul
 from searchrun.api.spec import Spec
-from searchrun.api.task import Shape
+from searchrun.api.task import DataShape
 from searchrun_trainer.data.dataset import Array, Dataset, How, empty_aligned
 from searchrun_trainer.data.fleet import Dialect
 from searchrun_trainer.data.prepared_fleet import prepare_fleet
@@ -38,7 +38,7 @@ def prepare(spec: Spec) -> Split:
 class _Exercise:
     def __init__(self, dataset: Dataset, genes: Genes) -> None:
         arrays, how = dataset.arrays, dataset.about["how"]
-        self.network = Rul().network(genes, Shape(**dataset.about["shape"]))
+        self.network = Rul().network(genes, DataShape(**dataset.about["shape"]))
         spacing = math.ceil(int(genes["window"]) / self.network.window)
         self._how: How = how | {
             "regimes": how["regimes"] if genes.get("regimes") else None,

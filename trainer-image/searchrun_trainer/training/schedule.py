@@ -9,7 +9,7 @@ import numpy as np
 from searchrun.api.base import digest
 from searchrun.api.genes import Genes
 from searchrun.api.problems import DIVERGED
-from searchrun.api.requests import Training
+from searchrun.api.requests import TrialSettings
 from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.data.windows import Lesson
 from searchrun_trainer.failure import AttemptError
@@ -30,7 +30,7 @@ class Schedule:
     """Its randomness derives from the seed, the genes and the epoch alone, so a short trial is
     the start of a full one."""
 
-    training: Training
+    training: TrialSettings
     genes: Genes
     exercise: Exercise
 

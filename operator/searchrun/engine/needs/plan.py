@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from searchrun.api.genes import Genes
-from searchrun.api.records import Plan, State
-from searchrun.api.requests import PrepareRequest, Request, Training
+from searchrun.api.records import Plan, RunState
+from searchrun.api.requests import PrepareRequest, Request, TrialSettings
 from searchrun.api.results import Prepared, Result
 from searchrun.api.spec import Spec
 from searchrun.engine.needs.base import Need
@@ -38,7 +38,7 @@ class NeedPlan(Need):
         if not isinstance(prepared := result.outcome, Prepared):
             return False
         spec = self.spec
-        training = Training(
+        training = TrialSettings(
             data=prepared.data,
             epochs=spec.epochs,
             seed=spec.seed,
@@ -62,7 +62,7 @@ class NeedPlan(Need):
         """The fronts of the finished runs that `search.warmStart` names, the best first."""
         name = self.spec.search.warm_start
         keys = self.ledger.store.keys(f"runs/{name}") if name else []
-        states = [self.ledger.read(key, State) for key in keys if key.endswith("/state.json")]
+        states = [self.ledger.read(key, RunState) for key in keys if key.endswith("/state.json")]
         members = [m for state in states if state and state.status for m in state.status.front]
         return [member.genes for member in reversed(members)][: self.spec.search.population]
 

@@ -20,7 +20,7 @@ from searchrun.search.space import Candidate
 
 
 @dataclass(frozen=True)
-class Stage:
+class PendingWork:
     """Where a run stands, and what it needs to go on."""
 
     phase: Phase
@@ -30,11 +30,11 @@ class Stage:
     """With the final front, once that is known."""
 
 
-def failed(reason: str, message: str) -> Stage:
-    return Stage("Failed", remark=Problem(reason=reason, message=message))
+def failed(reason: str, message: str) -> PendingWork:
+    return PendingWork("Failed", remark=Problem(reason=reason, message=message))
 
 
-class Course:
+class SearchProgress:
     """Holds only what replaying the ledger gives, so it can be dropped at any time."""
 
     def __init__(self, ledger: Ledger, plan: Plan) -> None:
@@ -50,7 +50,7 @@ class Course:
         self._latest: dict[Candidate, NeedTrial] = {}
         self._finalists: dict[frozenset[str], list[NeedTrial]] = {}
 
-    def advance(self, spec: Spec, age: float) -> Stage:
+    def advance(self, spec: Spec, age: float) -> PendingWork:
         """Record each generation that is due, and say what is needed next.
 
         Of `spec`, only the mutable fields are read. `age` is the run's, in seconds.
@@ -65,7 +65,7 @@ class Course:
         while True:
             current = dict.fromkeys(self._population.candidates if self._population else ())
             if needs := _open(self._latest[candidate] for candidate in current):
-                return Stage("Searching", needs)
+                return PendingWork("Searching", needs)
             if self._latest and all(trial.problem for trial in self._trials().values()):
                 return self._nothing_left()
             if self.generation >= spec.search.generations:
@@ -92,9 +92,11 @@ class Course:
         return "deadline" if budget.deadline and age >= seconds(budget.deadline) else None
 
     def _enter(self, number: int) -> None:
-        name, trials, shelf = _name(number), self._trials(), self._ledger.generations
-        record = shelf.get(name)
-        record = record or shelf.add(name, self._proposer.propose(number, self._population, trials))
+        name, trials, recorded = _name(number), self._trials(), self._ledger.generations
+        record = recorded.get(name)
+        record = record or recorded.add(
+            name, self._proposer.propose(number, self._population, trials)
+        )
         candidates = tuple(map(self._space.candidate, record.candidates))
         initial = [
             (t.score, t.error) for t in trials.values() if t.score and t.error and not t.generation
@@ -114,7 +116,7 @@ class Course:
         self._population = Population(candidates, parents, record.probabilities)
         self.generation, self._finalists = number, {}
 
-    def _finish(self, remark: Problem | None = None) -> Stage:
+    def _finish(self, remark: Problem | None = None) -> PendingWork:
         """Train the search's front in full. Where that fails, the next best takes the place."""
         judged = {c: trial for c, trial in self._trials().items() if not trial.problem}
         lost: frozenset[str] = frozenset()
@@ -124,7 +126,7 @@ class Course:
                 self._finalists[lost] = list(map(self._in_full, self._proposer.finalists(left)))
             finalists = self._finalists[lost]
             if needs := _open(finalists):
-                return Stage("Finishing", needs)
+                return PendingWork("Finishing", needs)
             if not (failures := {n.id for n in finalists if n.trial and n.trial.problem}):
                 break
             lost |= failures
@@ -137,14 +139,14 @@ class Course:
             return failed("BeyondLimits", "no candidate stayed within the objectives' limits")
         models = NeedModels(self._ledger, self.plan, front)
         if not models.finished:
-            return Stage("Finishing", [models], models=models)
-        return Stage("Succeeded", remark=remark, models=models)
+            return PendingWork("Finishing", [models], models=models)
+        return PendingWork("Succeeded", remark=remark, models=models)
 
     def _in_full(self, trial: Trial) -> NeedTrial:
         epochs = self.plan.training.full_epochs(trial.genes)
         return NeedTrial(self._ledger, self.plan, trial.genes, trial.generation, epochs, trial)
 
-    def _nothing_left(self) -> Stage:
+    def _nothing_left(self) -> PendingWork:
         trials = sorted(self._ledger.trials.records.items())
         cause = next(trial.problem for _, trial in trials if trial.problem)
         return failed("AllTrialsFailed", f"no candidate could be trained; one says {cause}")
