@@ -17,8 +17,8 @@ from typing import Any
 
 from searchrun.api.environment import thread_variables
 from searchrun.api.genes import Genes
-from searchrun.api.rul import Rul
-from searchrun.api.task import DataShape, Task
+from searchrun.api.tasks.base import DataShape, Task
+from searchrun.api.tasks.rul import Rul
 
 CORES = sorted(os.sched_getaffinity(0))
 
@@ -74,7 +74,7 @@ def timed(action: Any, *arguments: Any) -> tuple[float, Any]:
 def draw(count: int, task: Task | None = None) -> list[Genes]:
     """Networks from the task's paper's space. Set SEED to draw others."""
     rng = Random(os.environ.get("SEED", "benchmark"))
-    genes = (task or Rul()).space("paper", DataShape())
+    genes = (task or Rul()).resolve("paper").space(DataShape())
     return [{name: rng.choice(values) for name, values in genes.items()} for _ in range(count)]
 
 

@@ -17,8 +17,8 @@ import numpy as np
 from benchmarks.common import timed
 from searchrun.api.genes import Genes
 from searchrun.api.network import Network
-from searchrun.api.rul import Rul
-from searchrun.api.task import DataShape
+from searchrun.api.tasks.base import DataShape
+from searchrun.api.tasks.rul import Rul
 from searchrun.store.folder import FolderStore
 from searchrun_trainer.data.dataset import Dataset
 from searchrun_trainer.data.windows import Fold, Lesson, Windows

@@ -8,7 +8,7 @@ from scipy.stats import spearmanr
 
 from benchmarks.common import Bench, draw, scratch, table, timed
 from benchmarks.trials import FD001, PLAIN
-from searchrun.api.data import Preset
+from searchrun.api.tasks.base import PresetName
 from searchrun.search.extrapolation import extrapolate
 from tests.support import papers_curves, real_data
 from tests.trainer import running_trainer
@@ -20,7 +20,7 @@ PREDICTORS = {
 }
 
 
-def _record(preset: Preset, gpus: int) -> np.ndarray:
+def _record(preset: PresetName, gpus: int) -> np.ndarray:
     cases = [genes | ({} if preset == "paper" else PLAIN) for genes in draw(40)]
     with scratch() as folder, running_trainer(folder, real_data(FD001), preset) as trainer:
         requests = [trainer.request(genes, 30, gpus=gpus) for genes in cases]

@@ -14,7 +14,7 @@ import numpy as np
 import optuna
 
 from searchrun.api.spec import Spec
-from searchrun.api.task import DataShape
+from searchrun.api.tasks.base import DataShape
 from searchrun_trainer.export.plain import plain_model
 from searchrun_trainer.models.network import initial_weights
 from searchrun_trainer.tasks import rul
@@ -49,9 +49,7 @@ def train(genes: dict) -> tuple[float, int]:
 
 spec, budget = Spec.model_validate_json(sys.argv[1]), float(sys.argv[2])
 dataset, rng = rul.prepare(spec).training, np.random.default_rng(spec.seed)
-space = (
-    spec.task.space(spec.preset, DataShape(**dataset.about["shape"])) | spec.search.space.expand()
-)
+space = spec.space(DataShape(**dataset.about["shape"]))
 optuna.logging.set_verbosity(optuna.logging.WARNING)
 sampler = optuna.samplers.NSGAIISampler(population_size=spec.search.population, seed=spec.seed)
 study = optuna.create_study(directions=["minimize"] * 2, sampler=sampler)

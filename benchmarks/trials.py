@@ -4,8 +4,8 @@ from statistics import geometric_mean, mean, stdev
 
 from benchmarks.accuracy import radon_file
 from benchmarks.common import Bench, draw, name_of, pinned, scratch, table, timed
-from searchrun.api.forecast import Forecast
 from searchrun.api.genes import Genes
+from searchrun.api.tasks.forecast import Forecast
 from tests.support import real_data
 from tests.trainer import Trainer, running_trainer
 

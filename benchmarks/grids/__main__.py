@@ -48,7 +48,7 @@ dataset = Dataset.load(store, prepared.data)
 training = TrialSettings(
     data=prepared.data, epochs=spec.epochs, seed=0, threads=1, gpus=0, trainer=""
 )
-space = spec.task.space(spec.preset, prepared.shape) | spec.search.space.expand()
+space = spec.space(prepared.shape)
 candidates = [dict(zip(space, values, strict=True)) for values in product(*space.values())]
 with multiprocessing.get_context("fork").Pool(len(CORES), maxtasksperchild=1) as pool:
     columns = zip(*pool.map(record, candidates, chunksize=1), strict=True)

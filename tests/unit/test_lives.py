@@ -8,7 +8,7 @@ import pytest
 
 from searchrun.api.base import UserError
 from searchrun.api.data import Data
-from searchrun.api.rul import Rul
+from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.data.sources import read_units
 from searchrun_trainer.portable import rul as portable
 from searchrun_trainer.tasks import rul

@@ -8,10 +8,10 @@ import tensorflow as tf
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from searchrun.api.forecast import Forecast
 from searchrun.api.results import WORST_SCORE
-from searchrun.api.rul import Rul
-from searchrun.api.task import DataShape
+from searchrun.api.tasks.base import DataShape
+from searchrun.api.tasks.forecast import Forecast
+from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.data.windows import Fold, Lesson, Windows
 from searchrun_trainer.export.bundle import write_network
 from searchrun_trainer.export.plain import plain_model
@@ -21,7 +21,7 @@ from searchrun_trainer.training.amsgrad import State, unflatten
 from searchrun_trainer.training.loop import Loop
 from searchrun_trainer.training.score import score_network
 
-PAPER = Rul().space("paper", DataShape())
+PAPER = Rul().resolve("paper").space(DataShape())
 
 
 def network_of(layers, filters, kernel, dense, window=50, signals=20):

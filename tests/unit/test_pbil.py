@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import wilcoxon
 
-from searchrun.api.forecast import Forecast
 from searchrun.api.spec import Pbil
-from searchrun.api.task import DataShape
+from searchrun.api.tasks.base import DataShape
+from searchrun.api.tasks.forecast import Forecast
 from searchrun.search.algorithm import Population, random_search
 from searchrun.search.gray import decode, encode, width
 from searchrun.search.pbil import pbil
@@ -43,7 +43,7 @@ def test_every_value_has_one_or_two_codes_and_its_neighbour_is_a_bit_away(size):
 )
 def test_every_bit_string_is_a_legal_forecaster(data, model, preset):
     task, shape = Forecast(model=model), DataShape(windows=300, periods=(7, 52))
-    space = Space(task.space(preset, shape))
+    space = Space(task.resolve(preset).space(shape))
     length = sum(map(width, space.sizes))
     bits = data.draw(st.lists(st.integers(0, 1), min_size=length, max_size=length))
     assert task.network(space.genes(decode(bits, space.sizes)), shape).parameters > 0

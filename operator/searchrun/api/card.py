@@ -24,7 +24,7 @@ class Card(Record):
     """For one window in each runtime, on one thread of the machine that exported it."""
 
     def as_markdown(self) -> str:
-        metric = self.spec.task.metric.upper()
+        metric = self.spec.task.metric_title
         interval = " to ".join(f"{end:.4g}" for end in self.tested.test_interval or ())
         facts = {
             "Data": self.description,

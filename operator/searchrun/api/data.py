@@ -8,7 +8,6 @@ from pydantic import Field
 
 from searchrun.api.base import Rule, Schema
 
-Preset = Literal["default", "paper"]
 Format = Literal["cmapss", "ncmapss", "csv", "parquet", "xlsx"]
 Uri = Annotated[str, Field(min_length=1, max_length=1024)]
 ObjectName = Annotated[str, Field(max_length=253, pattern=r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$")]

@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import Field
 
 from searchrun.api.base import Schema
-from searchrun.api.forecast import Decomposition
 from searchrun.api.genes import ChoiceGene, GeneValues, IntegerGene, RateGene, ShareGene
+from searchrun.api.tasks.forecast import Decomposition
 
 Switch = Annotated[int, Field(ge=0, le=1)]
 Layers = Annotated[int, Field(ge=1, le=32)]

@@ -6,13 +6,12 @@ from typing import Literal
 
 from searchrun.api.base import Record
 from searchrun.api.genes import Genes, GeneValues
-from searchrun.api.network import Network
+from searchrun.api.objectives import PARAMETERS, Metrics, Objective
 from searchrun.api.problems import Problem
 from searchrun.api.requests import TrialSettings
 from searchrun.api.results import Finished, Prepared
 from searchrun.api.spec import Spec
 from searchrun.api.status import Status
-from searchrun.api.task import Objective
 
 Mode = Literal["score", "short", "full"]
 
@@ -65,26 +64,32 @@ class Plan(Record):
     prepared: Prepared
 
     @cached_property
-    def goals(self) -> tuple[Objective, ...]:
-        return self.spec.task.goals(self.spec.preset)
+    def objectives(self) -> tuple[Objective, ...]:
+        return self.spec.objectives
 
-    def network(self, genes: Genes) -> Network | None:
-        return self.spec.task.network(genes, self.prepared.shape)
+    def count(self, genes: Genes) -> Metrics:
+        return self.spec.task.count(genes, self.prepared.shape)
 
     def parameters(self, genes: Genes) -> int | None:
-        return network.parameters if (network := self.network(genes)) else None
+        counted = self.count(genes)
+        return int(counted[PARAMETERS]) if PARAMETERS in counted else None
+
+    def modelled_seconds(self, genes: Genes, epochs: int) -> float:
+        return self.spec.task.modelled_seconds(genes, self.prepared.shape, epochs)
 
     def excess(self, trial: Trial) -> float:
         """How far the trial's objectives are beyond their limits, as shares of them, added up."""
         return sum(
             max(0, value - goal.sign * goal.limit) / (abs(goal.limit) or 1)
-            for goal, value in zip(self.goals, trial.measured if trial.curve else (), strict=False)
+            for goal, value in zip(
+                self.objectives, trial.measured if trial.curve else (), strict=False
+            )
             if goal.limit is not None
         )
 
     def reported(self, trial: Trial) -> dict[str, float]:
         """The objectives by name, with the trainer's own signs."""
-        pairs = zip(self.goals, trial.measured if trial.curve else (), strict=False)
+        pairs = zip(self.objectives, trial.measured if trial.curve else (), strict=False)
         return {goal.name: goal.sign * value for goal, value in pairs}
 
     @cached_property
@@ -93,14 +98,14 @@ class Plan(Record):
         search = self.spec.search
         largest = self.parameters({name: values[-1] for name, values in self.space.items()})
         if search.reference:
-            return (search.reference.error, search.reference.parameters)[: len(self.goals)]
+            return (search.reference.error, search.reference.parameters)[: len(self.objectives)]
         if not largest:
             return None
         # A tenth beyond the limit, so that the largest network still dominates something.
         size = 1.1 * min(largest, search.max_parameters or largest)
         errors = [baseline.validation_error for baseline in self.prepared.baselines] or [0]
         error = min(max(errors), 2 * min(errors))
-        return (error or 1, size)[: len(self.goals)]
+        return (error or 1, size)[: len(self.objectives)]
 
 
 class Generation(Record):

@@ -4,7 +4,8 @@ On a cluster a run keeps the image with which it began, so a released trainer mu
 read these: a new field must be optional, and unset for it.
 """
 
-from typing import Annotated, Literal
+from collections.abc import Iterable
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
@@ -94,6 +95,10 @@ class Assignment(Schema):
     requests: tuple[Request, ...]
     custom: Spec | None = None
     """The spec, where it names the trainer."""
+
+    @classmethod
+    def of(cls, run: str, requests: Iterable[Request], spec: Spec) -> Self:
+        return cls(run=run, requests=tuple(requests), custom=spec if spec.task.program else None)
 
     @property
     def outputs(self) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from pydantic import Field
 from searchrun.api.base import Record, Schema
 from searchrun.api.problems import Problem
 from searchrun.api.status import Baseline, Tested
-from searchrun.api.task import DataShape
+from searchrun.api.tasks.base import DataShape
 
 WORST_SCORE = 1e4
 

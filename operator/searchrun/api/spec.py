@@ -5,18 +5,22 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from searchrun.api.base import Rule, Schema, digest
-from searchrun.api.custom import Custom
-from searchrun.api.data import Data, ObjectName, Preset, is_path
+from searchrun.api.data import Data, ObjectName, is_path
 from searchrun.api.execution import Budget, Execution
-from searchrun.api.forecast import Forecast
-from searchrun.api.genes import Genes
+from searchrun.api.genes import Genes, GeneValues
+from searchrun.api.objectives import Objective
 from searchrun.api.overrides import SpaceOverrides
-from searchrun.api.rul import Rul
-from searchrun.api.task import StrategyName
+from searchrun.api.tasks.base import DataShape, PresetName, StrategyName, Task
+from searchrun.api.tasks.custom import Custom
+from searchrun.api.tasks.forecast import Forecast
+from searchrun.api.tasks.rul import Rul
 
 AlgorithmName = Literal["nsga2", "pbil", "random"]
-AnyTask = Rul | Forecast | Custom
 Probability = Annotated[float, Field(ge=0, le=1)]
+
+_BUILTIN_TASKS = ("rul", "forecast")
+_TASKS = (*_BUILTIN_TASKS, "custom")
+"""The fields of `Spec` that hold a task."""
 
 MUTABLE: dict[str, Any] = {
     "suspend": True,
@@ -110,7 +114,7 @@ class Spec(Schema):
     """A task: search the settings of a trainer of your own."""
     seed: Annotated[int, Field(ge=0, le=2**31 - 1)] = 0
     """Fixes the split, the candidates and their training."""
-    preset: Preset = "default"
+    preset: PresetName = "default"
     """`paper` takes the genes and the protocol of the task's paper, including its leaks."""
     search: Search = Search()
     """Which candidates are tried."""
@@ -128,13 +132,13 @@ class Spec(Schema):
     rules = (
         Rule(
             "rul",
-            "give exactly one task: rul, forecast or custom",
-            "[has(self.rul), has(self.forecast), has(self.custom)].filter(t, t).size() == 1",
-            lambda spec: [spec.rul, spec.forecast, spec.custom].count(None) == 2,
+            f"give exactly one task: {', '.join(_BUILTIN_TASKS)} or custom",
+            f"[{', '.join(f'has(self.{name})' for name in _TASKS)}].filter(t, t).size() == 1",
+            lambda spec: sum(getattr(spec, name) is not None for name in _TASKS) == 1,
         ),
         Rule(
             "data",
-            "rul and forecast need data",
+            f"{' and '.join(_BUILTIN_TASKS)} need data",
             "has(self.data) || has(self.custom)",
             lambda spec: spec.data or spec.custom,
         ),
@@ -148,36 +152,45 @@ class Spec(Schema):
     )
 
     @model_validator(mode="after")
-    def _check_genes(self) -> Self:
-        known = self.task.gene_names
-        if foreign := sorted(self.search.space.expand().keys() - known):
-            have = ", ".join(sorted(known)) or "those are in custom.genes"
-            raise ValueError(f"search.space.{foreign[0]} is not among the task's genes: {have}")
-        known |= {gene.name for gene in self.custom.genes} if self.custom else set()
-        if foreign := sorted({name for genes in self.search.initial for name in genes} - known):
-            raise ValueError(f"search.initial: {foreign[0]} is no gene of this task")
-        if self.custom and (self.search.max_parameters or self.search.reference):
+    def _check_search(self) -> Self:
+        search, known = self.search, self.task.gene_names
+        overridden = search.space.expand().keys()
+        if self.custom and (search.max_parameters or search.reference):
             raise ValueError("custom has no maxParameters or reference; limit an objective instead")
+        if foreign := sorted(overridden if self.custom else overridden - known):
+            have = "those are in custom.genes" if self.custom else ", ".join(sorted(known))
+            raise ValueError(f"search.space.{foreign[0]} is not among the task's genes: {have}")
+        for genes in search.initial:
+            if foreign := sorted(genes.keys() - known):
+                raise ValueError(f"search.initial: {foreign[0]} is no gene of this task")
         return self
 
     @property
-    def task(self) -> AnyTask:
-        return next(task for task in (self.rul, self.forecast, self.custom) if task)
+    def task(self) -> Task:
+        tasks: list[Task | None] = [getattr(self, name) for name in _TASKS]
+        return next(task for task in tasks if task)
+
+    @property
+    def objectives(self) -> tuple[Objective, ...]:
+        return self.task.resolve(self.preset).objectives
+
+    def space(self, shape: DataShape) -> GeneValues:
+        """The task's genes for this data, with the spec's overrides."""
+        return self.task.resolve(self.preset).space(shape) | self.search.space.expand()
 
     @property
     def strategy(self) -> StrategyName:
-        return self.evaluation.strategy or self.task.strategy(self.preset)
+        return self.evaluation.strategy or self.task.resolve(self.preset).strategy
 
     @property
     def epochs(self) -> int:
-        return self.custom.epochs if self.custom else self.evaluation.epochs
+        return self.task.full_epochs(self.evaluation.epochs)
 
     @property
     def paths(self) -> list[str]:
         """Those of the URIs that name files on a disk."""
         uris = [self.data.uri, self.data.test_uri, self.data.test_labels_uri] if self.data else []
-        uris += [self.rul.events.uri] if self.rul and self.rul.events else []
-        return [uri for uri in uris if uri and is_path(uri)]
+        return [uri for uri in (*uris, *self.task.uris) if uri and is_path(uri)]
 
     @property
     def identity(self) -> str:

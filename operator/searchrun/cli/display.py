@@ -73,7 +73,7 @@ def _errors(model: FrontMember | Baseline, status: Status) -> dict[str, object]:
 
 
 def print_prepared(spec: Spec, prepared: Prepared) -> None:
-    space = spec.task.space(spec.preset, prepared.shape) | spec.search.space.expand()
+    space = spec.space(prepared.shape)
     baselines = ", ".join(f"{b.name} {b.validation_error:.4g}" for b in prepared.baselines)
     facts = prepared.details | {
         f"Baselines' validation {spec.task.metric}": baselines,

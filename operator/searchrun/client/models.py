@@ -24,6 +24,7 @@ from searchrun.api.requests import (
 )
 from searchrun.api.results import Finished, Prepared, Result, Trained
 from searchrun.api.spec import Spec
+from searchrun.api.tasks.builtin import BuiltinTask
 from searchrun.client.export import check_unused, fetch_folder
 from searchrun.local.workers import Workers, require_trainer
 from searchrun.store.folder import FolderStore
@@ -52,7 +53,7 @@ def refit(model: Path, data: str, events: str | None, out: Path) -> Card:
     if not card.genes:
         raise UserError(f"{model} holds the baseline {card.name}, which has no genes to train")
     spec = _with_data(card.spec, data, events)
-    spec = spec.replace(**{spec.task.name: spec.task.replace(test_fraction=0)})
+    spec = spec.replace(**{spec.task.name: _builtin_task(spec).without_test()})
     with _trainer(spec, Path.cwd()) as trainer:
         prepared = trainer.ask(PrepareRequest(output="prepare", spec=spec), Prepared)
         training = TrialSettings(
@@ -105,13 +106,13 @@ def _with_data(spec: Spec, uri: str, events: str | None) -> Spec:
     spec = spec.replace(
         data=spec.data.replace(**changes, format=spec.data.format if same_kind else None)
     )
-    listed = spec.rul and spec.rul.events
-    if bool(events) != bool(listed and listed.uri):
-        need = "reads no table of events" if events else "needs today's table of events"
-        raise UserError(f"this model {need}; see --events")
-    if spec.rul and listed and events:
-        return spec.replace(rul=spec.rul.replace(events=listed.replace(uri=events)))
-    return spec
+    return spec.replace(**{spec.task.name: _builtin_task(spec).with_events(events)})
+
+
+def _builtin_task(spec: Spec) -> BuiltinTask:
+    """Only those have cards."""
+    assert isinstance(spec.task, BuiltinTask)
+    return spec.task
 
 
 class _Trainer:
@@ -119,8 +120,7 @@ class _Trainer:
         self.store, self._spec, self._workers = store, spec, workers
 
     def ask(self, request: Request, kind: type[Answer]) -> Answer:
-        custom = self._spec.custom and self._spec
-        self._workers.start(Assignment(run="direct", requests=(request,), custom=custom))
+        self._workers.start(Assignment.of("direct", [request], self._spec))
         (job,) = self._workers.wait(timeout=None)
         result = self.store.read(request.result_key, Result)
         if result and isinstance(result.outcome, kind):
@@ -130,7 +130,7 @@ class _Trainer:
 
 @contextmanager
 def _trainer(spec: Spec, folder: Path) -> Iterator[_Trainer]:
-    if not spec.custom:
+    if not spec.task.program:
         require_trainer()
     with tempfile.TemporaryDirectory() as name:
         store = FolderStore(Path(name))

@@ -9,7 +9,7 @@ def list_trials(ledger: Ledger) -> list[dict[str, Any]]:
     """By generation, then id and length. `validationError` is measured, or absent."""
     if not (plan := ledger.plan):
         return []
-    trials, sign = ledger.trials.records.values(), plan.goals[0].sign
+    trials, sign = ledger.trials.records.values(), plan.objectives[0].sign
     return [
         {
             "id": trial.id,
@@ -20,7 +20,7 @@ def list_trials(ledger: Ledger) -> list[dict[str, Any]]:
             "seconds": trial.seconds,
             "parameters": trial.parameters,
             "validationError": trial.error and sign * trial.error,
-            "objectives": plan.reported(trial) if plan.spec.custom else {},
+            "objectives": plan.spec.task.listed_objectives(plan.reported(trial)),
             "estimatedError": trial.estimate,
             "score": trial.score,
             "reused": trial.reused,

@@ -107,13 +107,15 @@ class JobBuilder:
         }
         if assignment.gpus:
             pod["tolerations"] = [*template.get("tolerations", ()), _GPU_TAINT]
-        claim, custom = self.spec.data and self.spec.data.claim_name, self.spec.custom
-        if claim and (custom or isinstance(assignment.requests[0], PrepareRequest)):
+        claim = self.spec.data and self.spec.data.claim_name
+        program = self.spec.task.program
+        if claim and (program or isinstance(assignment.requests[0], PrepareRequest)):
             volume = {"claimName": claim, "readOnly": True}
             pod["volumes"].append({"name": "data", "persistentVolumeClaim": volume})
             container["volumeMounts"].append({"name": "data", "mountPath": _DATA, "readOnly": True})
-            container |= {} if custom else {"workingDir": _DATA}
-        if custom:
+            if not program:
+                container["workingDir"] = _DATA
+        if program:
             self._add_launcher(pod, container)
         return pod
 

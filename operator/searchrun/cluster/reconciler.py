@@ -71,7 +71,7 @@ class Reconciler:
             spec = Spec.model_validate(resource["spec"])
         except ValidationError as error:
             return Status(phase="Failed", reason=f"BadSpec: {explain(error)}")
-        if spec.custom and not spec.custom.image:
+        if spec.task.program and not spec.task.program.image:
             return Status(phase="Failed", reason="BadSpec: custom.image is needed on a cluster")
         if fault := _check_paths(spec):
             return Status(phase="Failed", reason=f"{BAD_DATA}: {fault}")
@@ -115,7 +115,7 @@ class Reconciler:
             # A run uses one image throughout, so that all its steps are the same trainer.
             gpus = settings.gpus if spec.execution.gpus is None else spec.execution.gpus
             own_image = settings.gpu_image if gpus else settings.image
-            image = spec.custom.image if spec.custom else own_image
+            image = spec.task.program.image if spec.task.program else own_image
             ledger = Ledger(self._open_store(storage), self._run)
             self._opened = storage, Engine(ledger, Platform(settings.parallelism, gpus, image))
         return self._opened[1]

@@ -6,7 +6,6 @@ from random import Random
 
 from searchrun.api.records import Generation, Plan, Trial
 from searchrun.api.spec import Search
-from searchrun.engine.cost import modelled_seconds
 from searchrun.search.adaptive import Adaptive, Terms
 from searchrun.search.algorithm import Algorithm, Objectives, Population, random_search
 from searchrun.search.front import find_front
@@ -85,7 +84,7 @@ class Proposer:
         if trial.fitness is None:
             return None
         if excess := self._plan.excess(trial):
-            return (_BEYOND_LIMITS * (1 + excess),) * len(self._plan.goals)
+            return (_BEYOND_LIMITS * (1 + excess),) * len(self._plan.objectives)
         return (trial.fitness, *trial.others)
 
     def _adaptive(self, trials: Trials) -> Adaptive:
@@ -94,7 +93,7 @@ class Proposer:
     @cached_property
     def _terms(self) -> Terms:
         plan, genes = self._plan, self.space.genes
-        limits = [None if g.limit is None else g.sign * g.limit for g in plan.goals]
+        limits = [None if g.limit is None else g.sign * g.limit for g in plan.objectives]
 
         def epochs(candidate: Candidate) -> int:
             return plan.training.full_epochs(genes(candidate))
@@ -105,5 +104,5 @@ class Proposer:
             reference=plan.reference or tuple(limits),
             epochs=cache(epochs),
             size=cache(lambda candidate: plan.parameters(genes(candidate))),
-            cost=lambda candidate: modelled_seconds(plan, genes(candidate), epochs(candidate)),
+            cost=lambda candidate: plan.modelled_seconds(genes(candidate), epochs(candidate)),
         )

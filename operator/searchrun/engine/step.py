@@ -90,8 +90,7 @@ class Engine:
         return Decision(start, stop, status)
 
     def _assign(self, needs: list[Need], spec: Spec) -> Assignment:
-        requests = tuple(need.request() for need in needs)
-        return Assignment(run=self.ledger.run.id, requests=requests, custom=spec.custom and spec)
+        return Assignment.of(self.ledger.run.id, [need.request() for need in needs], spec)
 
     def _sum_up(
         self, pending: PendingWork, spec: Spec, running: int, trouble: Problem | None

@@ -1,7 +1,6 @@
 """A run's status, from its records. It shows measured errors only, never an estimate."""
 
 from searchrun.api.base import rounded
-from searchrun.api.keys import MODEL_FILE
 from searchrun.api.records import Plan, Trial
 from searchrun.api.results import Finished
 from searchrun.api.status import Baseline, Cost, FrontMember, Progress, Status, TrialCounts
@@ -59,13 +58,13 @@ def _member(trial: Trial, plan: Plan, finished: Finished | None, ledger: Ledger)
         genes=trial.genes,
         parameters=trial.parameters,
         epochs=len(trial.curve),
-        validation_error=reported[plan.goals[0].name],
-        objectives=reported if plan.spec.custom else None,
+        validation_error=reported[plan.objectives[0].name],
+        objectives=plan.spec.task.listed_objectives(reported) or None,
     )
     if not finished:
         return member
     exported = finished.models[trial.id]
-    key = exported.folder if plan.spec.custom else f"{exported.folder}/{MODEL_FILE}"
+    key = plan.spec.task.model_key(exported.folder)
     return member.replace(**dict(exported.tested), model=ledger.store.uri(key))
 
 

@@ -31,7 +31,7 @@ class Latest(Record):
 def run_locally(resource: SearchRun, folder: Path, store: FolderStore) -> Iterator[Status]:
     """The status after each step, down to the final one. Data paths are relative to `folder`."""
     name, spec = resource.metadata.name, resource.spec
-    if not spec.custom:
+    if not spec.task.program:
         require_trainer()
     if spec.suspend:
         raise UserError("spec.suspend is set; remove it to run here, and pause with Ctrl-C")

@@ -35,9 +35,9 @@ def _front(records: RunRecords) -> Iterator[Figure]:
     plan, trained = records.plan, analysis.longest(records.trials)[:_MOST_POINTS]
     if not trained:
         return
-    first, *others = plan.goals
+    first, *others = plan.objectives
     across = others[0].name if others else "parameters" if trained[0].parameters else "generation"
-    ceiling = None if plan.spec.custom else _FAR_OFF * trained[0].curve[-1]
+    ceiling = _FAR_OFF * trained[0].curve[-1] if plan.spec.task.metric_is_error else None
     shown = [trial for trial in trained if not ceiling or trial.curve[-1] <= ceiling]
 
     def points(trials: list[Trial]) -> list[tuple[float, float]]:
@@ -68,13 +68,13 @@ def _front(records: RunRecords) -> Iterator[Figure]:
         for baseline, colour in zip(records.status.baselines, cycle((PURPLE, GREEN, ORANGE, GREY)))
         if not ceiling or baseline.validation_error <= ceiling
     ]
-    image = plot(across, _error(records), series, log_x=not plan.spec.custom)
+    image = plot(across, _error(records), series, log_x=across in plan.spec.task.counted)
     yield Figure("The front", "Each candidate as last measured. Baselines are dashed.", image)
 
 
 def _predictions(records: RunRecords, finished: Finished) -> Iterator[Figure]:
     title = "Predicted against actual"
-    if (sample := finished.sample) and records.plan.spec.forecast:
+    if (sample := finished.sample) and records.plan.spec.task.predicts_ahead:
         labels = sample.labels[-_LATEST_STEPS:]
         lines = [
             Trace(name, list(enumerate(values[-_LATEST_STEPS:])), colour, "line")
@@ -85,13 +85,19 @@ def _predictions(records: RunRecords, finished: Finished) -> Iterator[Figure]:
                 ("forecast", sample.predicted, BLUE),
             )
         ]
-        image = plot("", "value", lines, x_label=lambda place: labels[int(place)])
+        image = plot(
+            "", records.plan.spec.task.target_title, lines, x_label=lambda place: labels[int(place)]
+        )
         yield Figure(
             title, "The best model, one step ahead, at the end of the test stretch.", image
         )
     elif sample:
         dots = Trace(None, list(zip(sample.actual, sample.predicted, strict=True)), BLUE, "dots")
-        image = plot("actual life left", "predicted", [dots, _diagonal(sample.actual)])
+        image = plot(
+            f"actual {records.plan.spec.task.target_title}",
+            "predicted",
+            [dots, _diagonal(sample.actual)],
+        )
         yield Figure(title, "The best model on the test units.", image)
     parts = [
         Trace(
@@ -109,7 +115,7 @@ def _predictions(records: RunRecords, finished: Finished) -> Iterator[Figure]:
 
 
 def _progress(records: RunRecords) -> Iterator[Figure]:
-    marks, sign = analysis.milestones(records), records.plan.goals[0].sign
+    marks, sign = analysis.milestones(records), records.plan.objectives[0].sign
     note = "Of the front as measured so far. A point past the last generation is its full training."
     by_generation = [Trace(None, [(mark.generation, mark.hypervolume) for mark in marks])]
     yield Figure(
@@ -130,7 +136,7 @@ def _progress(records: RunRecords) -> Iterator[Figure]:
 
 
 def _training(records: RunRecords) -> Iterator[Figure]:
-    plan, sign = records.plan, records.plan.goals[0].sign
+    plan, sign = records.plan, records.plan.objectives[0].sign
     trained = [trial for trial in analysis.longest(records.trials) if len(trial.curve) > 1]
     trained = trained[:: len(trained) // _MOST_CURVES + 1]
     front = {member.id for member in records.status.front}
@@ -188,8 +194,8 @@ def _training(records: RunRecords) -> Iterator[Figure]:
 
 
 def _error(records: RunRecords) -> str:
-    metric = records.plan.spec.task.metric
-    return metric if records.plan.spec.custom else f"validation {metric.upper()}"
+    task = records.plan.spec.task
+    return f"validation {task.metric_title}" if task.metric_is_error else task.metric_title
 
 
 def _diagonal(values: "tuple[float, ...] | list[float]") -> Trace:

@@ -23,7 +23,7 @@ def render_report(records: RunRecords) -> str:
     return _template().render(
         records=records,
         status=status,
-        metric=status.metric if records.plan.spec.custom else str(status.metric).upper(),
+        metric=records.plan.spec.task.metric_title,
         genes=[name for name, values in space.items() if len(values) > 1],
         warning=beaten and beaten[1],
         exported=records.finished and status.best and records.finished.models[status.best.id],

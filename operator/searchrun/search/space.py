@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from random import Random
 
 from searchrun.api.genes import Genes, GeneValues, Value
-from searchrun.api.task import GeneConditions
+from searchrun.api.tasks.base import GeneConditions
 
 Candidate = tuple[int, ...]
 """For each gene, the position of its value among the gene's values."""

@@ -8,12 +8,12 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from searchrun.api.custom import Custom
 from searchrun.api.environment import ASSIGNMENT_VARIABLE
 from searchrun.api.keys import curve_key
 from searchrun.api.problems import BAD_REPORT, DIVERGED
 from searchrun.api.requests import TrialRequest
 from searchrun.api.results import Curve
+from searchrun.api.tasks.custom import Custom
 from searchrun.store.base import Store
 from searchrun.store.s3 import S3Settings
 from searchrun_trainer.failure import AttemptError, explain_death

@@ -11,12 +11,12 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from searchrun.api.base import UserError, digest
-from searchrun.api.custom import Custom
 from searchrun.api.data import hash_files, is_path
 from searchrun.api.environment import VOLUME_VARIABLE
 from searchrun.api.requests import FinishRequest, PrepareRequest, Request, TrialRequest
 from searchrun.api.results import Exported, Finished, Outcome, Prepared, Trained
 from searchrun.api.spec import Spec
+from searchrun.api.tasks.custom import Custom
 from searchrun.store.base import BadRecordError, Store, as_key
 from searchrun_trainer.custom.program import REPORT_FILE, Reports, run_program, search_path
 from searchrun_trainer.data.files import fetch

@@ -8,7 +8,7 @@ import pandas as pd
 
 from searchrun.api.base import UserError
 from searchrun.api.data import Data
-from searchrun.api.rul import Events, Rul
+from searchrun.api.tasks.rul import Events, Rul
 from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.data.files import File, fetch_files
 from searchrun_trainer.data.fleet import Dialect, Ending, Fleet, Life, runs_of

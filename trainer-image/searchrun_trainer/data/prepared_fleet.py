@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from searchrun.api.base import UserError
-from searchrun.api.rul import Rul
 from searchrun.api.spec import Spec
-from searchrun.api.task import DataShape
+from searchrun.api.tasks.base import DataShape
+from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.data import scaling, split
 from searchrun_trainer.data.dataset import Array, Dataset, How
 from searchrun_trainer.data.fleet import Fleet, Life, Source

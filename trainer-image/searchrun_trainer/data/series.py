@@ -7,7 +7,7 @@ import pandas as pd
 
 from searchrun.api.base import UserError
 from searchrun.api.data import CO2, FLEET, Data
-from searchrun.api.forecast import Forecast
+from searchrun.api.tasks.forecast import Forecast
 from searchrun_trainer.data.dataset import Array, How
 from searchrun_trainer.data.files import fetch_files
 from searchrun_trainer.data.tables.pivot import pivoted

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from searchrun.api.base import UserError
-from searchrun.api.rul import Rul
+from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.data.fleet import Dialect, Fleet
 from searchrun_trainer.data.tables.table import MAX_WORDS, Table, label_of

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from searchrun.api.base import UserError
 from searchrun.api.data import CO2, FLEET, Data
-from searchrun.api.rul import Rul
+from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.data import cmapss
 from searchrun_trainer.data.files import File, fetch_files
 from searchrun_trainer.data.fleet import Dialect, Fleet, Source

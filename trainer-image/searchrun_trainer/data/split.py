@@ -8,7 +8,7 @@ import numpy as np
 
 from searchrun.api.base import UserError, rounded
 from searchrun.api.data import seconds
-from searchrun.api.rul import Rul
+from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.data.fleet import Fleet, Life, Source
 from searchrun_trainer.portable.rul import DAY

@@ -5,7 +5,7 @@ from datetime import timedelta
 import numpy as np
 
 from searchrun.api.base import UserError
-from searchrun.api.forecast import Forecast
+from searchrun.api.tasks.forecast import Forecast
 from searchrun_trainer.data.dataset import Array, How
 from searchrun_trainer.data.series import Readings
 from searchrun_trainer.portable import forecast as portable

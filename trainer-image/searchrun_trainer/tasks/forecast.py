@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from searchrun.api.base import UserError
-from searchrun.api.forecast import Forecast
 from searchrun.api.genes import Genes
 from searchrun.api.spec import Spec
-from searchrun.api.task import DataShape
+from searchrun.api.tasks.base import DataShape
+from searchrun.api.tasks.forecast import Forecast
 from searchrun_trainer.data.dataset import Array, Dataset, How
 from searchrun_trainer.data.decomposition import COMPONENTS, decompose, decomposition_matrix
 from searchrun_trainer.data.series import find_periods, read_readings, regularise

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from searchrun.api.genes import Genes
-from searchrun.api.rul import Rul
 from searchrun.api.spec import Spec
-from searchrun.api.task import DataShape
+from searchrun.api.tasks.base import DataShape
+from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.data.dataset import Array, Dataset, How, empty_aligned
 from searchrun_trainer.data.fleet import Dialect
 from searchrun_trainer.data.prepared_fleet import prepare_fleet

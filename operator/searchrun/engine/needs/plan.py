@@ -44,12 +44,12 @@ class NeedPlan(Need):
             seed=spec.seed,
             threads=spec.execution.cpus,
             gpus=self.platform.gpus,
-            trainer=self._custom_trainer() if spec.custom else prepared.trainer,
+            trainer=self._program_version() if spec.task.program else prepared.trainer,
         )
         self.ledger.record_plan(
             Plan(
                 spec=spec.replace(evaluation=spec.evaluation.replace(strategy=spec.strategy)),
-                space=spec.task.space(spec.preset, prepared.shape) | spec.search.space.expand(),
+                space=spec.space(prepared.shape),
                 initial=(*spec.search.initial, *self.earlier_front()),
                 image=self.platform.image,
                 training=training,
@@ -66,7 +66,7 @@ class NeedPlan(Need):
         members = [m for state in states if state and state.status for m in state.status.front]
         return [member.genes for member in reversed(members)][: self.spec.search.population]
 
-    def _custom_trainer(self) -> str:
+    def _program_version(self) -> str:
         """A tag, or a program on this machine, may be another tomorrow."""
         image = self.platform.image or ""
         return image if "@sha256:" in image else self.ledger.run.id

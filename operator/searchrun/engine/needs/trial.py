@@ -9,7 +9,6 @@ from searchrun.api.problems import BAD_REPORT, DIVERGED, NO_GPU, TRAINER_CHANGED
 from searchrun.api.records import Plan, Trial
 from searchrun.api.requests import Request, TrialRequest
 from searchrun.api.results import Result, Trained
-from searchrun.engine.cost import modelled_seconds
 from searchrun.engine.needs.base import Need
 from searchrun.search.strategy import Strategy
 
@@ -48,7 +47,7 @@ class NeedTrial(Need):
     @cached_property
     def cost(self) -> float:
         done = len(self.earlier.curve) if self.earlier else 0
-        return modelled_seconds(self.plan, self.genes, self.epochs - done)
+        return self.plan.modelled_seconds(self.genes, self.epochs - done)
 
     def request(self) -> Request:
         return TrialRequest(
@@ -104,7 +103,7 @@ class NeedTrial(Need):
     def _is_answered_by(self, trained: Trained) -> bool:
         curve = trained.curve
         if self.plan.spec.custom:
-            whole = list(map(len, trained.others)) == [len(self.plan.goals) - 1] * len(curve)
+            whole = list(map(len, trained.others)) == [len(self.plan.objectives) - 1] * len(curve)
         else:
             whole = trained.score is not None and min(curve, default=0) >= 0
         long_enough = self.epochs <= len(curve) <= self._strategy.full
@@ -116,7 +115,7 @@ class NeedTrial(Need):
             id=self.id,
             genes=self.genes,
             parameters=parameters,
-            others=(parameters,)[: len(self.plan.goals) - 1] if parameters else (),
+            others=(parameters,)[: len(self.plan.objectives) - 1] if parameters else (),
             generation=self.generation,
             mode=self._strategy.mode(self.epochs),
         )

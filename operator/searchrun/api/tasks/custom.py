@@ -5,14 +5,15 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from searchrun.api.base import Rule, Schema
-from searchrun.api.data import Preset
 from searchrun.api.genes import RANGE_RULES, Genes, GeneValues, Value, spaced
-from searchrun.api.task import DataShape, GeneConditions, Objective, StrategyName, Task
+from searchrun.api.objectives import Objective
+from searchrun.api.tasks.base import DataShape, GeneConditions, Preset, PresetName, Program, Task
 
 Values = Annotated[list[Value], Field(min_length=1, max_length=256)]
 GeneName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=32)]
 
 _STEPS = 64
+_SECONDS_AN_EPOCH = 5
 _MOST_BYTES = 32_000  # it travels to each Job in an environment variable
 
 
@@ -50,7 +51,9 @@ class CustomGene(Schema):
         if self.min is None or self.max is None:
             return list(dict.fromkeys(self.values or ()))
         values = spaced(self.min, self.max, _STEPS, self.log)
-        return [*(sorted(set(map(round, values))) if self.type == "integer" else values)]
+        if self.type == "integer":
+            return [*sorted({round(value) for value in values})]
+        return [*values]
 
 
 class Custom(Task):
@@ -94,20 +97,26 @@ class Custom(Task):
 
     @property
     def gene_names(self) -> frozenset[str]:
-        return frozenset()
+        return frozenset(gene.name for gene in self.genes)
 
     @property
     def gene_conditions(self) -> GeneConditions:
         return {gene.name: gene.when for gene in self.genes if gene.when}
 
-    def strategy(self, preset: Preset) -> StrategyName:
-        return "adaptive" if self.epochs > 1 else "full"
+    @property
+    def program(self) -> Program:
+        return Program(self.image, self.command)
 
-    def goals(self, preset: Preset) -> tuple[Objective, ...]:
-        return self.objectives
+    def resolve(self, preset: PresetName) -> Preset:
+        """No paper is behind it, so the presets are alike."""
+        return Preset(
+            strategy="adaptive" if self.epochs > 1 else "full",
+            objectives=self.objectives,
+            space=lambda shape: {gene.name: gene.expand() for gene in self.genes},
+        )
 
-    def space(self, preset: Preset, shape: DataShape) -> GeneValues:
-        return {gene.name: gene.expand() for gene in self.genes}
+    def full_epochs(self, evaluation_epochs: int) -> int:
+        return self.epochs
 
-    def network(self, genes: Genes, shape: DataShape) -> None:
-        return None
+    def modelled_seconds(self, genes: Genes, shape: DataShape, epochs: int) -> float:
+        return _SECONDS_AN_EPOCH * epochs

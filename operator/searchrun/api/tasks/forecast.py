@@ -1,14 +1,18 @@
 """The forecasting task: its settings, its genes and its networks (Vasco-Carofilis et al.)."""
 
+import math
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from searchrun.api.data import Column, Preset, TimeColumns
+from searchrun.api.data import Column, TimeColumns
 from searchrun.api.genes import Genes, GeneValues
 from searchrun.api.network import BidirectionalLstm, Convolution, Dense, Network
-from searchrun.api.task import DataShape, Objective, StrategyName, Task
+from searchrun.api.objectives import PARAMETERS, Objective
+from searchrun.api.tasks.base import DataShape, Preset, PresetName
+from searchrun.api.tasks.builtin import BuiltinTask
 
 Decomposition = Literal["lowess", "stl"]
 
@@ -22,7 +26,7 @@ _GENES = {
     "mlp": _COMMON,
     "bilstm": [*_COMMON, "units"],
 }
-_PAPER: GeneValues = {
+_PAPER_SPACE: GeneValues = {
     "window": [*range(52, 101, 2)],
     "epochs": [*range(20, 141, 20)],
     "kernel1": [*range(3, 14)],
@@ -42,7 +46,19 @@ _PAPER: GeneValues = {
 }
 
 
-class Forecast(Task):
+@dataclass(frozen=True, kw_only=True)
+class ForecastPreset(Preset):
+    leaks: bool
+    """Whether candidates are judged on the test stretch, and the series is decomposed whole."""
+    adapts_inputs: bool
+    """Whether logarithms, the season's phase and centred windows are used where they suit."""
+    learns_residuals: bool
+    """Whether the network corrects a linear model. Otherwise it forecasts the value itself."""
+    plain_adam: bool
+    """Adam at a constant rate, in place of AMSGrad with a rate that drops."""
+
+
+class Forecast(BuiltinTask):
     time: TimeColumns | None = None
     """The column of dates, Unix seconds or step numbers, or a list such as `[year, month, day]`.
     If left out, the column called time, cycle, timestamp or date, or else the first."""
@@ -64,6 +80,7 @@ class Forecast(Task):
     """Under `preset: paper`, keeps the paper's genes but not its leaks. Other runs never leak."""
 
     name = "forecast"
+    predicts_ahead = True
 
     @property
     def metric(self) -> str:
@@ -73,15 +90,33 @@ class Forecast(Task):
     def gene_names(self) -> frozenset[str]:
         return frozenset(_GENES[self.model])
 
-    def strategy(self, preset: Preset) -> StrategyName:
-        return "full" if preset == "paper" else "adaptive"
+    def resolve(self, preset: PresetName) -> ForecastPreset:
+        error = Objective(name=self.metric)
+        if preset == "paper":
+            return ForecastPreset(
+                strategy="full",
+                objectives=(error,),
+                space=lambda shape: self._own_genes(_PAPER_SPACE),
+                leaks=not self.leak_free,
+                adapts_inputs=False,
+                learns_residuals=False,
+                plain_adam=True,
+            )
+        return ForecastPreset(
+            strategy="adaptive",
+            objectives=(error, Objective(name=PARAMETERS)),
+            space=lambda shape: self._own_genes(_default_space(shape)),
+            leaks=False,
+            adapts_inputs=True,
+            learns_residuals=True,
+            plain_adam=False,
+        )
 
-    def goals(self, preset: Preset) -> tuple[Objective, ...]:
-        return super().goals(preset)[: 1 if preset == "paper" else 2]
+    def without_test(self) -> Self:
+        return self.replace(test_fraction=0)
 
-    def space(self, preset: Preset, shape: DataShape) -> GeneValues:
-        genes = _PAPER if preset == "paper" else _default_space(shape)
-        return {name: values for name, values in genes.items() if name in self.gene_names}
+    def _own_genes(self, space: GeneValues) -> GeneValues:
+        return {name: values for name, values in space.items() if name in self.gene_names}
 
     def network(self, genes: Genes, shape: DataShape) -> Network:
         window, dense = int(genes["window"]), int(genes["dense"])
@@ -101,10 +136,9 @@ class Forecast(Task):
 
 def _default_space(shape: DataShape) -> GeneValues:
     periods = shape.periods or (4,)
-    lengths = (
-        min(max(8, n), 64, max(8, shape.windows // 4)) for n in (8, 16, periods[0], 2 * periods[0])
-    )
-    windows = {1 << (length - 1).bit_length() for length in lengths}
+    longest = min(64, shape.windows // 4)
+    lengths = [max(8, min(length, longest)) for length in (8, 16, periods[0], 2 * periods[0])]
+    windows = {2 ** math.ceil(math.log2(length)) for length in lengths}
     return {
         "window": [*sorted(windows)],
         "kernel1": [3, 5],

@@ -1,15 +1,18 @@
 """The remaining-useful-life task: its settings, its genes and its network (Mo and Iacca)."""
 
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import Field
 
-from searchrun.api.base import Schema, rounded
-from searchrun.api.data import SPAN_PATTERN, Cells, Column, Columns, Preset, TimeColumns, Uri
+from searchrun.api.base import Schema, UserError, rounded
+from searchrun.api.data import SPAN_PATTERN, Cells, Column, Columns, TimeColumns, Uri
 from searchrun.api.genes import Genes, GeneValues
 from searchrun.api.network import Convolution, Dense, Network
-from searchrun.api.task import DataShape, StrategyName, Task
+from searchrun.api.objectives import PARAMETERS, Objective
+from searchrun.api.tasks.base import DataShape, Preset, PresetName
+from searchrun.api.tasks.builtin import BuiltinTask
 
 _LAST_FILTERS = 5
 
@@ -32,7 +35,21 @@ class Events(Schema):
     """What else it may say, such as `inspection`."""
 
 
-class Rul(Task):
+@dataclass(frozen=True, kw_only=True)
+class RulPreset(Preset):
+    splits_by_unit: bool
+    """Otherwise shuffled windows are split, so that training and validation share units."""
+    limits_windows: bool
+    """Whether the stride is chosen to bound the number of windows. Otherwise it is the data's."""
+    standardises: bool
+    """Whether signals are scaled by mean and deviation. Otherwise their range is -1 to 1."""
+    scales_labels: bool
+    """Whether networks learn labels that are divided by the largest."""
+    clips_predictions: bool
+    """Whether predictions are held between 0 and the cap."""
+
+
+class Rul(BuiltinTask):
     unit: Column | None = None
     """The column that names the unit. If left out `unit`, or in a folder each file's name."""
     time: TimeColumns | None = None
@@ -63,43 +80,28 @@ class Rul(Task):
     """The share of the units held out for the test, where the data has no test units."""
 
     name = "rul"
+    target_title = "life left"
 
     @property
     def metric(self) -> str:
         return "rmse"
 
     @property
-    def gene_names(self) -> frozenset[str]:
-        return frozenset(self.space("default", DataShape()))
+    def uris(self) -> tuple[str, ...]:
+        return (self.events.uri,) if self.events and self.events.uri else ()
 
-    def strategy(self, preset: Preset) -> StrategyName:
-        return "hybrid" if preset == "paper" else "adaptive"
+    def resolve(self, preset: PresetName) -> RulPreset:
+        return _PRESETS[preset]
 
-    def space(self, preset: Preset, shape: DataShape) -> GeneValues:
-        if preset == "paper":
-            return {
-                "layers": [*range(3, 9)],
-                "filters": [*range(5, 26)],
-                "kernel": [*range(5, 26)],
-                "dense": [*range(50, 151, 10)],
-                "window": [50],
-                "batchSize": [512],
-                "learningRate": [1e-4],
-            }
-        windows = {max(1, round(rounded(shape.life * quarters / 4, 2))) for quarters in range(1, 5)}
-        return {
-            "layers": [1, 2, 3],
-            "filters": [2, 4, 6, 8, 12],
-            "kernel": [1, 3, 5],
-            "dense": [8, 16, 32, 64],
-            "steps": [4, 8, 16],
-            "window": [*sorted(windows)],
-            "age": [0, 1],
-            "regimes": [0, 1] if shape.regimes > 1 else [0],
-            "jitter": [0.1, 0.2, 0.4, 0.8],
-            "batchSize": [shape.batch_size],
-            "learningRate": [0.003, 0.01],
-        }
+    def without_test(self) -> Self:
+        return self.replace(test_fraction=0)
+
+    def with_events(self, uri: str | None) -> Self:
+        if not (self.events and self.events.uri):
+            return super().with_events(uri)
+        if not uri:
+            raise UserError("this model needs today's table of events; see --events")
+        return self.replace(events=self.events.replace(uri=uri))
 
     def network(self, genes: Genes, shape: DataShape) -> Network:
         layers, filters, kernel, dense, window = (
@@ -114,3 +116,58 @@ class Rul(Task):
             tuple(Convolution(inputs, outputs, kernel) for inputs, outputs in pairwise(channels)),
             (Dense(steps * channels[-1], dense), Dense(dense, 1)),
         )
+
+
+def _default_space(shape: DataShape) -> GeneValues:
+    quarters_of_a_life = [rounded(shape.life * quarters / 4, 2) for quarters in range(1, 5)]
+    windows = {max(1, round(rows)) for rows in quarters_of_a_life}
+    return {
+        "layers": [1, 2, 3],
+        "filters": [2, 4, 6, 8, 12],
+        "kernel": [1, 3, 5],
+        "dense": [8, 16, 32, 64],
+        "steps": [4, 8, 16],
+        "window": [*sorted(windows)],
+        "age": [0, 1],
+        "regimes": [0, 1] if shape.regimes > 1 else [0],
+        "jitter": [0.1, 0.2, 0.4, 0.8],
+        "batchSize": [shape.batch_size],
+        "learningRate": [0.003, 0.01],
+    }
+
+
+def _paper_space(shape: DataShape) -> GeneValues:
+    return {
+        "layers": [*range(3, 9)],
+        "filters": [*range(5, 26)],
+        "kernel": [*range(5, 26)],
+        "dense": [*range(50, 151, 10)],
+        "window": [50],
+        "batchSize": [512],
+        "learningRate": [1e-4],
+    }
+
+
+_OBJECTIVES = (Objective(name="rmse"), Objective(name=PARAMETERS))
+_PRESETS = {
+    "default": RulPreset(
+        strategy="adaptive",
+        objectives=_OBJECTIVES,
+        space=_default_space,
+        splits_by_unit=True,
+        limits_windows=True,
+        standardises=True,
+        scales_labels=True,
+        clips_predictions=True,
+    ),
+    "paper": RulPreset(
+        strategy="hybrid",
+        objectives=_OBJECTIVES,
+        space=_paper_space,
+        splits_by_unit=False,
+        limits_windows=False,
+        standardises=False,
+        scales_labels=False,
+        clips_predictions=False,
+    ),
+}

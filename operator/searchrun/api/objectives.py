@@ -1,0 +1,31 @@
+"""Metrics, which are counted before training or measured in it, and those that are optimised."""
+
+from collections.abc import Callable
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from searchrun.api.base import Schema
+from searchrun.api.network import Network
+
+Metrics = dict[str, float]
+
+PARAMETERS = "parameters"
+COUNTED: dict[str, Callable[[Network], int]] = {
+    PARAMETERS: lambda network: network.parameters,
+}
+"""The metrics that follow from a network's layers. None may fall as a gene rises."""
+
+
+class Objective(Schema):
+    name: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=32)]
+    """As the trainer reports it."""
+    goal: Literal["minimize", "maximize"] = "minimize"
+    """Which way is better."""
+    limit: float | None = None
+    """A candidate that is worse than this stays off the front."""
+
+    @property
+    def sign(self) -> int:
+        """The engine minimises a value times this."""
+        return 1 if self.goal == "minimize" else -1

@@ -1,0 +1,130 @@
+"""What the engine, the report and the client may ask of a task. They never ask which it is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field, PositiveInt
+
+from searchrun.api.base import Schema
+from searchrun.api.genes import Genes, GeneValues
+from searchrun.api.objectives import Metrics, Objective
+
+PresetName = Literal["default", "paper"]
+StrategyName = Literal["adaptive", "full", "truncated", "extrapolated", "score", "hybrid"]
+GeneConditions = dict[str, GeneValues]
+"""For each conditional gene, the values of other genes under which it exists."""
+
+
+class DataShape(Schema):
+    """What the data turned out to be, as far as genes and networks depend on it."""
+
+    signals: PositiveInt = 1
+    """Columns that a network reads."""
+    windows: PositiveInt = 1
+    """Windows that one epoch of a trial trains on, over all its folds."""
+    folds: PositiveInt = 1
+    life: PositiveInt = 1
+    """Rows of a typical life."""
+    regimes: PositiveInt = 1
+    periods: Annotated[tuple[Annotated[int, Field(ge=2)], ...], Field(max_length=8)] = ()
+    """Seasons short enough to decompose by, in steps, shortest first."""
+
+    @property
+    def batch_size(self) -> int:
+        """A power of two that gives an epoch one to two hundred steps."""
+        for_100_steps = self.windows // self.folds // 100
+        power_of_two = 2 ** max(0, for_100_steps.bit_length() - 1)
+        return min(max(power_of_two, 16), 256)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preset:
+    """What `spec.preset` comes to for one task. A task adds the switches of its own protocol."""
+
+    strategy: StrategyName
+    """Unless the spec names one."""
+    objectives: tuple[Objective, ...]
+    """The first is measured after each epoch, and its curve decides about stopping early."""
+    space: Callable[[DataShape], GeneValues]
+    """Each gene's values, ordered so that a later one never gives a smaller network."""
+
+
+@dataclass(frozen=True)
+class Program:
+    """A trainer that the user brings."""
+
+    image: str | None
+    command: tuple[str, ...]
+
+
+class Task(Schema, ABC):
+    """A section of the spec that says what is learned."""
+
+    name: ClassVar[str]
+    """Its field in the spec."""
+    counted: ClassVar[tuple[str, ...]] = ()
+    """The metrics that `count` gives."""
+    has_score: ClassVar[bool] = False
+    """Whether a trial gives the training-free score."""
+    metric_is_error: ClassVar[bool] = False
+    """Whether the first objective is a validation error, which is 0 at best."""
+    predicts_ahead: ClassVar[bool] = False
+    """Whether its test predictions follow each other in time."""
+    target_title: ClassVar[str] = "value"
+    """What is predicted, for a chart's axis."""
+
+    @abstractmethod
+    def resolve(self, preset: PresetName) -> Preset:
+        """The one place where a preset's name is read."""
+
+    @property
+    @abstractmethod
+    def metric(self) -> str:
+        """The first objective's name."""
+
+    @property
+    @abstractmethod
+    def gene_names(self) -> frozenset[str]:
+        """The genes that a candidate may have."""
+
+    @abstractmethod
+    def modelled_seconds(self, genes: Genes, shape: DataShape, epochs: int) -> float:
+        """What a trial that trains this many further epochs takes on one core.
+
+        Decisions use this, never a clock, so a seed fixes them.
+        """
+
+    @property
+    def metric_title(self) -> str:
+        return self.metric
+
+    @property
+    def gene_conditions(self) -> GeneConditions:
+        return {}
+
+    @property
+    def program(self) -> Program | None:
+        """None where the trainer is SearchRun's own."""
+        return None
+
+    @property
+    def uris(self) -> tuple[str, ...]:
+        """The files that it reads, besides those of `spec.data`."""
+        return ()
+
+    def full_epochs(self, evaluation_epochs: int) -> int:
+        return evaluation_epochs
+
+    def count(self, genes: Genes, shape: DataShape) -> Metrics:
+        """The metrics that are known before any training."""
+        return {}
+
+    def listed_objectives(self, objectives: Metrics) -> Metrics:
+        """Those that the status and the tables list under their own names."""
+        return objectives
+
+    def model_key(self, folder: str) -> str:
+        """What the status points to, for a model that was exported into this folder."""
+        return folder

@@ -1,0 +1,65 @@
+"""What the tasks of SearchRun's own trainer share: a candidate is a network."""
+
+from abc import abstractmethod
+from typing import Self
+
+from searchrun.api.base import UserError
+from searchrun.api.genes import Genes
+from searchrun.api.keys import MODEL_FILE
+from searchrun.api.network import Network
+from searchrun.api.objectives import COUNTED, PARAMETERS, Metrics
+from searchrun.api.tasks.base import DataShape, Task
+
+_SECONDS_TO_SCORE = 0.1
+_SECONDS_TO_START = 0.4
+_SECONDS_A_WINDOW = 1e-6
+_MULTIPLICATIONS_A_SECOND = 2e10
+
+
+class BuiltinTask(Task):
+    """Its other half is the trainer's folder `tasks/NAME`."""
+
+    counted = tuple(COUNTED)
+    has_score = True
+    metric_is_error = True
+
+    @abstractmethod
+    def network(self, genes: Genes, shape: DataShape) -> Network: ...
+
+    @abstractmethod
+    def without_test(self) -> Self:
+        """With no data held out for a test."""
+
+    def with_events(self, uri: str | None) -> Self:
+        """With today's table of events, which must be given just if the task reads one."""
+        if uri:
+            raise UserError("this model reads no table of events; see --events")
+        return self
+
+    @property
+    def gene_names(self) -> frozenset[str]:
+        return frozenset(self.resolve("default").space(DataShape()))
+
+    @property
+    def metric_title(self) -> str:
+        return self.metric.upper()
+
+    def count(self, genes: Genes, shape: DataShape) -> Metrics:
+        network = self.network(genes, shape)
+        return {name: count(network) for name, count in COUNTED.items()}
+
+    def modelled_seconds(self, genes: Genes, shape: DataShape, epochs: int) -> float:
+        if not epochs:
+            return _SECONDS_TO_SCORE
+        multiplications = self.network(genes, shape).multiplications
+        window = _SECONDS_A_WINDOW + multiplications / _MULTIPLICATIONS_A_SECOND
+        training = _SECONDS_TO_START + epochs * shape.windows * window
+        return _SECONDS_TO_SCORE + training
+
+    def listed_objectives(self, objectives: Metrics) -> Metrics:
+        """The error and the parameters have fields of their own."""
+        own_fields = (self.metric, PARAMETERS)
+        return {name: value for name, value in objectives.items() if name not in own_fields}
+
+    def model_key(self, folder: str) -> str:
+        return f"{folder}/{MODEL_FILE}"
