@@ -24,7 +24,7 @@ def _record(preset: PresetName, gpus: int) -> np.ndarray:
     cases = [genes | ({} if preset == "paper" else PLAIN) for genes in draw(40)]
     with scratch() as folder, running_trainer(folder, real_data(FD001), preset) as trainer:
         requests = [trainer.request(genes, 30, gpus=gpus) for genes in cases]
-        return np.array([trainer.run(request)[0].curve for request in requests])
+        return np.array([trainer.run(request)[0].curves["rmse"] for request in requests])
 
 
 def accuracy(bench: Bench) -> str:

@@ -57,7 +57,11 @@ def _runner(grid: Grid) -> InstantRunner:
             return grid.prepared if request.kind == "prepare" else answer(request)
         index = grid.index(request.genes)
         curve = grid.curves[index, 0, : request.epochs].tolist()
-        return Trained(score=grid.scores[index], curve=curve, checkpoint="c" if curve else None)
+        return Trained(
+            score=grid.scores[index],
+            curves={grid.spec.task.metric: curve},
+            checkpoint="c" if curve else None,
+        )
 
     return InstantRunner(trainer=trainer)
 

@@ -70,7 +70,7 @@ def agreement(bench: Bench) -> str:
     genes = draw(1)[0] | HANDCRAFTED | PLAIN
     with scratch() as folder, running_trainer(folder, real_data(FD001)) as trainer:
         requests = [trainer.request(genes, 30, seed=seed, gpus=bench.gpus) for seed in range(5)]
-        ours = [trained.curve[-1] for trained in trainer.run(*requests)]
+        ours = [trained.curves["rmse"][-1] for trained in trainer.run(*requests)]
         theirs = [error for _, error in _keras_trials(bench, trainer, [genes] * 5)]
     rows = [
         [name, f"{mean(errors):.2f}", f"{stdev(errors):.2f}", ", ".join(f"{e:.2f}" for e in errors)]

@@ -58,9 +58,10 @@ def answer(request):
         return Finished(models=models, baselines={"mean": exported(f"{request.output}/mean", 41)})
     rng = Random(digest(request.genes))
     floor, pace = 8 + 40 / request.genes["filters"] + rng.random(), rng.uniform(2, 8)
+    curve = [floor + 20 * math.exp(-epoch / pace) for epoch in range(1, request.epochs + 1)]
     return Trained(
         score=floor / 3 + rng.random(),
-        curve=[floor + 20 * math.exp(-epoch / pace) for epoch in range(1, request.epochs + 1)],
+        curves={"rmse": curve},
         resumed_from=int(request.checkpoint.rpartition("@")[2]) if request.checkpoint else 0,
         checkpoint=f"{request.output}/checkpoint@{request.epochs}" if request.epochs else None,
     )

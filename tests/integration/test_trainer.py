@@ -17,6 +17,10 @@ GENES = {"layers": 2, "filters": 6, "kernel": 4, "dense": 20, "window": 30}
 GENES |= {"batchSize": 64, "learningRate": 0.003, "jitter": 0.1}
 
 
+def curve(trained):
+    return trained.curves["rmse"]
+
+
 @pytest.fixture(scope="module")
 def trainer(tmp_path_factory):
     folder, task = tmp_path_factory.mktemp("trainer"), {"stride": 4, "folds": 2}
@@ -28,9 +32,9 @@ def test_a_short_trial_is_the_start_of_the_full_one_and_resumes_into_it(trainer)
     scored, short, full = trainer.run(*(trainer.request(GENES, epochs) for epochs in (0, 15, 30)))
     (resumed,) = trainer.run(trainer.request(GENES, 30, short.checkpoint))
     assert scored.score == short.score == full.score == resumed.score
-    assert (scored.curve, short.curve, resumed.curve) == ((), full.curve[:15], full.curve)
+    assert (scored.curves, curve(short), curve(resumed)) == ({}, curve(full)[:15], curve(full))
     assert resumed.resumed_from == 15
-    assert full.curve[-1] < 16 < full.curve[0]
+    assert curve(full)[-1] < 16 < curve(full)[0]
 
 
 def test_an_interrupted_trial_carries_on_from_its_progress_unless_that_is_damaged(trainer):
@@ -39,7 +43,7 @@ def test_an_interrupted_trial_carries_on_from_its_progress_unless_that_is_damage
     for content, start in ((progress, 7), (progress[:999], 0)):
         trainer.store.put("progress.npz", content)
         request = trainer.request(GENES, 12).replace(progress="progress.npz")
-        assert trainer.run(request)[0].curve == full.curve
+        assert curve(trainer.run(request)[0]) == curve(full)
         assert f"{request.output}: training from epoch {start} " in trainer.log
         assert not trainer.store.has("progress.npz")
 
@@ -52,13 +56,13 @@ def test_a_job_that_runs_again_does_not_train_what_it_has_finished(trainer):
 
 def test_the_rate_drops_after_20_of_30_epochs(trainer):
     dropped, kept = trainer.run(*(trainer.request(GENES, 21, epochs=n) for n in (30, 60)))
-    assert dropped.curve[:20] == kept.curve[:20]
-    assert dropped.curve[20] != kept.curve[20]
+    assert curve(dropped)[:20] == curve(kept)[:20]
+    assert curve(dropped)[20] != curve(kept)[20]
 
 
 def test_another_seed_trains_differently(trainer):
     first, second = trainer.run(*(trainer.request(GENES, 1, seed=seed) for seed in (0, 1)))
-    assert first.curve != second.curve
+    assert curve(first) != curve(second)
 
 
 @pytest.mark.parametrize("shapes", [{}, {"jitter": 0, "batchSize": 32}], ids=["same", "other"])
@@ -69,7 +73,7 @@ def test_a_trial_that_finds_its_graphs_traced_gives_what_it_gives_in_a_new_fork(
     trainer.run(trainer.request(first, 0, seed=6), trainer.request(first, 2, seed=5))
     forks = children(trainer.pid)
     (shared,) = trainer.run(trainer.request(second, 2, seed=5))
-    assert (shared.curve, shared.score) == (alone.curve, alone.score)
+    assert (curve(shared), shared.score) == (curve(alone), alone.score)
     assert children(trainer.pid) == forks != []
 
 
@@ -81,7 +85,7 @@ def test_a_fork_that_has_grown_or_was_killed_while_idle_is_replaced(trainer):
     (idle,) = children(trainer.pid)
     os.kill(idle, signal.SIGKILL)
     eventually(lambda: "zombie" in Path(f"/proc/{idle}/status").read_text())
-    assert len(trainer.run(trainer.request(GENES, 1))[0].curve) == 1
+    assert trainer.run(trainer.request(GENES, 1))[0].epochs == 1
 
 
 def test_a_worker_that_crashes_does_not_wait_for_its_idle_fork():
@@ -110,7 +114,7 @@ def test_the_curve_is_stored_while_a_trial_trains_and_a_killed_trial_costs_only_
     )
     assert str(killed).startswith("OutOfMemory: the trainer was killed")
     assert "epoch 1: validation error" in killed.log
-    assert len(after.curve) == 1
+    assert len(curve(after)) == 1
 
 
 @pytest.mark.parametrize("rate", [100, 1e30])

@@ -39,7 +39,7 @@ def test_a_candidate_that_starts_slowly_and_ends_best_still_reaches_the_front():
         curve = [
             12 - 0.6 * depth + luck + 20 * math.exp(-n / (2 + 0.8 * depth)) for n in range(1, 31)
         ]
-        return answer(request).replace(curve=tuple(curve[: request.epochs]))
+        return answer(request).replace(curves={"rmse": tuple(curve[: request.epochs])})
 
     def deepest(strategy, seed, **evaluation):
         spec = small(strategy, seed=seed, evaluation=evaluation, **USUAL)

@@ -143,8 +143,8 @@ def test_whatever_a_custom_trainer_reports_the_run_ends_with_a_report(
             return answer(request).replace(baselines=() if request.kind == "prepare" else {})
         rng = Random(request.genes["rate"])
         reports = [rng.choices(values, k=objectives) for _ in range(request.epochs)]
-        curve, others = [r[0] for r in reports], [r[1:] for r in reports]
-        return Trained(curve=curve, others=others, checkpoint="stored")
+        curves = dict(zip("abc", zip(*reports, strict=True), strict=False))
+        return Trained(curves=curves, checkpoint="stored")
 
     custom = {"objectives": [{"name": name} for name in "abc"[:objectives]]}
     spec = make_spec(base=example("shell")["spec"], custom=custom, search={"algorithm": algorithm})

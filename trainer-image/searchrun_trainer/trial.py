@@ -47,7 +47,10 @@ def run_trial(request: TrialRequest, dataset: Dataset, store: Store) -> Trained:
     if request.progress:
         store.delete(request.progress)
     return Trained(
-        score=score, curve=reached.curve, resumed_from=len(earlier.curve), checkpoint=key
+        score=score,
+        curves={"rmse" if dataset.about["task"] == "rul" else "mse": reached.curve},
+        resumed_from=len(earlier.curve),
+        checkpoint=key,
     )
 
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
@@ -54,9 +54,9 @@ class Schema(BaseModel):
 
 
 class Record(Schema):
-    """A JSON document in the store."""
+    """A JSON document in the store. Each kind counts its own formats."""
 
-    format: Literal[1] = 1
+    format: int = 1
 
 
 def explain(error: ValidationError) -> str:

@@ -8,7 +8,11 @@ from pydantic import Field
 from searchrun.api.base import Schema
 from searchrun.api.network import Network
 
-Metrics = dict[str, float]
+MetricName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=32)]
+Metrics = dict[MetricName, float]
+"""With their own signs, whichever way is better."""
+Point = tuple[float, ...]
+"""A value for each of a run's objectives, signed so that less is better."""
 
 PARAMETERS = "parameters"
 COUNTED: dict[str, Callable[[Network], int]] = {
@@ -18,7 +22,7 @@ COUNTED: dict[str, Callable[[Network], int]] = {
 
 
 class Objective(Schema):
-    name: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=32)]
+    name: MetricName
     """As the trainer reports it."""
     goal: Literal["minimize", "maximize"] = "minimize"
     """Which way is better."""

@@ -6,7 +6,7 @@ from typing import Literal
 
 from searchrun.api.base import Record
 from searchrun.api.genes import Genes, GeneValues
-from searchrun.api.objectives import PARAMETERS, Metrics, Objective
+from searchrun.api.objectives import PARAMETERS, Metrics, Objective, Point
 from searchrun.api.problems import Problem
 from searchrun.api.requests import TrialSettings
 from searchrun.api.results import Finished, Prepared
@@ -19,16 +19,18 @@ Mode = Literal["score", "short", "full"]
 class Trial(Record):
     """A trial's adopted outcome, cut to the epochs that this run asked for."""
 
+    format: int = 2
     id: str
     genes: Genes
-    parameters: int | None = None
     generation: int
     """The generation that first proposed the candidate."""
     mode: Mode
     score: float | None = None
     curve: tuple[float, ...] = ()
-    others: tuple[float, ...] = ()
-    """The objectives after the first. Like the curve, they are signed so that less is better."""
+    """The first objective after each epoch, signed so that less is better."""
+    counted: Metrics = {}
+    measured: Metrics = {}
+    """After the last epoch."""
     estimate: float | None = None
     checkpoint: str | None = None
     problem: Problem | None = None
@@ -45,11 +47,18 @@ class Trial(Record):
     @property
     def fitness(self) -> float | None:
         """What the search takes for the error; None if the trial failed."""
-        return next((v for v in (self.estimate, self.error, self.score) if v is not None), None)
+        for value in (self.estimate, self.error, self.score):
+            if value is not None:
+                return value
+        return None
 
     @property
-    def measured(self) -> tuple[float, ...]:
-        return (self.curve[-1], *self.others)
+    def metrics(self) -> Metrics:
+        return self.counted | self.measured
+
+    @property
+    def parameters(self) -> int | None:
+        return int(self.counted[PARAMETERS]) if PARAMETERS in self.counted else None
 
 
 class Plan(Record):
@@ -77,35 +86,54 @@ class Plan(Record):
     def modelled_seconds(self, genes: Genes, epochs: int) -> float:
         return self.spec.task.modelled_seconds(genes, self.prepared.shape, epochs)
 
+    def reported(self, trial: Trial) -> Metrics:
+        """A trained candidate's objectives, in their order and with their own signs."""
+        if not trial.curve:
+            return {}
+        metrics = trial.metrics
+        return {objective.name: metrics[objective.name] for objective in self.objectives}
+
+    def point(self, trial: Trial) -> Point:
+        """A trained candidate's objectives, as they were measured."""
+        return (trial.curve[-1], *self.further_objectives(trial))
+
+    def further_objectives(self, trial: Trial) -> Point:
+        """Those after the first."""
+        metrics = trial.metrics
+        return tuple(objective.sign * metrics[objective.name] for objective in self.objectives[1:])
+
     def excess(self, trial: Trial) -> float:
         """How far the trial's objectives are beyond their limits, as shares of them, added up."""
-        return sum(
-            max(0, value - goal.sign * goal.limit) / (abs(goal.limit) or 1)
-            for goal, value in zip(
-                self.objectives, trial.measured if trial.curve else (), strict=False
-            )
-            if goal.limit is not None
-        )
-
-    def reported(self, trial: Trial) -> dict[str, float]:
-        """The objectives by name, with the trainer's own signs."""
-        pairs = zip(self.objectives, trial.measured if trial.curve else (), strict=False)
-        return {goal.name: goal.sign * value for goal, value in pairs}
+        total = 0.0
+        for objective in self.objectives:
+            if trial.curve and objective.limit is not None:
+                beyond = objective.sign * (trial.metrics[objective.name] - objective.limit)
+                total += max(0, beyond) / (abs(objective.limit) or 1)
+        return total
 
     @cached_property
-    def reference(self) -> tuple[float, ...] | None:
-        """The corner beyond which a network counts for nothing."""
-        search = self.spec.search
-        largest = self.parameters({name: values[-1] for name, values in self.space.items()})
-        if search.reference:
-            return (search.reference.error, search.reference.parameters)[: len(self.objectives)]
-        if not largest:
+    def reference(self) -> Point | None:
+        """The corner beyond which a candidate counts for nothing, if every objective has one."""
+        task = self.spec.task
+        further = [objective.name for objective in self.objectives[1:]]
+        if not (task.metric_is_error and set(further) <= set(task.counted)):
             return None
-        # A tenth beyond the limit, so that the largest network still dominates something.
-        size = 1.1 * min(largest, search.max_parameters or largest)
+        return (self._worst_error(), *map(self._worst_count, further))
+
+    def _worst_error(self) -> float:
+        if reference := self.spec.search.reference:
+            return reference.error
         errors = [baseline.validation_error for baseline in self.prepared.baselines] or [0]
-        error = min(max(errors), 2 * min(errors))
-        return (error or 1, size)[: len(self.objectives)]
+        return min(max(errors), 2 * min(errors)) or 1
+
+    def _worst_count(self, metric: str) -> float:
+        search = self.spec.search
+        largest = self.count({name: values[-1] for name, values in self.space.items()})[metric]
+        if metric == PARAMETERS and search.reference:
+            return search.reference.parameters
+        if metric == PARAMETERS and search.max_parameters:
+            largest = min(largest, search.max_parameters)
+        return 1.1 * largest  # beyond it, so that the largest network still dominates something
 
 
 class Generation(Record):

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from searchrun.api.base import Record, Schema
+from searchrun.api.objectives import MetricName
 from searchrun.api.problems import Problem
 from searchrun.api.status import Baseline, Tested
 from searchrun.api.tasks.base import DataShape
@@ -27,7 +28,7 @@ class Prepared(Schema):
 
 
 class Curve(Record):
-    """The validation error after each epoch so far, rewritten as a trial trains."""
+    """The first objective after each epoch so far, rewritten as a trial trains."""
 
     errors: tuple[float, ...]
 
@@ -35,12 +36,15 @@ class Curve(Record):
 class Trained(Schema):
     kind: Literal["trained"] = "trained"
     score: float | None = None
-    curve: tuple[float, ...] = ()
-    others: tuple[tuple[float, ...], ...] = ()
-    """For each epoch, a custom trainer's further objectives. Like the curve, they are minimised."""
+    curves: Annotated[dict[MetricName, tuple[float, ...]], Field(max_length=16)] = {}
+    """Each measured metric after each epoch, with its own sign."""
     resumed_from: int = 0
     """Epochs that came from a shorter trial."""
     checkpoint: str | None = None
+
+    @property
+    def epochs(self) -> int:
+        return min(map(len, self.curves.values()), default=0)
 
 
 class Exported(Schema):
@@ -81,6 +85,7 @@ Outcome = Prepared | Trained | Finished | Problem
 class Result(Record):
     """An attempt's last write."""
 
+    format: int = 2
     run: str
     seconds: Annotated[float, Field(ge=0)]
     outcome: Annotated[Outcome, Field(discriminator="kind")]

@@ -1,10 +1,11 @@
 """Choosing a model from a finished run, and fetching its files."""
 
-import math
 import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 from searchrun.api.base import UserError
 from searchrun.api.records import RunRecords
@@ -68,15 +69,14 @@ def _choose(records: RunRecords, pick: str) -> FrontMember | None:
 
 def _knee(records: RunRecords) -> FrontMember:
     """The member with the least sum of objectives, each scaled to the front's range of it, and
-    size taken by its logarithm. Of equals, the more accurate."""
-    measured = {
-        trial.id: trial.measured for trial in records.trials if trial.mode == "full" and trial.curve
-    }
+    counts such as size taken by their logarithms. Of equals, the more accurate."""
+    plan = records.plan
     front = records.status.front[::-1]
-    points = [
-        (m.validation_error, math.log(m.parameters)) if m.parameters else measured[m.id]
-        for m in front
-    ]
-    ranges = [(min(values), max(values) - min(values) or 1) for values in zip(*points, strict=True)]
-    sums = [sum((v - low) / span for v, (low, span) in zip(p, ranges, strict=True)) for p in points]
-    return front[sums.index(min(sums))]
+    full = {trial.id: trial for trial in records.trials if trial.mode == "full" and trial.curve}
+    points = np.array([plan.point(full[member.id]) for member in front])
+    for column, objective in enumerate(plan.objectives):
+        if objective.name in plan.spec.task.counted:
+            points[:, column] = np.log(points[:, column])
+    ranges = np.ptp(points, axis=0)
+    scaled = (points - points.min(axis=0)) / np.where(ranges > 0, ranges, 1)
+    return front[int(scaled.sum(axis=1).argmin())]

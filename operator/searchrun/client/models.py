@@ -73,7 +73,7 @@ def refit(model: Path, data: str, events: str | None, out: Path) -> Card:
             id=name,
             genes=card.genes,
             checkpoint=str(trained.checkpoint),
-            validation_error=trained.curve[-1],
+            validation_error=trained.curves[spec.task.metric][-1],
         )
         request = FinishRequest(
             output="finish",

@@ -1,8 +1,12 @@
 """A run's records: read from the store once, then written through."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Generic
 
+from searchrun.api.format1 import migrate_result, migrate_trial
+from searchrun.api.objectives import Objective
 from searchrun.api.records import (
     FailedAttempt,
     Finish,
@@ -12,6 +16,7 @@ from searchrun.api.records import (
     RunState,
     Trial,
 )
+from searchrun.api.results import Result
 from searchrun.api.status import Status
 from searchrun.store.base import AnyRecord, BadRecordError, Store
 
@@ -30,14 +35,20 @@ class RunKey:
 class RecordFolder(Generic[AnyRecord]):
     """The records of one kind, by name."""
 
-    def __init__(self, ledger: "Ledger", folder: str, kind: type[AnyRecord]) -> None:
+    def __init__(
+        self,
+        ledger: "Ledger",
+        folder: str,
+        kind: type[AnyRecord],
+        migrate: Callable[[bytes], AnyRecord] | None = None,
+    ) -> None:
         self._store = ledger.store
         self._prefix = f"{ledger.run.prefix}/{folder}"
-        self.records = {
-            key.removeprefix(f"{self._prefix}/").removesuffix(".json"): record
-            for key in self._store.keys(self._prefix)
-            if (record := ledger.read(key, kind))
-        }
+        self.records: dict[str, AnyRecord] = {}
+        for key in self._store.keys(self._prefix):
+            if record := ledger.read(key, kind, migrate):
+                name = key.removeprefix(f"{self._prefix}/").removesuffix(".json")
+                self.records[name] = record
 
     def add(self, name: str, record: AnyRecord) -> AnyRecord:
         self._store.write(f"{self._prefix}/{name}.json", record)
@@ -57,18 +68,29 @@ class Ledger:
         self.plan = self.read(self._plan_key, Plan)
         self.state = self.read(self._state_key, RunState)
         self.generations = RecordFolder(self, "generations", Generation)
-        self.trials = RecordFolder(self, "trials", Trial)
+        self.trials = RecordFolder(
+            self, "trials", Trial, partial(migrate_trial, objectives=self._objectives)
+        )
         self.finishes = RecordFolder(self, "finishes", Finish)
         self._failures = RecordFolder(self, "failures", FailedAttempt)
 
-    def read(self, key: str, kind: type[AnyRecord]) -> AnyRecord | None:
+    def read(
+        self, key: str, kind: type[AnyRecord], migrate: Callable[[bytes], AnyRecord] | None = None
+    ) -> AnyRecord | None:
         """A damaged record is noted and counts as absent, so the engine makes it again."""
         try:
-            return self.store.read(key, kind)
+            return self.store.read(key, kind, migrate)
         except BadRecordError as error:
             if (damage := str(error)[:500]) not in self.damaged:
                 self.damaged.append(damage)
             return None
+
+    def read_result(self, key: str) -> Result | None:
+        return self.read(key, Result, partial(migrate_result, objectives=self._objectives))
+
+    @property
+    def _objectives(self) -> tuple[Objective, ...]:
+        return self.plan.objectives if self.plan else ()
 
     def record_plan(self, plan: Plan) -> None:
         self.store.write(self._plan_key, plan)

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from functools import cache, cached_property, partial
 from random import Random
 
+from searchrun.api.objectives import Point
 from searchrun.api.records import Generation, Plan, Trial
 from searchrun.api.spec import Search
 from searchrun.search.adaptive import Adaptive, Terms
-from searchrun.search.algorithm import Algorithm, Objectives, Population, random_search
+from searchrun.search.algorithm import Algorithm, Population, random_search
 from searchrun.search.front import find_front
 from searchrun.search.nsga2 import nsga2
 from searchrun.search.pbil import pbil
@@ -79,16 +80,22 @@ class Proposer:
         strategy = Strategy(self._plan.spec.evaluation, self._plan.training.full_epochs(genes))
         return strategy.epochs(self._plan.parameters(genes), number)
 
-    def _objectives(self, trial: Trial) -> Objectives | None:
+    def _objectives(self, trial: Trial) -> Point | None:
         """One within the limits beats any beyond them, and there the nearer beats the farther."""
         if trial.fitness is None:
             return None
         if excess := self._plan.excess(trial):
             return (_BEYOND_LIMITS * (1 + excess),) * len(self._plan.objectives)
-        return (trial.fitness, *trial.others)
+        return (trial.fitness, *self._plan.further_objectives(trial))
 
     def _adaptive(self, trials: Trials) -> Adaptive:
-        return Adaptive(self._terms, {c: (t.curve, t.others) for c, t in trials.items()})
+        return Adaptive(
+            self._terms,
+            {
+                c: (t.curve, self._plan.further_objectives(t) if t.curve else ())
+                for c, t in trials.items()
+            },
+        )
 
     @cached_property
     def _terms(self) -> Terms:

@@ -8,7 +8,6 @@ from searchrun.api.keys import result_key
 from searchrun.api.problems import BAD_DATA, STORE_UNAVAILABLE, Problem
 from searchrun.api.records import FailedAttempt, RunState
 from searchrun.api.requests import Assignment
-from searchrun.api.results import Result
 from searchrun.api.spec import Spec
 from searchrun.api.status import Progress, Status
 from searchrun.engine.jobs import Job, Watchdog
@@ -137,7 +136,7 @@ class Engine:
         if not job and need.output in self._queued:
             return False
         problem = (job.problem or _NO_RESULT) if job and job.ended else None
-        if result := self.ledger.read(result_key(need.output), Result):
+        if result := self.ledger.read_result(result_key(need.output)):
             if need.adopt(result):
                 return True
             problem = result.outcome if isinstance(result.outcome, Problem) else _NO_RESULT

@@ -25,7 +25,7 @@ def summarise(
     trials, finished = list(ledger.trials.records.values()), models.finished if models else None
     front = models.front if models else measured_front(plan, trials)
     members = [_member(trial, plan, finished, ledger) for trial in front]
-    points = [trial.measured for trial in front]
+    points = [plan.point(trial) for trial in front]
     failed, reused = sum(bool(t.problem) for t in trials), sum(t.reused for t in trials)
     seconds = round(sum(trial.seconds for trial in trials), 1)
     return status.replace(

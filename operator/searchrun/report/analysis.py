@@ -37,7 +37,7 @@ def milestones(records: RunRecords) -> list[Milestone]:
         for g in records.generations
     ]
     batches += [list(left.values())] if left else []
-    points = np.array([trial.measured for trial in records.trials if trial.curve])
+    points = np.array([plan.point(trial) for trial in records.trials if trial.curve])
     if not len(points):
         return []
     low = 0 if plan.reference else points.min(axis=0)
@@ -47,7 +47,7 @@ def milestones(records: RunRecords) -> list[Milestone]:
     for number, batch in enumerate(batches):
         so_far += batch
         if batch and (number % (len(batches) // _MOST_MILESTONES + 1) == 0 or batch is batches[-1]):
-            front = [tuple(np.subtract(t.measured, low)) for t in measured_front(plan, so_far)]
+            front = [tuple(np.subtract(plan.point(t), low)) for t in measured_front(plan, so_far)]
             errors = [trial.curve[-1] for trial in batch if trial.curve]
             seconds = sum(trial.seconds for trial in so_far)
             found.append(Milestone(number, seconds, hypervolume(front, tuple(corner)), errors))

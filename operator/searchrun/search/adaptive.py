@@ -14,12 +14,13 @@ from statistics import NormalDist
 
 import numpy as np
 
-from searchrun.search.algorithm import History, Objectives, Population
+from searchrun.api.objectives import Point
+from searchrun.search.algorithm import History, Population
 from searchrun.search.gain import pick_by_gain
 from searchrun.search.space import Candidate, Space
 from searchrun.search.surrogate import Array, Observation, Surrogate
 
-Seen = Mapping[Candidate, tuple[Sequence[float], Objectives]]
+Seen = Mapping[Candidate, tuple[Sequence[float], Point]]
 """Each candidate's curve, which is empty if it failed, and its further objectives."""
 
 _RUNGS = (1 / 15, 1 / 5, 1)  # of the epochs

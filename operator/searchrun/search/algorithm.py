@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from random import Random
 
+from searchrun.api.objectives import Point
 from searchrun.search.space import Candidate, Space
 
-Objectives = tuple[float, ...]
-History = Mapping[Candidate, Objectives | None]
+History = Mapping[Candidate, Point | None]
 """Every candidate proposed so far, with its objectives, all minimised; None if its trial failed."""
 
 

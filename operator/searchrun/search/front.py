@@ -6,14 +6,14 @@ from typing import TypeVar
 import moocore
 import numpy as np
 
+from searchrun.api.objectives import Point
 from searchrun.api.records import Plan, Trial
 from searchrun.api.status import MAX_FRONT
-from searchrun.search.algorithm import Objectives
 
 Item = TypeVar("Item")
 
 
-def find_front(items: Iterable[Item], objectives: Callable[[Item], Objectives]) -> list[Item]:
+def find_front(items: Iterable[Item], objectives: Callable[[Item], Point]) -> list[Item]:
     """The items that no other dominates, best first objective first. Of equals, the earliest."""
     ranked = sorted(items, key=objectives)
     if not ranked:
@@ -28,10 +28,10 @@ def measured_front(plan: Plan, trials: Sequence[Trial]) -> list[Trial]:
     by_length = sorted(trials, key=lambda trial: (len(trial.curve), trial.id))
     longest = {trial.id: trial for trial in by_length if trial.curve and trial.id not in failed}
     allowed = (trial for trial in longest.values() if not plan.excess(trial))
-    return find_front(allowed, lambda trial: trial.measured)[:MAX_FRONT]
+    return find_front(allowed, plan.point)[:MAX_FRONT]
 
 
-def hypervolume(points: Sequence[Objectives], reference: Objectives) -> float:
+def hypervolume(points: Sequence[Point], reference: Point) -> float:
     """The share of the box from the origin to `reference` that the points dominate."""
     if not points:
         return 0.0

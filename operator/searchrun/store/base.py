@@ -2,11 +2,12 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import TypeVar
 
 from pydantic import ValidationError
 
-from searchrun.api.base import Record, explain
+from searchrun.api.base import Record, Schema, explain
 
 MAX_RECORD_BYTES = 4 * 2**20
 
@@ -21,6 +22,10 @@ class StoreError(Exception):
 
 class BadRecordError(StoreError):
     """What is stored under a key is not the record that belongs there."""
+
+
+class _Header(Schema, extra="ignore"):
+    format: int = 1
 
 
 class Store(ABC):
@@ -51,19 +56,29 @@ class Store(ABC):
     def write(self, key: str, record: Record) -> None:
         self.put(key, record.model_dump_json(exclude_none=True).encode())
 
-    def read(self, key: str, kind: type[AnyRecord]) -> AnyRecord | None:
-        """The record, checked: whoever can write to the store may have put anything there."""
+    def read(
+        self, key: str, kind: type[AnyRecord], migrate: Callable[[bytes], AnyRecord] | None = None
+    ) -> AnyRecord | None:
+        """The record, checked: whoever can write to the store may have put anything there.
+
+        `migrate` is given a record of an older format.
+        """
         content = self.get(key, MAX_RECORD_BYTES + 1)
         if content is None:
             return None
         if len(content) > MAX_RECORD_BYTES:
             raise BadRecordError(f"{self.uri(key)} is larger than {MAX_RECORD_BYTES >> 20} MiB")
         try:
+            found = _Header.model_validate_json(content).format
+            current = kind.model_fields["format"].default
+            if found > current:
+                raise StoreError(f"{self.uri(key)} has a newer format; upgrade SearchRun")
+            if found < current and migrate:
+                return migrate(content)
             return kind.model_validate_json(content)
-        except ValidationError as error:
-            if any(fault["loc"] == ("format",) for fault in error.errors()):
-                raise StoreError(f"{self.uri(key)} has a newer format; upgrade SearchRun") from None
-            raise BadRecordError(f"{self.uri(key)} is damaged: {explain(error)}") from None
+        except ValueError as error:
+            cause = explain(error) if isinstance(error, ValidationError) else error
+            raise BadRecordError(f"{self.uri(key)} is damaged: {cause}") from None
 
 
 def checked(key: str) -> str:

@@ -71,12 +71,10 @@ def _try(request: TrialRequest, custom: Custom, data: Path | None, store: Store)
         reports = run_program(request, custom, folder, data, earlier, store)
         (folder / _REPORTS).write_text(json.dumps(reports))
         store.put(key := f"{request.output}/checkpoint-{digest(reports)[:8]}.zip", _pack(folder))
-    return Trained(
-        curve=tuple(first for first, *_ in reports),
-        others=tuple(tuple(others) for _, *others in reports),
-        resumed_from=len(earlier),
-        checkpoint=key,
-    )
+    curves = {}
+    for place, objective in enumerate(custom.objectives):
+        curves[objective.name] = tuple(objective.sign * report[place] for report in reports)
+    return Trained(curves=curves, resumed_from=len(earlier), checkpoint=key)
 
 
 def _finish(request: FinishRequest, store: Store) -> Finished:

@@ -66,23 +66,25 @@ class NeedTrial(Need):
             return True
         if not isinstance(trained, Trained) or not self._is_answered_by(trained):
             return False
-        curve = trained.curve[: self.epochs]
-        paid = result.run == self.ledger.run.id and len(trained.curve) == self.epochs
+        first = self.plan.objectives[0]
+        curves = {name: values[: self.epochs] for name, values in trained.curves.items()}
+        curve = tuple(first.sign * value for value in curves.get(first.name, ()))
+        paid = result.run == self.ledger.run.id and trained.epochs == self.epochs
         self._record(
             score=trained.score,
             curve=curve,
+            measured={name: values[-1] for name, values in curves.items() if values},
             estimate=self._strategy.estimate(trained.score, curve, self.initial),
             checkpoint=trained.checkpoint,
             reused=not paid,
             seconds=result.seconds if paid else 0,
             trained_epochs=self.epochs - trained.resumed_from if paid else 0,
-            **({"others": trained.others[self.epochs - 1]} if self.plan.spec.custom else {}),
         )
         return True
 
     def reuse(self) -> bool:
         for key in self.ledger.store.keys(f"trials/{self.id}"):
-            result = self.ledger.read(key, Result) if key.endswith("/result.json") else None
+            result = self.ledger.read_result(key) if key.endswith("/result.json") else None
             if result and isinstance(result.outcome, Trained) and self.adopt(result):
                 return True
         return False
@@ -101,21 +103,24 @@ class NeedTrial(Need):
         return Strategy(self.plan.spec.evaluation, self.plan.training.full_epochs(self.genes))
 
     def _is_answered_by(self, trained: Trained) -> bool:
-        curve = trained.curve
-        if self.plan.spec.custom:
-            whole = list(map(len, trained.others)) == [len(self.plan.objectives) - 1] * len(curve)
-        else:
-            whole = trained.score is not None and min(curve, default=0) >= 0
-        long_enough = self.epochs <= len(curve) <= self._strategy.full
-        return whole and long_enough and bool(trained.checkpoint) == bool(curve)
+        """A longer trial of the same candidate answers too."""
+        task = self.plan.spec.task
+        if task.has_score and trained.score is None:
+            return False
+        if not self.epochs <= trained.epochs <= self.plan.training.full_epochs(self.genes):
+            return False
+        if not trained.epochs:
+            return not trained.checkpoint
+        measured = {objective.name for objective in self.plan.objectives} - set(task.counted)
+        if not (trained.checkpoint and measured <= trained.curves.keys()):
+            return False
+        return not task.metric_is_error or min(trained.curves[task.metric]) >= 0
 
     def _record(self, **outcome: object) -> None:
-        parameters = self.plan.parameters(self.genes)
         trial = Trial(
             id=self.id,
             genes=self.genes,
-            parameters=parameters,
-            others=(parameters,)[: len(self.plan.objectives) - 1] if parameters else (),
+            counted=self.plan.count(self.genes),
             generation=self.generation,
             mode=self._strategy.mode(self.epochs),
         )
