@@ -18,8 +18,8 @@ from searchrun.api.records import Plan
 from searchrun.api.requests import Request, TrialRequest
 from searchrun.api.results import Outcome, Trained
 from searchrun.api.spec import Spec
-from searchrun.engine.proposals import Proposer
 from searchrun.search.front import find_front, hypervolume
+from searchrun.search.strategies import strategy_of
 from tests.instant import InstantRunner, answer
 from tests.support import merged
 
@@ -75,20 +75,20 @@ def engine(grid: Grid, seed: int, stops: Sequence[int], **changes: Any) -> Itera
             Spec.model_validate(merged(base, {"search": {"generations": generations}}))
         )
         records = runner.ledger.snapshot(status)
-        plan, proposer = records.plan, Proposer(records.plan)
+        plan, strategy = records.plan, strategy_of(records.plan)
         asked = [
             pair for g in records.generations for pair in zip(g.candidates, g.epochs, strict=True)
         ]
         latest: dict[Any, Any] = {}
         for genes, epochs in asked:
-            candidate = proposer.space.candidate(genes)
+            candidate = strategy.space.candidate(genes)
             if candidate not in latest or plan.spec.strategy == "adaptive":
                 latest[candidate] = runner.ledger.trials.get(
                     f"{plan.training.candidate_id(genes)}-{epochs}"
                 )
         trials = [(t.genes, len(t.curve)) for t in latest.values()]
         trials += asked if plan.spec.strategy == "adaptive" else []
-        trials += [(trial.genes, EPOCHS) for trial in proposer.finalists(latest)]
+        trials += [(trial.genes, EPOCHS) for trial in strategy.finalists(latest)]
         yield _stop(grid, plan, [member.genes for member in status.front], trials)
 
 

@@ -1,12 +1,16 @@
 from collections import Counter
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from searchrun.api.objectives import COUNTED, Objective
 from searchrun.api.problems import BAD_DATA, DIVERGED, NO_GPU, Problem
 from searchrun.api.status import Status
+from searchrun.api.tasks.rul import Rul
+from searchrun.client import Run
 from searchrun.engine.conditions import with_conditions
 from searchrun.engine.jobs import Job
 from searchrun.engine.step import Facts
@@ -284,3 +288,26 @@ def test_a_jobs_requests_fit_into_one_environment_variable():
     runner.end_a_job()
     runner.step(spec)
     assert 64 * 1024 < max(len(job.model_dump_json()) for job in runner.running) < 128 * 1024
+
+
+def test_the_second_objective_may_be_any_counted_or_measured_metric(monkeypatch):
+    def trainer(request):
+        outcome = answer(request)
+        if request.kind != "trial":
+            return outcome
+        reach = (request.genes["kernel"] - request.genes["filters"],) * request.epochs
+        return outcome.replace(curves=outcome.curves | {"reach": reach})
+
+    monkeypatch.setitem(COUNTED, "relus", lambda network: network.relus)
+    monkeypatch.setattr(Rul, "counted", tuple(COUNTED))
+    usual = Rul().resolve("paper")
+    for second in (Objective(name="relus"), Objective(name="reach", goal="maximize")):
+        preset = replace(usual, objectives=(usual.objectives[0], second))
+        monkeypatch.setattr(Rul, "resolve", lambda self, name, preset=preset: preset)
+        runner = finished(small("adaptive", search={"population": 30}), trainer=trainer)
+        front = runner.statuses[-1].front
+        values = [second.sign * member.objectives[second.name] for member in front]
+        assert len(front) > 1
+        assert values == sorted(set(values))
+        assert (runner.statuses[-1].hypervolume is not None) == (second.name in COUNTED)
+        assert second.name in Run(runner.ledger).report()

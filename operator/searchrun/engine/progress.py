@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from searchrun.api.data import seconds
 from searchrun.api.execution import Budget
+from searchrun.api.genes import Genes
 from searchrun.api.problems import Problem
 from searchrun.api.records import Plan, Trial
 from searchrun.api.spec import Spec
@@ -13,10 +14,11 @@ from searchrun.engine.ledger import Ledger
 from searchrun.engine.needs.base import Need
 from searchrun.engine.needs.models import NeedModels
 from searchrun.engine.needs.trial import NeedTrial
-from searchrun.engine.proposals import Proposer
+from searchrun.engine.proposals import propose_generation
 from searchrun.search.algorithm import Population
 from searchrun.search.front import measured_front
 from searchrun.search.space import Candidate
+from searchrun.search.strategies import strategy_of
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,8 @@ class SearchProgress:
         self.repeats = 0
         """Proposals that asked for nothing new."""
         self._ledger = ledger
-        self._proposer = Proposer(plan)
-        self._space = self._proposer.space
+        self._strategy = strategy_of(plan)
+        self._space = self._strategy.space
         self._population: Population | None = None
         self._asked: list[NeedTrial] = []
         self._latest: dict[Candidate, NeedTrial] = {}
@@ -92,29 +94,34 @@ class SearchProgress:
         return "deadline" if budget.deadline and age >= seconds(budget.deadline) else None
 
     def _enter(self, number: int) -> None:
-        name, trials, recorded = _name(number), self._trials(), self._ledger.generations
-        record = recorded.get(name)
-        record = record or recorded.add(
-            name, self._proposer.propose(number, self._population, trials)
-        )
+        """Take up a generation, which is proposed now unless it has been recorded."""
+        trials = self._trials()
+        record = self._ledger.generations.get(_name(number))
+        if not record:
+            record = propose_generation(self._strategy, number, self._population, trials)
+            self._ledger.generations.add(_name(number), record)
+
+        initial = [trial for trial in trials.values() if trial.generation == 0]
+        for genes, epochs in zip(record.candidates, record.epochs, strict=True):
+            self._ask(genes, epochs, number, initial)
         candidates = tuple(map(self._space.candidate, record.candidates))
-        initial = [
-            (t.score, t.error) for t in trials.values() if t.score and t.error and not t.generation
-        ]
-        for candidate, genes, epochs in zip(
-            candidates, record.candidates, record.epochs, strict=True
-        ):
-            before = self._latest.get(candidate)
-            if before and (epochs <= before.epochs or self.plan.spec.strategy != "adaptive"):
-                self.repeats += 1
-                continue
-            first, earlier = (before.generation, before.trial) if before else (number, None)
-            need = NeedTrial(self._ledger, self.plan, genes, first, epochs, earlier, initial)
-            self._latest[candidate] = need
-            self._asked.append(need)
         parents = tuple(map(self._space.candidate, record.parents))
         self._population = Population(candidates, parents, record.probabilities)
         self.generation, self._finalists = number, {}
+
+    def _ask(self, genes: Genes, epochs: int, generation: int, initial: list[Trial]) -> None:
+        candidate = self._space.candidate(genes)
+        before = self._latest.get(candidate)
+        if before and epochs <= before.epochs:
+            self.repeats += 1
+            return
+        first_proposed = before.generation if before else generation
+        earlier = before.trial if before else None
+        need = NeedTrial(
+            self._ledger, self._strategy, genes, first_proposed, epochs, earlier, initial
+        )
+        self._latest[candidate] = need
+        self._asked.append(need)
 
     def _finish(self, remark: Problem | None = None) -> PendingWork:
         """Train the search's front in full. Where that fails, the next best takes the place."""
@@ -123,7 +130,7 @@ class SearchProgress:
         while True:
             if lost not in self._finalists:
                 left = {c: trial for c, trial in judged.items() if trial.id not in lost}
-                self._finalists[lost] = list(map(self._in_full, self._proposer.finalists(left)))
+                self._finalists[lost] = list(map(self._in_full, self._strategy.finalists(left)))
             finalists = self._finalists[lost]
             if needs := _open(finalists):
                 return PendingWork("Finishing", needs)
@@ -144,7 +151,7 @@ class SearchProgress:
 
     def _in_full(self, trial: Trial) -> NeedTrial:
         epochs = self.plan.training.full_epochs(trial.genes)
-        return NeedTrial(self._ledger, self.plan, trial.genes, trial.generation, epochs, trial)
+        return NeedTrial(self._ledger, self._strategy, trial.genes, trial.generation, epochs, trial)
 
     def _nothing_left(self) -> PendingWork:
         trials = sorted(self._ledger.trials.records.items())

@@ -34,7 +34,7 @@ class Observation:
 
 class Surrogate:
     def __init__(
-        self, space: Space, size: Callable[[Candidate], int | None], seen: Sequence[Observation]
+        self, space: Space, size: Callable[[Candidate], float | None], seen: Sequence[Observation]
     ) -> None:
         self._space, self._size = space, size
         self._candidates = [observation.candidate for observation in seen]

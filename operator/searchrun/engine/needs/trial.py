@@ -6,23 +6,27 @@ from functools import cached_property
 
 from searchrun.api.genes import Genes
 from searchrun.api.problems import BAD_REPORT, DIVERGED, NO_GPU, TRAINER_CHANGED, Problem
-from searchrun.api.records import Plan, Trial
+from searchrun.api.records import Mode, Plan, Trial
 from searchrun.api.requests import Request, TrialRequest
 from searchrun.api.results import Result, Trained
 from searchrun.engine.needs.base import Need
-from searchrun.search.strategy import Strategy
+from searchrun.search.strategies.base import Strategy
 
 
 @dataclass
 class NeedTrial(Need):
-    plan: Plan
+    strategy: Strategy
     genes: Genes
     generation: int
     epochs: int
     earlier: Trial | None = None
     """This candidate's shorter trial, to carry on from."""
-    initial: Sequence[tuple[float, float]] = ()
-    """The initial population's scores and errors."""
+    initial: Sequence[Trial] = ()
+    """The initial population's trials."""
+
+    @property
+    def plan(self) -> Plan:
+        return self.strategy.plan
 
     @cached_property
     def id(self) -> str:
@@ -60,26 +64,19 @@ class NeedTrial(Need):
         )
 
     def adopt(self, result: Result) -> bool:
-        trained = result.outcome
-        if isinstance(trained, Problem) and trained.reason in (DIVERGED, BAD_REPORT):
-            self._record(problem=trained, seconds=result.seconds)
+        outcome = result.outcome
+        if isinstance(outcome, Problem) and outcome.reason in (DIVERGED, BAD_REPORT):
+            self._record(self._untried().replace(problem=outcome, seconds=result.seconds))
             return True
-        if not isinstance(trained, Trained) or not self._is_answered_by(trained):
+        if not isinstance(outcome, Trained) or not self._is_answered_by(outcome):
             return False
-        first = self.plan.objectives[0]
-        curves = {name: values[: self.epochs] for name, values in trained.curves.items()}
-        curve = tuple(first.sign * value for value in curves.get(first.name, ()))
-        paid = result.run == self.ledger.run.id and trained.epochs == self.epochs
-        self._record(
-            score=trained.score,
-            curve=curve,
-            measured={name: values[-1] for name, values in curves.items() if values},
-            estimate=self._strategy.estimate(trained.score, curve, self.initial),
-            checkpoint=trained.checkpoint,
-            reused=not paid,
-            seconds=result.seconds if paid else 0,
-            trained_epochs=self.epochs - trained.resumed_from if paid else 0,
-        )
+        trial = self._cut(outcome)
+        if result.run == self.ledger.run.id and outcome.epochs == self.epochs:
+            trained_epochs = self.epochs - outcome.resumed_from
+            trial = trial.replace(seconds=result.seconds, trained_epochs=trained_epochs)
+        else:
+            trial = trial.replace(reused=True)
+        self._record(trial.replace(estimate=self.strategy.estimate(trial, self.initial)))
         return True
 
     def reuse(self) -> bool:
@@ -95,12 +92,8 @@ class NeedTrial(Need):
         works = any(not t.problem and (t.curve or not self.epochs) for t in others)
         if problem.reason in (NO_GPU, TRAINER_CHANGED) or not works:
             return False
-        self._record(problem=problem)
+        self._record(self._untried().replace(problem=problem))
         return True
-
-    @property
-    def _strategy(self) -> Strategy:
-        return Strategy(self.plan.spec.evaluation, self.plan.training.full_epochs(self.genes))
 
     def _is_answered_by(self, trained: Trained) -> bool:
         """A longer trial of the same candidate answers too."""
@@ -116,12 +109,30 @@ class NeedTrial(Need):
             return False
         return not task.metric_is_error or min(trained.curves[task.metric]) >= 0
 
-    def _record(self, **outcome: object) -> None:
-        trial = Trial(
+    def _cut(self, trained: Trained) -> Trial:
+        """To the epochs that this run asks for."""
+        trial = self._untried().replace(score=trained.score, checkpoint=trained.checkpoint)
+        if not self.epochs:
+            return trial
+        first = self.plan.objectives[0]
+        curve = trained.curves[first.name][: self.epochs]
+        measured = {name: values[self.epochs - 1] for name, values in trained.curves.items()}
+        return trial.replace(curve=tuple(first.sign * value for value in curve), measured=measured)
+
+    def _untried(self) -> Trial:
+        return Trial(
             id=self.id,
             genes=self.genes,
-            counted=self.plan.count(self.genes),
             generation=self.generation,
-            mode=self._strategy.mode(self.epochs),
+            mode=self._mode,
+            counted=self.plan.count(self.genes),
         )
-        self.ledger.trials.add(self.name, trial.replace(**outcome))
+
+    @property
+    def _mode(self) -> Mode:
+        if self.epochs == self.plan.training.full_epochs(self.genes):
+            return "full"
+        return "short" if self.epochs else "score"
+
+    def _record(self, trial: Trial) -> None:
+        self.ledger.trials.add(self.name, trial)

@@ -1,0 +1,69 @@
+"""What a strategy decides: who is trained for how long, and what a partial trial counts for."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from random import Random
+
+from searchrun.api.genes import Genes
+from searchrun.api.objectives import Point
+from searchrun.api.records import Plan, Trial
+from searchrun.search.algorithm import History, Population
+from searchrun.search.front import find_front
+from searchrun.search.space import Candidate, Space
+
+LatestTrials = Mapping[Candidate, Trial]
+"""Each candidate's latest trial."""
+Breed = Callable[[History, Random], Population]
+"""The run's algorithm, which is to propose the next generation."""
+
+ESTIMATE_DIGITS = 7  # later ones depend on the machine's LAPACK, and must not break a tie
+
+_BEYOND_LIMITS = 1e30
+
+
+class Strategy(ABC):
+    """Unless it overrides more, the algorithm's offspring each get one trial, and those on the
+    front by their fitness are then trained in full."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.space = Space(plan.space, self._is_small_enough, plan.spec.task.gene_conditions)
+
+    @abstractmethod
+    def first_epochs(self, genes: Genes, generation: int) -> int:
+        """How long to train a candidate that this generation first proposes. 0 only scores it."""
+
+    def propose(
+        self, generation: int, breed: Breed, trials: LatestTrials, rng: Random
+    ) -> tuple[Population, list[int]]:
+        """A generation after the first, and the epochs that each of its candidates is to reach."""
+        history = {candidate: self._fitness(trial) for candidate, trial in trials.items()}
+        population = breed(history, rng)
+        return population, self.epochs_of(population, generation)
+
+    def estimate(self, trial: Trial, initial: Sequence[Trial]) -> float | None:
+        """The error expected after full training, where the strategy makes such an estimate.
+
+        `initial` holds the initial population's trials, once they have ended.
+        """
+        return None
+
+    def finalists(self, trials: LatestTrials) -> list[Trial]:
+        """Of these, which all succeeded, the ones whose candidates deserve full training."""
+        return find_front(trials.values(), lambda trial: self._fitness(trial) or ())
+
+    def epochs_of(self, population: Population, generation: int) -> list[int]:
+        proposed = map(self.space.genes, population.candidates)
+        return [self.first_epochs(genes, generation) for genes in proposed]
+
+    def _fitness(self, trial: Trial) -> Point | None:
+        """One within the limits beats any beyond them, and there the nearer beats the farther."""
+        if trial.fitness is None:
+            return None
+        if excess := self.plan.excess(trial):
+            return (_BEYOND_LIMITS * (1 + excess),) * len(self.plan.objectives)
+        return (trial.fitness, *self.plan.further_objectives(trial))
+
+    def _is_small_enough(self, genes: Genes) -> bool:
+        limit = self.plan.spec.search.max_parameters
+        return not limit or (self.plan.parameters(genes) or 0) <= limit
