@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks.common import timed
 from searchrun.api.genes import Genes
-from searchrun.api.network import Network
+from searchrun.api.layers import Network
 from searchrun.api.tasks.base import DataShape
 from searchrun.api.tasks.rul import Rul
 from searchrun.store.folder import FolderStore
@@ -48,7 +48,7 @@ def _best(epoch: Callable[[], float]) -> float:
 def ours(genes: Genes) -> float:
     import tensorflow as tf
 
-    from searchrun_trainer.models.network import initial_weights
+    from searchrun_trainer.networks.network import initial_weights
     from searchrun_trainer.training.amsgrad import State
     from searchrun_trainer.training.loop import Loop
 
@@ -65,13 +65,13 @@ def ours(genes: Genes) -> float:
     return _best(lambda: timed(epoch)[0]) * batch / len(windows)
 
 
-def _keras_model(network: Network, amsgrad: bool = True, **options: Any) -> Any:
+def _compiled_keras_model(network: Network, amsgrad: bool = True, **options: Any) -> Any:
     import keras
 
-    from searchrun_trainer.export.plain import plain_model
-    from searchrun_trainer.models.network import initial_weights
+    from searchrun_trainer.export.keras_model import keras_model
+    from searchrun_trainer.networks.network import initial_weights
 
-    model = plain_model(network, initial_weights(network, RNG))
+    model = keras_model(network, initial_weights(network, RNG))
     model.compile(keras.optimizers.Adam(1e-4, amsgrad=amsgrad), "mse", **options)
     return model
 
@@ -92,7 +92,7 @@ def keras_fit(genes: Genes, tuned: bool = False) -> float:
     network, windows, batch = _case(genes)
     steps = len(windows) // batch
     options = {"jit_compile": tuned, "steps_per_execution": min(steps, 32) if tuned else 1}
-    model, x = _keras_model(network, **options), windows.gather(SERIES, network.window)
+    model, x = _compiled_keras_model(network, **options), windows.gather(SERIES, network.window)
 
     def epoch(count: int) -> float:
         clock, marks = _epoch_clock()
@@ -111,9 +111,10 @@ def pytorch(genes: Genes) -> float:
 
     network, windows, batch = _case(genes)
     layers: list[nn.Module] = []
-    for layer in network.convolutions:
+    *convolutions, _, first_dense, last_dense = network.layers
+    for layer in convolutions:
         layers += [nn.Conv1d(layer.inputs, layer.outputs, layer.kernel, padding="same"), nn.ReLU()]
-    hidden, last = (nn.Linear(layer.inputs, layer.outputs) for layer in network.dense)
+    hidden, last = (nn.Linear(layer.inputs, layer.outputs) for layer in (first_dense, last_dense))
     device = "cuda" if torch.cuda.is_available() else "cpu"
     model = nn.Sequential(*layers, nn.Flatten(), hidden, nn.ReLU(), last).to(device)
     optimiser = torch.optim.Adam(model.parameters(), 1e-4, amsgrad=True, fused=True)
@@ -149,7 +150,7 @@ def keras_trial(case: dict[str, Any]) -> tuple[float, float]:
     )
     clock, marks = _epoch_clock()
     started = time.perf_counter()
-    model = _keras_model(network, not lesson.plain_adam, jit_compile=False)
+    model = _compiled_keras_model(network, not lesson.plain_adam, jit_compile=False)
     model.fit(
         *training,
         batch_size=genes["batchSize"],

@@ -15,8 +15,8 @@ import optuna
 
 from searchrun.api.spec import Spec
 from searchrun.api.tasks.base import DataShape
-from searchrun_trainer.export.plain import plain_model
-from searchrun_trainer.models.network import initial_weights
+from searchrun_trainer.export.keras_model import keras_model
+from searchrun_trainer.networks.network import initial_weights
 from searchrun_trainer.tasks import rul
 
 
@@ -39,7 +39,7 @@ def train(genes: dict) -> tuple[float, int]:
         for w in (lesson.folds[0].training, lesson.folds[0].held_out)
     )
     model = keras.Sequential(
-        [Jitter(lesson.jitter), plain_model(network, initial_weights(network, rng))]
+        [Jitter(lesson.jitter), keras_model(network, initial_weights(network, rng))]
     )
     model.compile(keras.optimizers.Adam(rate := genes["learningRate"], amsgrad=True), "mse")
     schedule = keras.callbacks.LearningRateScheduler(lambda n: rate / (10 if n >= 20 else 1))

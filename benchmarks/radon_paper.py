@@ -27,9 +27,9 @@ def _retrain(store: Path, plan: Plan, genes: dict[str, Any]) -> list[tuple[int, 
     import numpy as np
 
     from searchrun_trainer.data.dataset import Dataset
-    from searchrun_trainer.export.plain import plain_model
+    from searchrun_trainer.export.keras_model import keras_model
+    from searchrun_trainer.networks.network import unflatten
     from searchrun_trainer.tasks import forecast
-    from searchrun_trainer.training.amsgrad import unflatten
     from searchrun_trainer.training.schedule import Schedule
 
     dataset, test = (
@@ -43,7 +43,7 @@ def _retrain(store: Path, plan: Plan, genes: dict[str, Any]) -> list[tuple[int, 
     how = exercise.preprocessing(np.zeros_like(exercise.lesson.folds[0].held_out.labels))
     for seed in range(1, RETRAININGS + 1):
         state = Schedule(plan.training.replace(seed=seed), genes, exercise).train_afresh(loop)
-        model = plain_model(exercise.network, unflatten(exercise.network, state.weights))
+        model = keras_model(exercise.network, unflatten(exercise.network, state.weights))
         errors.append((seed, forecast.score(how, lambda x, m=model: np.asarray(m(x)), test).error))
     return errors
 

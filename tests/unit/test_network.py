@@ -8,16 +8,18 @@ import tensorflow as tf
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from searchrun.api.layers import BidirectionalLstm, Convolution, Dense, MaxPooling, Network
 from searchrun.api.results import WORST_SCORE
+from searchrun.api.tasks.backbones import BACKBONES
 from searchrun.api.tasks.base import DataShape
 from searchrun.api.tasks.forecast import Forecast
 from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.data.windows import Fold, Lesson, Windows
 from searchrun_trainer.export.bundle import write_network
-from searchrun_trainer.export.plain import plain_model
-from searchrun_trainer.models.network import activations, initial_weights
+from searchrun_trainer.export.keras_model import keras_model
+from searchrun_trainer.networks.network import forward, initial_weights, relu_outputs, unflatten
 from searchrun_trainer.portable.predict import load_network
-from searchrun_trainer.training.amsgrad import State, unflatten
+from searchrun_trainer.training.amsgrad import State
 from searchrun_trainer.training.loop import Loop
 from searchrun_trainer.training.score import score_network
 
@@ -86,16 +88,17 @@ def test_initial_weights_are_glorot_uniform():
 def test_outputs_and_gradients_equal_those_of_conv1d(window, kernel, filters, batch):
     network, rng = network_of(3, filters, kernel, 7, window, signals=3), np.random.default_rng(0)
     weights = [w + (w.ndim == 1) * np.float32(0.1) for w in initial_weights(network, rng)]
-    stock, ours = plain_model(network, weights), list(map(tf.constant, weights))
+    stock, ours = keras_model(network, weights), list(map(tf.constant, weights))
     x = tf.constant(rng.normal(size=(batch, window, 3)), tf.float32)
     with tf.GradientTape(persistent=True) as tape:
         tape.watch([x, *ours])
         expected = stock(x)[:, 0]
-        layers = activations(network, ours, tf.transpose(x, (1, 0, 2)))
-    assert_close(tf.transpose(layers[0]), stock.layers[1](x).numpy().reshape(batch, -1))
-    assert_close(layers[-1][0], expected)
+        predicted = forward(network, ours, tf.transpose(x, (1, 0, 2)))
+    first, *_ = relu_outputs(network, ours, tf.transpose(x, (1, 0, 2)))
+    assert_close(tf.transpose(first), stock.layers[1](x).numpy().reshape(batch, -1))
+    assert_close(predicted[:, 0], expected)
     theirs = tape.gradient(expected, [x, *stock.weights])
-    for actual, wanted in zip(tape.gradient(layers[-1], [x, *ours]), theirs, strict=True):
+    for actual, wanted in zip(tape.gradient(predicted, [x, *ours]), theirs, strict=True):
         assert_close(actual, wanted, floor=0.01)  # of a gradient whose terms cancel, or are dead
 
 
@@ -105,7 +108,16 @@ def forecaster(model, window=21):
     return Forecast(model=model, horizon=3).network(genes, DataShape(signals=2))
 
 
-NETWORKS = {model: forecaster(model) for model in ("stl-cnn", "cnn", "mlp", "bilstm")}
+NETWORKS = {model: forecaster(model) for model in BACKBONES}
+MIXED = (
+    Convolution(9, 4, 6, 3, by_dft=True),
+    Convolution(9, 3, 2, 2, branches=2),
+    Convolution(9, 4, 3, 4, by_dft=True),
+    MaxPooling(),
+    BidirectionalLstm(5, 3, 2),
+    Dense(4, 2),
+)
+NETWORKS["any order"] = Network(9, 4, MIXED)
 NETWORKS |= {"short": forecaster("stl-cnn", 3), "rul": network_of(3, 6, 4, 12, 20, 4)}
 
 
@@ -114,12 +126,13 @@ def test_every_kind_of_network_is_the_same_in_keras_litert_and_onnx(network, tmp
     rng = np.random.default_rng(0)
     weights = [w + rng.normal(0, 0.1, w.shape).astype("f") for w in initial_weights(network, rng)]
     x = rng.normal(size=(5, network.window, network.channels)).astype(np.float32)
-    *relus, ours = activations(network, weights, tf.transpose(x, (1, 0, 2)))
+    ours = forward(network, weights, tf.transpose(x, (1, 0, 2)))
+    relus = relu_outputs(network, weights, tf.transpose(x, (1, 0, 2)))
     assert sum(len(layer) for layer in relus) == network.relus
     write_network(tmp_path, network, weights)
     assert keras.saving.load_model(tmp_path / "model.keras").count_params() == network.parameters
     for runtime in ("keras", "litert", "onnx"):
-        assert_close(load_network(tmp_path, runtime)(x), np.transpose(ours))
+        assert_close(load_network(tmp_path, runtime)(x), ours)
 
 
 @pytest.mark.parametrize(
@@ -135,7 +148,7 @@ def test_every_kind_of_network_is_the_same_in_keras_litert_and_onnx(network, tmp
 def test_the_loop_takes_the_steps_that_keras_fit_takes(network, batch_size, compiled, plain_adam):
     rng, last = np.random.default_rng(0), np.arange(190, dtype=np.int32)
     series = rng.normal(size=(190, network.channels)).astype(np.float32)
-    labels = rng.uniform(0, 9, (190, network.dense[-1].outputs)).astype(np.float32)
+    labels = rng.uniform(0, 9, (190, network.outputs)).astype(np.float32)
     longer = Windows(last // 75 * 75, last, labels)[rng.permutation(190)]
     windows, weights = longer[:150], initial_weights(network, rng)
     lesson = Lesson(
@@ -145,12 +158,12 @@ def test_the_loop_takes_the_steps_that_keras_fit_takes(network, batch_size, comp
     for _ in range(3):
         state = loop.train_epoch(state, windows, batch_size, 1e-3, rng)
 
-    stock, x = plain_model(network, weights), windows.gather(series, network.window)
+    stock, x = keras_model(network, weights), windows.gather(series, network.window)
     stock.compile(keras.optimizers.Adam(1e-3, amsgrad=not plain_adam), "mse")
     stock.fit(x, windows.labels / 3, batch_size, epochs=3, shuffle=False, verbose=0)
-    trained = plain_model(network, list(map(np.asarray, unflatten(network, state.weights))))
+    trained = keras_model(network, list(map(np.asarray, unflatten(network, state.weights))))
     for start, ours, theirs in zip(
-        plain_model(network, weights).get_weights(),
+        keras_model(network, weights).get_weights(),
         trained.get_weights(),
         stock.get_weights(),
         strict=True,
@@ -165,7 +178,7 @@ def test_the_score_agrees_with_hamming_distances_in_plain_keras(window, filters,
     weights = initial_weights(network, rng)
     x = windows = rng.normal(size=(64, window, 20)).astype(np.float32)
     codes = []
-    for layer in plain_model(network, weights).layers[1:-1]:
+    for layer in keras_model(network, weights).layers[1:-1]:
         x = layer(x)
         if not isinstance(layer, keras.layers.Flatten):
             codes.append(x.numpy().reshape(64, -1) > 0)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy.stats import wilcoxon
 
 from searchrun.api.spec import Pbil
+from searchrun.api.tasks.backbones import BACKBONES
 from searchrun.api.tasks.base import DataShape
 from searchrun.api.tasks.forecast import Forecast
 from searchrun.search.algorithm import Population, random_search
@@ -38,7 +39,7 @@ def test_every_value_has_one_or_two_codes_and_its_neighbour_is_a_bit_away(size):
 
 @given(
     st.data(),
-    st.sampled_from(["stl-cnn", "cnn", "mlp", "bilstm"]),
+    st.sampled_from(list(BACKBONES)),
     st.sampled_from(["paper", "default"]),
 )
 def test_every_bit_string_is_a_legal_forecaster(data, model, preset):

@@ -17,10 +17,10 @@ from searchrun.store.base import Store
 from searchrun_trainer.data.dataset import Array, Dataset, How
 from searchrun_trainer.export.bundle import measure_latency, write_network, write_rest
 from searchrun_trainer.failure import AttemptError
+from searchrun_trainer.networks.network import unflatten
 from searchrun_trainer.portable.predict import load_network
 from searchrun_trainer.tasks.base import task_named
 from searchrun_trainer.tasks.scored import Scored
-from searchrun_trainer.training.amsgrad import unflatten
 from searchrun_trainer.training.checkpoint import Checkpoint
 from searchrun_trainer.training.device import use_device
 from searchrun_trainer.training.schedule import Schedule

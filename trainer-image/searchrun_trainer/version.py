@@ -13,7 +13,7 @@ _LIBRARIES = ("keras", "numpy", "statsmodels", "tensorflow", "tensorflow-cpu")
 @cache
 def trainer_version() -> str:
     api = Path(searchrun.api.__file__).parent
-    networks = [api / "network.py", *sorted(api.glob("tasks/*.py"))]
+    networks = [api / "layers.py", *sorted(api.glob("tasks/*.py"))]
     sources = [*sorted(Path(__file__).parent.rglob("*.py")), *networks]
     versions = [{found.version for found in distributions(name=name)} for name in _LIBRARIES]
     return digest([path.read_text("utf-8") for path in sources], list(map(sorted, versions)))

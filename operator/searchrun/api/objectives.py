@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from searchrun.api.base import Schema
-from searchrun.api.network import Network
+from searchrun.api.layers import Network
 
 MetricName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=32)]
 Metrics = dict[MetricName, float]

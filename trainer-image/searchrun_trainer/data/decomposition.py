@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from searchrun.api.genes import Genes
+from searchrun.api.tasks.backbones import DECOMPOSITION_GENES
 from searchrun_trainer.data.dataset import Array
 
 COMPONENTS = ("trend", "seasonal", "remainder")
 _CYCLES = 3
-_GENES = ("decomposition", "period", "loFrac", "loDelta")
 
 
 def decompose(values: Array, genes: Genes) -> Array:
@@ -46,7 +46,9 @@ def decomposition_matrix(genes: Genes) -> Array:
     if "period" not in genes:
         return np.eye(window)[None]
     length = max(window, _CYCLES * int(genes["period"]))
-    return _impulse_responses(length, **{name: genes[name] for name in _GENES})[:, -window:]
+    return _impulse_responses(length, **{name: genes[name] for name in DECOMPOSITION_GENES})[
+        :, -window:
+    ]
 
 
 @cache

@@ -11,19 +11,20 @@ import numpy as np
 
 from searchrun.api.card import Card
 from searchrun.api.keys import CARD_FILE, MODEL_FILE
-from searchrun.api.network import Network
+from searchrun.api.layers import Network
 from searchrun_trainer.data.dataset import Array, How
-from searchrun_trainer.export.onnx_graph import onnx_model
-from searchrun_trainer.export.plain import litert_model, plain_model
+from searchrun_trainer.export.keras_model import keras_model
+from searchrun_trainer.export.litert_model import litert_model
+from searchrun_trainer.export.onnx_model import onnx_model
 from searchrun_trainer.portable import predict
 
 _TIMED_CALLS = 50
 
 
 def write_network(folder: Path, network: Network, weights: Sequence[Array]) -> None:
-    model = plain_model(network, weights)
+    model = keras_model(network, weights)
     model.save(folder / MODEL_FILE)
-    unrolled = plain_model(network, weights, unroll=True) if network.lstm else model
+    unrolled = keras_model(network, weights, unroll=True) if network.recurrent else model
     (folder / "model.tflite").write_bytes(litert_model(unrolled))
     (folder / "model.onnx").write_bytes(onnx_model(network, weights))
 

@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any, Protocol, cast
 
 from searchrun.api.genes import Genes
-from searchrun.api.network import Network
+from searchrun.api.layers import Network
 from searchrun.api.spec import Spec
 from searchrun_trainer.data.dataset import Array, Dataset, How
 from searchrun_trainer.data.windows import Lesson

@@ -4,15 +4,13 @@ An optimiser that keeps a variable for each layer costs more to trace and compil
 network costs to train.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from keras import ops
 
-from searchrun.api.network import Network
 from searchrun_trainer.data.dataset import Array
-from searchrun_trainer.models.convolution import Tensor
+from searchrun_trainer.networks.activations import Tensor
 
 _BETA_1, _BETA_2, _EPSILON = 0.9, 0.999, 1e-7
 
@@ -38,9 +36,3 @@ class State(NamedTuple):
         rate = rate * ops.sqrt(1 - _BETA_2**steps) / (1 - _BETA_1**steps)
         weights = self.weights - momentum * rate / (ops.sqrt(top_velocity) + _EPSILON)
         return State(weights, momentum, velocity, top_velocity, steps)
-
-
-def unflatten(network: Network, flat: Tensor) -> list[Tensor]:
-    shapes = network.weight_shapes
-    pieces = ops.split(flat, np.cumsum([math.prod(shape) for shape in shapes[:-1]]).tolist())
-    return [ops.reshape(piece, shape) for piece, shape in zip(pieces, shapes, strict=True)]

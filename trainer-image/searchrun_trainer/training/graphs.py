@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from searchrun.api.network import Network
-from searchrun_trainer.models.convolution import Tensor
-from searchrun_trainer.models.network import activations
-from searchrun_trainer.training.amsgrad import State, unflatten
+from searchrun.api.layers import Network
+from searchrun_trainer.networks.activations import Tensor
+from searchrun_trainer.networks.network import forward, unflatten
+from searchrun_trainer.training.amsgrad import State
 
 
 class Source(NamedTuple):
@@ -39,7 +39,7 @@ class _Graphs:
         self.predict = _as_graph(self._predict, compiled)
 
     def _forward(self, weights: list[Tensor], x: Tensor) -> Tensor:
-        return tf.transpose(activations(self._network, weights, x)[-1])
+        return forward(self._network, weights, x)
 
     def _train(
         self, state: State, source: Source, batches: Batches, count: Tensor, rate: Tensor

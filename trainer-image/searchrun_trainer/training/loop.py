@@ -3,10 +3,10 @@
 import numpy as np
 import tensorflow as tf
 
-from searchrun.api.network import Network
+from searchrun.api.layers import Network
 from searchrun_trainer.data.dataset import Array, aligned
 from searchrun_trainer.data.windows import Lesson, Windows
-from searchrun_trainer.models.convolution import Tensor
+from searchrun_trainer.networks.activations import Tensor
 from searchrun_trainer.training.amsgrad import State
 from searchrun_trainer.training.graphs import Batches, Source, graphs_of
 

@@ -13,7 +13,7 @@ from searchrun.api.requests import TrialSettings
 from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.data.windows import Lesson
 from searchrun_trainer.failure import AttemptError
-from searchrun_trainer.models.network import initial_weights
+from searchrun_trainer.networks.network import initial_weights
 from searchrun_trainer.tasks.base import Exercise
 from searchrun_trainer.training.amsgrad import State
 from searchrun_trainer.training.checkpoint import Checkpoint
@@ -42,7 +42,7 @@ class Schedule:
         step = _SAVED_A_STEP + _SAVED_A_WEIGHT * network.parameters
         epoch = windows * (step / batch + _SAVED_A_MULTIPLICATION * network.multiplications)
         pays = epoch * self.training.full_epochs(self.genes) > _WORTH_COMPILING
-        return Loop(network, lesson, pays or bool(network.lstm or self.training.gpus))
+        return Loop(network, lesson, pays or network.recurrent or bool(self.training.gpus))
 
     def first_weights(self) -> list[Array]:
         return initial_weights(self.exercise.network, self._randomness(0))

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from searchrun.api.base import rounded
-from searchrun.api.network import Network
+from searchrun.api.layers import Network
 from searchrun.api.results import WORST_SCORE
 from searchrun_trainer.data.dataset import Array
-from searchrun_trainer.models.network import activations
+from searchrun_trainer.networks.network import relu_outputs
 
 SCORED_WINDOWS = 512
 _ROUNDING = 1e-6  # where `Conv1D` gives exactly zero, the way through the DFT leaves this much
@@ -23,7 +23,7 @@ def score_network(network: Network, weights: Sequence[Array], windows: Array) ->
     if (units := network.relus) + 1 < len(windows):
         return WORST_SCORE
     kernel = np.zeros((len(windows), len(windows)))
-    for layer in map(np.asarray, activations(network, weights, windows.transpose(1, 0, 2))[:-1]):
+    for layer in map(np.asarray, relu_outputs(network, weights, windows.transpose(1, 0, 2))):
         signs = (layer > _ROUNDING * layer.max()).astype(np.float32) * 2 - 1
         kernel += signs.T @ signs  # agreements less disagreements, exact in float32 below 2^24
     kernel = (kernel + units) / 2

@@ -6,7 +6,7 @@ from typing import Self
 from searchrun.api.base import UserError
 from searchrun.api.genes import Genes
 from searchrun.api.keys import MODEL_FILE
-from searchrun.api.network import Network
+from searchrun.api.layers import Network
 from searchrun.api.objectives import COUNTED, PARAMETERS, Metrics
 from searchrun.api.tasks.base import DataShape, Task
 

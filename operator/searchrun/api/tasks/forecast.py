@@ -2,30 +2,21 @@
 
 import math
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
 from searchrun.api.data import Column, TimeColumns
 from searchrun.api.genes import Genes, GeneValues
-from searchrun.api.network import BidirectionalLstm, Convolution, Dense, Network
+from searchrun.api.layers import Dense, Network
 from searchrun.api.objectives import PARAMETERS, Objective
+from searchrun.api.tasks.backbones import BACKBONES, BackboneName
 from searchrun.api.tasks.base import DataShape, Preset, PresetName
 from searchrun.api.tasks.builtin import BuiltinTask
 
 Decomposition = Literal["lowess", "stl"]
 
-_BLOCKS = (1, 2, 3)
-_UNPOOLED = 8  # steps; pooling fewer would blur which readings are the latest
-_CONVOLUTIONS = [f"{name}{block}" for name in ("kernel", "filters") for block in _BLOCKS]
-_COMMON = ["window", "epochs", "dense", "batchSize", "learningRate"]
-_GENES = {
-    "stl-cnn": [*_COMMON, *_CONVOLUTIONS, "decomposition", "period", "loFrac", "loDelta"],
-    "cnn": [*_COMMON, *_CONVOLUTIONS],
-    "mlp": _COMMON,
-    "bilstm": [*_COMMON, "units"],
-}
+_COMMON_GENES = ("window", "epochs", "dense", "batchSize", "learningRate")
 _PAPER_SPACE: GeneValues = {
     "window": [*range(52, 101, 2)],
     "epochs": [*range(20, 141, 20)],
@@ -70,7 +61,7 @@ class Forecast(BuiltinTask):
     """Steps ahead. Errors are means over all of them."""
     period: Annotated[float, Field(ge=2)] | None = None
     """A season's length in steps, besides those of the clock and the calendar."""
-    model: Literal["stl-cnn", "cnn", "mlp", "bilstm"] = "stl-cnn"
+    model: BackboneName = "stl-cnn"
     """The paper's network, or one of those that it is compared with."""
     test_fraction: Annotated[float, Field(ge=0, le=0.5)] = 0.3
     """The last part of the series, scored once at the end."""
@@ -88,7 +79,7 @@ class Forecast(BuiltinTask):
 
     @property
     def gene_names(self) -> frozenset[str]:
-        return frozenset(_GENES[self.model])
+        return frozenset((*_COMMON_GENES, *BACKBONES[self.model].genes))
 
     def resolve(self, preset: PresetName) -> ForecastPreset:
         error = Objective(name=self.metric)
@@ -119,19 +110,17 @@ class Forecast(BuiltinTask):
         return {name: values for name, values in space.items() if name in self.gene_names}
 
     def network(self, genes: Genes, shape: DataShape) -> Network:
-        window, dense = int(genes["window"]), int(genes["dense"])
-        branches = 3 if self.model == "stl-cnn" else 1
-        convolutions, length, channels = [], window, shape.signals
-        for block in _BLOCKS if self.model.endswith("cnn") else ():
-            filters, kernel = int(genes[f"filters{block}"]), int(genes[f"kernel{block}"])
-            pool = 2 if length > _UNPOOLED else 1
-            convolutions.append(Convolution(channels, filters, kernel, branches, pool))
-            length, channels = -(-length // pool), filters
-        lstm = BidirectionalLstm(channels, int(genes["units"])) if self.model == "bilstm" else None
-        features = 2 * lstm.units if lstm else branches * length * channels
-        widths = [features, dense, max(4, dense // 4), self.horizon]
-        head = tuple(Dense(inputs, outputs) for inputs, outputs in pairwise(widths))
-        return Network(window, branches * shape.signals, tuple(convolutions), head, lstm)
+        backbone = BACKBONES[self.model]
+        window, channels = int(genes["window"]), backbone.branches * shape.signals
+        layers, features = backbone.build(genes, window, channels)
+        wide = int(genes["dense"])
+        narrow = max(4, wide // 4)
+        head = [
+            Dense(features, wide, relu=True),
+            Dense(wide, narrow, relu=True),
+            Dense(narrow, self.horizon),
+        ]
+        return Network(window, channels, (*layers, *head))
 
 
 def _default_space(shape: DataShape) -> GeneValues:

@@ -9,7 +9,7 @@ from pydantic import Field
 from searchrun.api.base import Schema, UserError, rounded
 from searchrun.api.data import SPAN_PATTERN, Cells, Column, Columns, TimeColumns, Uri
 from searchrun.api.genes import Genes, GeneValues
-from searchrun.api.network import Convolution, Dense, Network
+from searchrun.api.layers import Convolution, Dense, Flatten, Network
 from searchrun.api.objectives import PARAMETERS, Objective
 from searchrun.api.tasks.base import DataShape, Preset, PresetName
 from searchrun.api.tasks.builtin import BuiltinTask
@@ -104,18 +104,17 @@ class Rul(BuiltinTask):
         return self.replace(events=self.events.replace(uri=uri))
 
     def network(self, genes: Genes, shape: DataShape) -> Network:
-        layers, filters, kernel, dense, window = (
-            int(genes[name]) for name in ("layers", "filters", "kernel", "dense", "window")
-        )
+        filters, kernel, dense = int(genes["filters"]), int(genes["kernel"]), int(genes["dense"])
+        window = int(genes["window"])
         steps = min(int(genes.get("steps", window)), window)
-        inputs = shape.signals + int(genes.get("age", 0))
-        channels = [inputs, *[filters] * (layers - 1), min(filters, _LAST_FILTERS)]
-        return Network(
-            steps,
-            inputs,
-            tuple(Convolution(inputs, outputs, kernel) for inputs, outputs in pairwise(channels)),
-            (Dense(steps * channels[-1], dense), Dense(dense, 1)),
-        )
+        channels = shape.signals + int(genes.get("age", 0))
+        widths = [channels, *[filters] * (int(genes["layers"]) - 1), min(filters, _LAST_FILTERS)]
+        convolutions = [
+            Convolution(steps, inputs, outputs, kernel, by_dft=True)
+            for inputs, outputs in pairwise(widths)
+        ]
+        head = [Flatten(), Dense(steps * widths[-1], dense, relu=True), Dense(dense, 1)]
+        return Network(steps, channels, (*convolutions, *head))
 
 
 def _default_space(shape: DataShape) -> GeneValues:

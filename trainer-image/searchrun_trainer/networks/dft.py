@@ -9,26 +9,25 @@ The DFT's cost for each row grows with the window, so a long window is cut into 
 side by side along the batch axis, and each tile borrows its margins from its neighbours.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from keras import ops
 
 from searchrun_trainer.data.dataset import Array
-
-Tensor = Any
+from searchrun_trainer.networks.activations import Tensor
 
 _LONGEST_UNTILED = 80
 _TILE = 32
 
 
 @dataclass(frozen=True)
-class Convolver:
+class DftConvolver:
     """Convolutions of one kernel length over windows of one length.
 
-    Activations are (time within the tile, channel, tile and window). The shapes alone fix the
+    Tiles are (time within the tile, channel, tile and window). The shapes alone fix the
     form, so results repeat.
     """
 
@@ -43,7 +42,7 @@ class Convolver:
 
     @cached_property
     def length(self) -> int:
-        return -(-self.window // self.tiles)
+        return math.ceil(self.window / self.tiles)
 
     @property
     def _margins(self) -> tuple[int, int]:
@@ -51,14 +50,14 @@ class Convolver:
         return (self.kernel - 1) // 2, self.kernel // 2
 
     def tile(self, x: Tensor) -> Tensor:
-        """From (time, window, channel) to activations."""
+        """From (time, window, channel) to tiles."""
         _, batch, channels = x.shape
         x = ops.pad(x, ((0, self.tiles * self.length - self.window), (0, 0), (0, 0)))
         x = ops.reshape(x, (self.tiles, self.length, batch, channels))
         return ops.reshape(ops.transpose(x, (1, 3, 0, 2)), (self.length, channels, -1))
 
     def untile(self, x: Tensor) -> Tensor:
-        """From activations to (time, channel, window)."""
+        """From tiles to (time, channel, window)."""
         channels = x.shape[1]
         x = ops.transpose(ops.reshape(x, (self.length, channels, self.tiles, -1)), (2, 0, 1, 3))
         return ops.reshape(x, (self.tiles * self.length, channels, -1))[: self.window]

@@ -1,0 +1,159 @@
+"""A network as an ordered list of layers. The engine counts them, and the trainer builds them."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+WeightShapes = list[tuple[int, ...]]
+
+
+@dataclass(frozen=True)
+class Layer:
+    """A subclass holds its sizes, from which all that is counted follows."""
+
+    kind: ClassVar[str]
+    """Names the trainer's file `networks/KIND.py`, which has its forward pass and its exports."""
+    recurrent: ClassVar[bool] = False
+    """Whether it loops over time. Such a network is always compiled, and unrolled for LiteRT."""
+
+    @property
+    def weight_shapes(self) -> WeightShapes:
+        """As Keras orders and shapes them."""
+        return []
+
+    @property
+    def parameters(self) -> int:
+        return sum(map(math.prod, self.weight_shapes))
+
+    @property
+    def relus(self) -> int:
+        """For one window. Unless it is 0, each of the layer's outputs comes from a ReLU."""
+        return 0
+
+    @property
+    def multiplications(self) -> int:
+        """Roughly what one window costs the trainer."""
+        return 0
+
+
+@dataclass(frozen=True)
+class Convolution(Layer):
+    """A 1-D convolution with "same" padding, stride 1 and ReLU."""
+
+    length: int
+    """Of the sequence."""
+    inputs: int
+    outputs: int
+    kernel: int
+    branches: int = 1
+    """Each has `inputs` and `outputs` channels of its own."""
+    by_dft: bool = False
+    """Computed by way of the DFT, which pays in a stack of like layers with one branch."""
+
+    kind = "convolution"
+
+    @property
+    def weight_shapes(self) -> WeightShapes:
+        outputs = self.branches * self.outputs
+        return [(self.kernel, self.inputs, outputs), (outputs,)]
+
+    @property
+    def relus(self) -> int:
+        return self.length * self.branches * self.outputs
+
+    @property
+    def multiplications(self) -> int:
+        products = (3 if self.by_dft else self.kernel) * self.inputs * self.outputs
+        overhead = 50 * (self.inputs + self.outputs)
+        return self.length * self.branches * (overhead + products)
+
+
+@dataclass(frozen=True)
+class MaxPooling(Layer):
+    """Halves the sequence's length, rounding up. It follows a ReLU."""
+
+    kind = "max_pooling"
+
+
+@dataclass(frozen=True)
+class BidirectionalLstm(Layer):
+    """From a sequence to the last output of each direction, as `2 * units` features."""
+
+    length: int
+    inputs: int
+    units: int
+
+    kind = "lstm"
+    recurrent = True
+
+    @property
+    def weight_shapes(self) -> WeightShapes:
+        gates = 4 * self.units
+        return [(self.inputs, gates), (self.units, gates), (gates,)] * 2
+
+    @property
+    def multiplications(self) -> int:
+        return self.length * self.parameters
+
+
+@dataclass(frozen=True)
+class Flatten(Layer):
+    """From a sequence to features."""
+
+    kind = "flatten"
+
+
+@dataclass(frozen=True)
+class Dense(Layer):
+    inputs: int
+    outputs: int
+    relu: bool = False
+
+    kind = "dense"
+
+    @property
+    def weight_shapes(self) -> WeightShapes:
+        return [(self.inputs, self.outputs), (self.outputs,)]
+
+    @property
+    def relus(self) -> int:
+        return self.outputs if self.relu else 0
+
+    @property
+    def multiplications(self) -> int:
+        return self.inputs * self.outputs
+
+
+@dataclass(frozen=True)
+class Network:
+    """From a window of `window` steps and `channels` channels to the outputs of its last layer,
+    which is a `Dense` without ReLU."""
+
+    window: int
+    channels: int
+    layers: tuple[Layer, ...]
+
+    @property
+    def outputs(self) -> int:
+        (outputs,) = self.weight_shapes[-1]
+        return outputs
+
+    @property
+    def weight_shapes(self) -> WeightShapes:
+        return [shape for layer in self.layers for shape in layer.weight_shapes]
+
+    @property
+    def parameters(self) -> int:
+        return sum(layer.parameters for layer in self.layers)
+
+    @property
+    def relus(self) -> int:
+        return sum(layer.relus for layer in self.layers)
+
+    @property
+    def multiplications(self) -> int:
+        return sum(layer.multiplications for layer in self.layers)
+
+    @property
+    def recurrent(self) -> bool:
+        return any(layer.recurrent for layer in self.layers)

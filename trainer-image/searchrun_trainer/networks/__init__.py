@@ -1,0 +1,1 @@
+"""The layers of `searchrun.api.layers`, a file each: weights, forward pass and exports."""

@@ -1,0 +1,34 @@
+"""`Dense`, with or without ReLU."""
+
+from collections.abc import Sequence
+
+import keras
+import numpy as np
+from keras import ops
+
+from searchrun.api.layers import Dense
+from searchrun_trainer.data.dataset import Array
+from searchrun_trainer.networks.activations import Activations, Features, Tensor
+from searchrun_trainer.networks.base import LayerImplementation, glorot_uniform
+from searchrun_trainer.networks.keras_graph import KerasGraph
+from searchrun_trainer.networks.onnx_graph import OnnxGraph
+
+
+class Implementation(LayerImplementation[Dense]):
+    def initial_weights(self, rng: np.random.Generator) -> list[Array]:
+        kernel, bias = self.layer.weight_shapes
+        return [glorot_uniform(kernel, rng), np.zeros(bias)]
+
+    def forward(self, x: Activations, weights: Sequence[Tensor]) -> Activations:
+        kernel, bias = weights
+        sums = ops.matmul(ops.transpose(kernel), x.as_features()) + ops.expand_dims(bias, 1)
+        return Features(ops.relu(sums) if self.layer.relu else sums)
+
+    def to_keras(self, graph: KerasGraph, weights: Sequence[Array]) -> None:
+        activation = "relu" if self.layer.relu else None
+        graph.then(keras.layers.Dense(self.layer.outputs, activation), weights)
+
+    def to_onnx(self, graph: OnnxGraph, weights: Sequence[Array]) -> None:
+        graph.then("Gemm", *weights)
+        if self.layer.relu:
+            graph.then("Relu")
