@@ -21,7 +21,8 @@ from searchrun.api.tasks.base import DataShape
 from searchrun.api.tasks.rul import Rul
 from searchrun.store.folder import FolderStore
 from searchrun_trainer.data.dataset import Dataset
-from searchrun_trainer.data.windows import Fold, Lesson, Windows
+from searchrun_trainer.data.windows import Fold, Windows
+from searchrun_trainer.training.training_set import TrainingSet
 
 RNG = np.random.default_rng(0)
 SERIES = RNG.uniform(-1, 1, (20_000, 20)).astype(np.float32)
@@ -49,13 +50,13 @@ def ours(genes: Genes) -> float:
     import tensorflow as tf
 
     from searchrun_trainer.networks.network import initial_weights
-    from searchrun_trainer.training.amsgrad import State
-    from searchrun_trainer.training.loop import Loop
+    from searchrun_trainer.training.amsgrad import OptimiserState
+    from searchrun_trainer.training.loop import TrainingLoop
 
     tf.config.experimental.enable_tensor_float_32_execution(False)  # as in a trial
     network, windows, batch = _case(genes)
-    loop = Loop(network, Lesson(SERIES, (Fold(windows, windows),)))
-    state = State.start(initial_weights(network, RNG))
+    loop = TrainingLoop(network, TrainingSet(SERIES, (Fold(windows, windows),)))
+    state = OptimiserState.start(initial_weights(network, RNG))
 
     def epoch() -> None:
         shuffled = windows[RNG.permutation(len(windows))]
@@ -140,17 +141,22 @@ def keras_trial(case: dict[str, Any]) -> tuple[float, float]:
 
     dataset, genes = Dataset.load(FolderStore(Path(case["store"])), case["data"]), case["genes"]
     exercise = task_named(dataset.about["task"]).exercise(dataset, genes)
-    network, lesson = exercise.network, exercise.lesson
+    network, training_set = exercise.network, exercise.training_set
     training, validation = (
-        (w.gather(lesson.series, network.window, lesson.spacing), w.labels / lesson.label_scale)
-        for w in (lesson.folds[0].training, lesson.folds[0].held_out)
+        (
+            w.gather(training_set.series, network.window, training_set.spacing),
+            w.labels / training_set.label_scale,
+        )
+        for w in (training_set.folds[0].training, training_set.folds[0].validation)
     )
     schedule = keras.callbacks.LearningRateScheduler(
-        lambda epoch: genes["learningRate"] / (10 if epoch >= 20 and not lesson.plain_adam else 1)
+        lambda epoch: (
+            genes["learningRate"] / (10 if epoch >= 20 and not training_set.plain_adam else 1)
+        )
     )
     clock, marks = _epoch_clock()
     started = time.perf_counter()
-    model = _compiled_keras_model(network, not lesson.plain_adam, jit_compile=False)
+    model = _compiled_keras_model(network, not training_set.plain_adam, jit_compile=False)
     model.fit(
         *training,
         batch_size=genes["batchSize"],
@@ -159,7 +165,7 @@ def keras_trial(case: dict[str, Any]) -> tuple[float, float]:
         callbacks=[schedule, clock],
         verbose=0,
     )
-    outputs = np.asarray(model(validation[0])) * lesson.label_scale
+    outputs = np.asarray(model(validation[0])) * training_set.label_scale
     return marks[-1] - started, exercise.error(outputs)
 
 

@@ -33,18 +33,23 @@ class Jitter(keras.Layer):
 def train(genes: dict) -> tuple[float, int]:
     keras.backend.clear_session()
     exercise = rul.exercise(dataset, genes)
-    network, lesson = exercise.network, exercise.lesson
+    network, training_set = exercise.network, exercise.training_set
     (x, y), validation = (
-        (w.gather(lesson.series, network.window, lesson.spacing), w.labels / lesson.label_scale)
-        for w in (lesson.folds[0].training, lesson.folds[0].held_out)
+        (
+            w.gather(training_set.series, network.window, training_set.spacing),
+            w.labels / training_set.label_scale,
+        )
+        for w in (training_set.folds[0].training, training_set.folds[0].validation)
     )
     model = keras.Sequential(
-        [Jitter(lesson.jitter), keras_model(network, initial_weights(network, rng))]
+        [Jitter(training_set.jitter), keras_model(network, initial_weights(network, rng))]
     )
     model.compile(keras.optimizers.Adam(rate := genes["learningRate"], amsgrad=True), "mse")
     schedule = keras.callbacks.LearningRateScheduler(lambda n: rate / (10 if n >= 20 else 1))
     model.fit(x, y, genes["batchSize"], 30, 0, [schedule], validation_data=validation)
-    return exercise.error(np.asarray(model(validation[0])) * lesson.label_scale), network.parameters
+    return exercise.error(
+        np.asarray(model(validation[0])) * training_set.label_scale
+    ), network.parameters
 
 
 spec, budget = Spec.model_validate_json(sys.argv[1]), float(sys.argv[2])

@@ -30,19 +30,21 @@ def _retrain(store: Path, plan: Plan, genes: dict[str, Any]) -> list[tuple[int, 
     from searchrun_trainer.export.keras_model import keras_model
     from searchrun_trainer.networks.network import unflatten
     from searchrun_trainer.tasks import forecast
-    from searchrun_trainer.training.schedule import Schedule
+    from searchrun_trainer.training.schedule import TrainingSchedule
 
     dataset, test = (
         Dataset.load(FolderStore(store), str(name))
         for name in (plan.prepared.data, plan.prepared.test_data)
     )
     exercise, errors = forecast.exercise(dataset, genes), []
-    loop = Schedule(plan.training, genes, exercise).loop(
-        exercise.final_lesson(False) or exercise.lesson
+    loop = TrainingSchedule(plan.training, genes, exercise).loop(
+        exercise.final_training_set(False) or exercise.training_set
     )
-    how = exercise.preprocessing(np.zeros_like(exercise.lesson.folds[0].held_out.labels))
+    how = exercise.preprocessing(np.zeros_like(exercise.training_set.folds[0].validation.labels))
     for seed in range(1, RETRAININGS + 1):
-        state = Schedule(plan.training.replace(seed=seed), genes, exercise).train_afresh(loop)
+        state = TrainingSchedule(plan.training.replace(seed=seed), genes, exercise).train_afresh(
+            loop
+        )
         model = keras_model(exercise.network, unflatten(exercise.network, state.weights))
         errors.append((seed, forecast.score(how, lambda x, m=model: np.asarray(m(x)), test).error))
     return errors

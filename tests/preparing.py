@@ -1,8 +1,8 @@
 """Preparing data in this process, as a run's first Job does."""
 
-from searchrun_trainer.data.prepared_fleet import prepare_fleet
 from searchrun_trainer.tasks import forecast
 from searchrun_trainer.tasks.base import Split
+from searchrun_trainer.tasks.rul.prepare import prepare_fleet
 from tests.instant import MemoryStore
 from tests.support import make_spec
 

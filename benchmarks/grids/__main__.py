@@ -19,10 +19,10 @@ from searchrun.api.genes import Genes
 from searchrun.api.requests import PrepareRequest, TrialSettings
 from searchrun.api.spec import Spec
 from searchrun_trainer.data.dataset import Dataset
-from searchrun_trainer.prepare import prepare
+from searchrun_trainer.stages.prepare import prepare
+from searchrun_trainer.stages.trial import score_candidate
 from searchrun_trainer.tasks.base import task_named
-from searchrun_trainer.training.schedule import Schedule
-from searchrun_trainer.trial import score_candidate
+from searchrun_trainer.training.schedule import TrainingSchedule
 from tests.instant import MemoryStore
 from tests.support import real_data
 
@@ -31,8 +31,10 @@ def record(genes: Genes) -> tuple[list[list[float]], float, float, float]:
     """Times are the process's CPU time, which other work on the machine disturbs least."""
     started = time.process_time()
     exercise = task_named(spec.task.name).exercise(dataset, genes)
-    first, second = (Schedule(training.replace(seed=seed), genes, exercise) for seed in (0, 1))
-    score, loop = score_candidate(first), first.loop(exercise.lesson)
+    first, second = (
+        TrainingSchedule(training.replace(seed=seed), genes, exercise) for seed in (0, 1)
+    )
+    score, loop = score_candidate(first), first.loop(exercise.training_set)
     *_, searched = first.carry_on(loop, first.start(), spec.epochs)
     between = time.process_time()
     *_, judged = second.carry_on(loop, second.start(), spec.epochs)

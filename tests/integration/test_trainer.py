@@ -89,7 +89,7 @@ def test_a_fork_that_has_grown_or_was_killed_while_idle_is_replaced(trainer):
 
 
 def test_a_worker_that_crashes_does_not_wait_for_its_idle_fork():
-    code = "from searchrun_trainer.fork import Fork; idle = Fork(print, print); 1 / 0"
+    code = "from searchrun_trainer.runtime.fork import Fork; idle = Fork(print, print); 1 / 0"
     crashed = subprocess.run([sys.executable, "-c", code], timeout=60, capture_output=True)
     assert b"ZeroDivisionError" in crashed.stderr
 
@@ -136,7 +136,7 @@ def test_a_request_for_another_trainer_is_refused(trainer):
 def test_importing_the_handlers_leaves_tensorflow_safe_to_fork():
     """Once a process has looked for GPUs, its forks can no longer use them."""
     code = (
-        "import searchrun_trainer.trial, searchrun_trainer.finish\n"
+        "import searchrun_trainer.stages.trial, searchrun_trainer.stages.finish\n"
         "from tensorflow.python.eager.context import context\n"
         "print(context()._initialized, context()._physical_devices)"
     )

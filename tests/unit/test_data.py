@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from searchrun.api.base import UserError
-from searchrun_trainer.data import cmapss
 from searchrun_trainer.data.dataset import Dataset
 from searchrun_trainer.data.windows import Windows
 from searchrun_trainer.portable import rul as portable
+from searchrun_trainer.tasks.rul import cmapss
 from tests.instant import MemoryStore
 from tests.preparing import prepared
 from tests.support import cmapss_table, real_data, write_cmapss, write_ncmapss

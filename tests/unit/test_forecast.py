@@ -9,9 +9,9 @@ from scipy.signal import lfilter
 from statsmodels.tsa.holtwinters import ExponentialSmoothing
 
 from searchrun.api.base import UserError
-from searchrun_trainer.data.decomposition import decompose, decomposition_matrix
 from searchrun_trainer.portable import forecast as portable
 from searchrun_trainer.tasks import forecast
+from searchrun_trainer.tasks.forecast.decomposition import decompose, decomposition_matrix
 from tests.preparing import fingerprint, prepared
 from tests.support import real_data
 
@@ -54,7 +54,9 @@ def split(tmp_path_factory):
 @pytest.fixture(scope="module")
 def how(split):
     exercise = forecast.exercise(split.training, GENES)
-    return exercise.preprocessing(0 * exercise.lesson.folds[0].held_out.labels) | {"gain": 1}
+    return exercise.preprocessing(0 * exercise.training_set.folds[0].validation.labels) | {
+        "gain": 1
+    }
 
 
 @settings(max_examples=25)
@@ -96,16 +98,18 @@ def test_the_test_stretch_reaches_no_choice_except_under_the_papers_protocol(tmp
 
 
 def test_the_validation_stretch_is_no_label_in_training(tmp_path):
-    def lesson(frame):
+    def training_set(frame):
         dataset = prepared(
             written(frame, tmp_path), preset="paper", forecast=TASK | {"leakFree": True}
         ).training
-        lesson = forecast.exercise(dataset, GENES).lesson
-        return lesson.folds[0].training.labels, lesson.folds[0].training.gather(lesson.series, 16)
+        training_set = forecast.exercise(dataset, GENES).training_set
+        return training_set.folds[0].training.labels, training_set.folds[0].training.gather(
+            training_set.series, 16
+        )
 
     changed = monthly()
     changed.loc[84:, "y"] *= 9
-    np.testing.assert_equal(lesson(changed), lesson(monthly()))
+    np.testing.assert_equal(training_set(changed), training_set(monthly()))
 
 
 def test_gaps_are_never_scored_and_trends_and_growing_seasons_are_followed(split, how):

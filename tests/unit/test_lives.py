@@ -9,9 +9,9 @@ import pytest
 from searchrun.api.base import UserError
 from searchrun.api.data import Data
 from searchrun.api.tasks.rul import Rul
-from searchrun_trainer.data.sources import read_units
 from searchrun_trainer.portable import rul as portable
 from searchrun_trainer.tasks import rul
+from searchrun_trainer.tasks.rul.sources import read_units
 from tests.preparing import fingerprint, prepared
 from tests.support import cmapss_table, make_spec, real_data
 from tests.testbed.programs import ROOT
@@ -162,19 +162,19 @@ def test_training_and_prediction_see_the_same_windows_and_the_baselines_keep_the
         "regimes": 1,
     }
     exercise = rul.exercise(dataset, genes)
-    held_out, lesson = exercise.lesson.folds[0].held_out, exercise.lesson
-    how, seen = exercise.preprocessing(held_out.labels), []
+    validation, training_set = exercise.training_set.folds[0].validation, exercise.training_set
+    how, seen = exercise.preprocessing(validation.labels), []
     rul.predict(
         how, lambda windows: seen.append(windows) or windows[:, 0], spec, str(path), every=True
     )
     np.testing.assert_equal(
-        np.concatenate(seen)[held_out.last], held_out.gather(lesson.series, 4, 13)
+        np.concatenate(seen)[validation.last], validation.gather(training_set.series, 4, 13)
     )
 
     errors = {}
     for name, baseline in dataset.fits["baselines"].items():
         rows = rul.predict(baseline["how"], None, spec, str(path), every=True)
-        errors[name] = exercise.error(np.array([row[2] for row in rows])[held_out.last, None])
+        errors[name] = exercise.error(np.array([row[2] for row in rows])[validation.last, None])
         assert errors[name] == pytest.approx(baseline["error"], rel=1e-5)
     assert errors["boosting"] < 0.6 * errors["mean"]
 

@@ -14,14 +14,15 @@ from searchrun.api.tasks.backbones import BACKBONES
 from searchrun.api.tasks.base import DataShape
 from searchrun.api.tasks.forecast import Forecast
 from searchrun.api.tasks.rul import Rul
-from searchrun_trainer.data.windows import Fold, Lesson, Windows
+from searchrun_trainer.data.windows import Fold, Windows
 from searchrun_trainer.export.bundle import write_network
 from searchrun_trainer.export.keras_model import keras_model
 from searchrun_trainer.networks.network import forward, initial_weights, relu_outputs, unflatten
 from searchrun_trainer.portable.predict import load_network
-from searchrun_trainer.training.amsgrad import State
-from searchrun_trainer.training.loop import Loop
+from searchrun_trainer.training.amsgrad import OptimiserState
+from searchrun_trainer.training.loop import TrainingLoop
 from searchrun_trainer.training.score import score_network
+from searchrun_trainer.training.training_set import TrainingSet
 
 PAPER = Rul().resolve("paper").space(DataShape())
 
@@ -151,10 +152,10 @@ def test_the_loop_takes_the_steps_that_keras_fit_takes(network, batch_size, comp
     labels = rng.uniform(0, 9, (190, network.outputs)).astype(np.float32)
     longer = Windows(last // 75 * 75, last, labels)[rng.permutation(190)]
     windows, weights = longer[:150], initial_weights(network, rng)
-    lesson = Lesson(
+    training_set = TrainingSet(
         series, (Fold(windows, windows), Fold(longer, longer)), 3.0, plain_adam=plain_adam
     )
-    loop, state = Loop(network, lesson, compiled), State.start(weights)
+    loop, state = TrainingLoop(network, training_set, compiled), OptimiserState.start(weights)
     for _ in range(3):
         state = loop.train_epoch(state, windows, batch_size, 1e-3, rng)
 

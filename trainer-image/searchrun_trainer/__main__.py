@@ -19,7 +19,7 @@ from searchrun.api.requests import Assignment
 from searchrun.store.base import BadRecordError, StoreError
 from searchrun.store.folder import FolderStore
 from searchrun.store.s3 import S3Settings, S3Store
-from searchrun_trainer.worker import Worker
+from searchrun_trainer.runtime.worker import Worker
 
 
 def run_pod() -> int:

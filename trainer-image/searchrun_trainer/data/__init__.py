@@ -1,1 +1,1 @@
-"""Readers, splits, scaling, windows and decomposition, without TensorFlow."""
+"""Files, tables, times, prepared arrays and windows. It knows no task, and no TensorFlow."""

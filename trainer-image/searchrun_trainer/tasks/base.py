@@ -8,9 +8,9 @@ from searchrun.api.genes import Genes
 from searchrun.api.layers import Network
 from searchrun.api.spec import Spec
 from searchrun_trainer.data.dataset import Array, Dataset, How
-from searchrun_trainer.data.windows import Lesson
 from searchrun_trainer.portable.rul import Network as Runner
-from searchrun_trainer.tasks.scored import Scored
+from searchrun_trainer.selection.testing import TestPredictions
+from searchrun_trainer.training.training_set import TrainingSet
 
 
 @dataclass(frozen=True)
@@ -22,15 +22,15 @@ class Split:
     details: dict[str, str]
 
 
-class Exercise(Protocol):
+class CandidateSetup(Protocol):
     """One candidate on one dataset. `outputs` are its networks' on their held-out windows."""
 
     network: Network
-    lesson: Lesson
+    training_set: TrainingSet
 
     def error(self, outputs: Array) -> float: ...
 
-    def final_lesson(self, on_everything: bool) -> Lesson | None:
+    def final_training_set(self, on_everything: bool) -> TrainingSet | None:
         """What the exported network learns from, unless it is the trial's own."""
 
     def preprocessing(self, outputs: Array) -> How: ...
@@ -41,9 +41,9 @@ class Task(Protocol):
 
     def prepare(self, spec: Spec) -> Split: ...
 
-    def exercise(self, dataset: Dataset, genes: Genes) -> Exercise: ...
+    def exercise(self, dataset: Dataset, genes: Genes) -> CandidateSetup: ...
 
-    def score(self, how: How, network: Runner, test: Dataset) -> Scored: ...
+    def score(self, how: How, network: Runner, test: Dataset) -> TestPredictions: ...
 
     def components(self, how: How, test: Dataset) -> dict[str, Array]:
         """The decomposition of the latest readings, if the model has one."""

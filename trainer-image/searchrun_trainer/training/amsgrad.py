@@ -15,7 +15,7 @@ from searchrun_trainer.networks.activations import Tensor
 _BETA_1, _BETA_2, _EPSILON = 0.9, 0.999, 1e-7
 
 
-class State(NamedTuple):
+class OptimiserState(NamedTuple):
     weights: Tensor
     momentum: Tensor
     velocity: Tensor
@@ -23,16 +23,16 @@ class State(NamedTuple):
     steps: Tensor
 
     @classmethod
-    def start(cls, weights: list[Array]) -> "State":
+    def start(cls, weights: list[Array]) -> "OptimiserState":
         flat = np.concatenate([array.ravel() for array in weights])
         zeros = np.zeros_like(flat)
         return cls(flat, zeros, zeros, zeros, np.float32(0))
 
-    def step(self, gradient: Tensor, rate: Tensor, plain_adam: bool = False) -> "State":
+    def step(self, gradient: Tensor, rate: Tensor, plain_adam: bool = False) -> "OptimiserState":
         steps = self.steps + 1
         momentum = self.momentum + (gradient - self.momentum) * (1 - _BETA_1)
         velocity = self.velocity + (ops.square(gradient) - self.velocity) * (1 - _BETA_2)
         top_velocity = velocity if plain_adam else ops.maximum(self.top_velocity, velocity)
         rate = rate * ops.sqrt(1 - _BETA_2**steps) / (1 - _BETA_1**steps)
         weights = self.weights - momentum * rate / (ops.sqrt(top_velocity) + _EPSILON)
-        return State(weights, momentum, velocity, top_velocity, steps)
+        return OptimiserState(weights, momentum, velocity, top_velocity, steps)

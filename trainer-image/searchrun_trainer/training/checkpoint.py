@@ -7,12 +7,12 @@ import numpy as np
 
 from searchrun.store.base import Store
 from searchrun_trainer.data.dataset import Array, load_arrays, pack_arrays
-from searchrun_trainer.training.amsgrad import State
+from searchrun_trainer.training.amsgrad import OptimiserState
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    states: tuple[State, ...]
+    states: tuple[OptimiserState, ...]
     curve: tuple[float, ...] = ()
     outputs: Array = field(default_factory=lambda: np.empty(0))
     """On the validation windows, after the last epoch."""
@@ -24,7 +24,7 @@ class Checkpoint:
         return f"checkpoint-{hashlib.sha256(weights.data).hexdigest()[:8]}.npz"
 
     def save(self, store: Store, key: str) -> None:
-        parts = zip(State._fields, zip(*self.states, strict=True), strict=True)
+        parts = zip(OptimiserState._fields, zip(*self.states, strict=True), strict=True)
         arrays = {name: np.stack(values) for name, values in parts}
         store.put(
             key, pack_arrays(arrays | {"curve": np.array(self.curve), "outputs": self.outputs})
@@ -33,5 +33,5 @@ class Checkpoint:
     @classmethod
     def load(cls, store: Store, key: str) -> "Checkpoint":
         arrays = load_arrays(store, key)
-        states = tuple(map(State, *(arrays[name] for name in State._fields)))
+        states = tuple(map(OptimiserState, *(arrays[name] for name in OptimiserState._fields)))
         return cls(states, tuple(arrays["curve"].tolist()), arrays["outputs"])

@@ -9,10 +9,10 @@ import tensorflow as tf
 from searchrun.api.layers import Network
 from searchrun_trainer.networks.activations import Tensor
 from searchrun_trainer.networks.network import forward, unflatten
-from searchrun_trainer.training.amsgrad import State
+from searchrun_trainer.training.amsgrad import OptimiserState
 
 
-class Source(NamedTuple):
+class DeviceSeries(NamedTuple):
     series: Tensor
     offsets: Tensor
     """Of a window's rows from its last."""
@@ -42,9 +42,14 @@ class _Graphs:
         return forward(self._network, weights, x)
 
     def _train(
-        self, state: State, source: Source, batches: Batches, count: Tensor, rate: Tensor
+        self,
+        state: OptimiserState,
+        source: DeviceSeries,
+        batches: Batches,
+        count: Tensor,
+        rate: Tensor,
     ) -> Tensor:
-        def train_batch(batch: Tensor, state: State) -> tuple[Tensor, State]:
+        def train_batch(batch: Tensor, state: OptimiserState) -> tuple[Tensor, OptimiserState]:
             def gradient(part: Tensor) -> Tensor:
                 first, last, labels, shares = (array[batch, part] for array in batches[:-1])
                 weights = unflatten(self._network, state.weights)
@@ -59,7 +64,7 @@ class _Graphs:
 
         return tf.while_loop(lambda batch, _: batch < count, train_batch, (0, state))[1]
 
-    def _predict(self, flat: Tensor, source: Source, first: Tensor, last: Tensor) -> Tensor:
+    def _predict(self, flat: Tensor, source: DeviceSeries, first: Tensor, last: Tensor) -> Tensor:
         weights = unflatten(self._network, flat)
         if last.shape[0] == 1:
             return self._forward(weights, source.gather(first[0], last[0]))

@@ -24,7 +24,7 @@ _MARKS = {
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextLayout:
     separator: str
     skipped: int
     """Lines above the first row of data."""
@@ -39,7 +39,7 @@ def name_of(cell: object) -> str:
     return " ".join(normalize("NFKC", str(cell)).split()).casefold()
 
 
-def find_layout(file: str, lines: Sequence[str], wanted: Collection[str]) -> Layout:
+def find_layout(file: str, lines: Sequence[str], wanted: Collection[str]) -> TextLayout:
     """The header is the row that has the `wanted` names, or else the last one above the data."""
     separator = _find_separator(lines)
     rows = [_split(line, separator) for line in lines]
@@ -60,7 +60,7 @@ def find_layout(file: str, lines: Sequence[str], wanted: Collection[str]) -> Lay
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise UserError(f"{file} has two columns called {twice[0]}; rename one")
     decimal = find_decimal(cell for row in rows[first:] for cell in row)
-    return Layout(separator, first, names, named, decimal)
+    return TextLayout(separator, first, names, named, decimal)
 
 
 def find_decimal(cells: Iterable[str]) -> str | None:

@@ -12,15 +12,16 @@ from searchrun.api.spec import Spec
 from searchrun.api.tasks.base import DataShape
 from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.data.dataset import Array, Dataset, How, empty_aligned
-from searchrun_trainer.data.fleet import Dialect
-from searchrun_trainer.data.prepared_fleet import prepare_fleet
-from searchrun_trainer.data.scaling import DEVIATIONS
-from searchrun_trainer.data.sources import read_units
-from searchrun_trainer.data.windows import Fold, Lesson, Windows
-from searchrun_trainer.models.rul_baselines import fit_baselines
+from searchrun_trainer.data.windows import Fold, Windows
 from searchrun_trainer.portable import rul as portable
+from searchrun_trainer.selection.testing import TestPredictions, interval_ends
 from searchrun_trainer.tasks.base import Split
-from searchrun_trainer.tasks.scored import Scored, interval_ends
+from searchrun_trainer.tasks.rul.baselines import fit_baselines
+from searchrun_trainer.tasks.rul.fleet import FleetConventions
+from searchrun_trainer.tasks.rul.prepare import prepare_fleet
+from searchrun_trainer.tasks.rul.scaling import DEVIATIONS
+from searchrun_trainer.tasks.rul.sources import read_units
+from searchrun_trainer.training.training_set import TrainingSet
 
 HEADER = portable.HEADER
 
@@ -48,26 +49,26 @@ class _Exercise:
         }
         first = portable.earliest(arrays["starts"][arrays["lives"]], arrays["last"], spacing)
         self._all = Windows(first.astype(np.int32), arrays["last"], arrays["labels"][:, None])
-        held_out = (arrays["folds"] == fold for fold in range(arrays["folds"].max() + 1))
+        validation = (arrays["folds"] == fold for fold in range(arrays["folds"].max() + 1))
         jitter = np.zeros(self.network.channels, np.float32)
         jitter[: len(how["signals"])] = float(genes.get("jitter", 0)) / DEVIATIONS
-        self.lesson = Lesson(
+        self.training_set = TrainingSet(
             self._series(arrays),
-            tuple(Fold(self._all[~chosen], self._all[chosen]) for chosen in held_out),
+            tuple(Fold(self._all[~chosen], self._all[chosen]) for chosen in validation),
             dataset.about["labelScale"],
             spacing,
             jitter if jitter.any() else None,
         )
-        self._labels = np.concatenate([fold.held_out.labels for fold in self.lesson.folds])
+        self._labels = np.concatenate([fold.validation.labels for fold in self.training_set.folds])
 
     def error(self, outputs: Array) -> float:
         misses = portable.bound(self._how, outputs.astype(np.float64)) - self._labels
         return float(np.sqrt(np.mean(np.square(misses))))
 
-    def final_lesson(self, on_everything: bool) -> Lesson | None:
-        if len(self.lesson.folds) == 1 and not on_everything:
+    def final_training_set(self, on_everything: bool) -> TrainingSet | None:
+        if len(self.training_set.folds) == 1 and not on_everything:
             return None
-        return replace(self.lesson, folds=(Fold(self._all, self._all[:1]),))
+        return replace(self.training_set, folds=(Fold(self._all, self._all[:1]),))
 
     def preprocessing(self, outputs: Array) -> How:
         """Misses grow with the life left, so intervals are found for a few levels of prediction."""
@@ -101,7 +102,7 @@ def _baselines(dataset: Dataset) -> dict[str, dict[str, Any]]:
 
     def summarise(windows: Windows) -> Array:
         blocks = (windows[start : start + _BLOCK] for start in range(0, len(windows), _BLOCK))
-        series = setting.lesson.series
+        series = setting.training_set.series
         return np.concatenate(
             [portable.summarise(b.gather(series, steps, spacing)) for b in blocks]
         )
@@ -110,8 +111,10 @@ def _baselines(dataset: Dataset) -> dict[str, dict[str, Any]]:
         windows = windows[:: len(windows) // 50_000 + 1]
         return fit_baselines(summarise(windows), windows.labels[:, 0])
 
-    folds = [(fit(fold.training), summarise(fold.held_out)) for fold in setting.lesson.folds]
-    final = setting.final_lesson(on_everything=False)
+    folds = [
+        (fit(fold.training), summarise(fold.validation)) for fold in setting.training_set.folds
+    ]
+    final = setting.final_training_set(on_everything=False)
     baselines = {}
     for name, fitted in (fit(final.folds[0].training) if final else folds[0][0]).items():
         by_fold = [portable.run_baseline(fits[name], x) for fits, x in folds]
@@ -121,7 +124,7 @@ def _baselines(dataset: Dataset) -> dict[str, dict[str, Any]]:
     return baselines
 
 
-def score(how: How, network: portable.Network, test: Dataset) -> Scored:
+def score(how: How, network: portable.Network, test: Dataset) -> TestPredictions:
     arrays = test.arrays
     predicted = np.concatenate(
         [
@@ -138,7 +141,7 @@ def score(how: How, network: portable.Network, test: Dataset) -> Scored:
         late = predicted[:, 0] - arrays["labels"]
         penalties = np.expm1(np.minimum(np.maximum(late / 10, -late / 13), 100))
         nasa_score = float((np.bincount(groups, penalties) / np.bincount(groups)).sum())
-    return Scored(
+    return TestPredictions(
         arrays["labels"][:, None], predicted[:, None], groups, units.tolist(), 0.5, nasa_score
     )
 
@@ -152,7 +155,9 @@ def predict(
 ) -> list[list[Any]]:
     assert spec.data
     assert spec.rul
-    like = Dialect(dated=how["dated"], age_is_time=how["ageIsTime"], categories=how["categories"])
+    like = FleetConventions(
+        dated=how["dated"], age_is_time=how["ageIsTime"], categories=how["categories"]
+    )
     data = spec.data.replace(test_uri=None, test_labels_uri=None)
     fleet = read_units(uri, data, spec.rul.replace(target=None), like, how["signals"]).training
     readings = fleet.select(how["signals"], uri)

@@ -11,8 +11,6 @@ from searchrun.api.data import Data
 from searchrun.api.tasks.rul import Events, Rul
 from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.data.files import File, fetch_files
-from searchrun_trainer.data.fleet import Dialect, Ending, Fleet, Life, runs_of
-from searchrun_trainer.data.signals import Signals, read_signals
 from searchrun_trainer.data.tables.pivot import pivoted
 from searchrun_trainer.data.tables.reading import read_table
 from searchrun_trainer.data.tables.table import FILE_SHIFT, Table, label_of
@@ -25,13 +23,15 @@ from searchrun_trainer.data.tables.times import (
     read_times,
 )
 from searchrun_trainer.portable.rul import DAY
+from searchrun_trainer.tasks.rul.fleet import Ending, Fleet, FleetConventions, Life, runs_of
+from searchrun_trainer.tasks.rul.signals import Signals, read_signals
 
-History = dict[str, list[tuple[float, Ending]]]
+EventLog = dict[str, list[tuple[float, Ending]]]
 """Each unit's events, oldest first."""
 
 
 @dataclass(frozen=True)
-class Readings:
+class UnitTable:
     """A table whose rows each have a unit and a time."""
 
     table: Table
@@ -47,9 +47,9 @@ class Readings:
         return self.times.values / (DAY if self.times.dated else 1)
 
 
-def read_readings(
+def read_unit_table(
     title: str, files: Sequence[File], data: Data, task: Rul, also: Sequence[str] = ()
-) -> Readings:
+) -> UnitTable:
     """`also` names further columns that the table is known to have."""
     long = [data.pivot.tag, data.pivot.value] if data.pivot else []
     named = [*filter(None, [task.unit]), *as_list(task.time), *(long or also)]
@@ -64,10 +64,10 @@ def read_readings(
         table.refuse(units < 0, unit, "leaves its row without a unit")
     else:
         units, names = table.places >> FILE_SHIFT, [file.plain_name.stem for file in files]
-    return Readings(table, keys, time, read_times(table, time), units, names)
+    return UnitTable(table, keys, time, read_times(table, time), units, names)
 
 
-def read_history(readings: Readings, task: Rul) -> History | None:
+def read_event_log(readings: UnitTable, task: Rul) -> EventLog | None:
     """From the events' own table, or from a column of the readings."""
     if not (events := task.events):
         return None
@@ -75,7 +75,7 @@ def read_history(readings: Readings, task: Rul) -> History | None:
     if events.uri:
         data = readings.table.data.replace(format=None, pivot=None, resample=None, sheet=None)
         with fetch_files(events.uri) as files:
-            source = read_readings(events.uri, files, data, task, [events.column])
+            source = read_unit_table(events.uri, files, data, task, [events.column])
         if source.times.dated != readings.times.dated:
             raise UserError(
                 f"{events.uri}: give its times as the readings', as dates or as numbers"
@@ -83,7 +83,7 @@ def read_history(readings: Readings, task: Rul) -> History | None:
     return _find_events(source, events)
 
 
-def _find_events(source: Readings, events: Events) -> History:
+def _find_events(source: UnitTable, events: Events) -> EventLog:
     column = source.table.find(events.column, "rul.events.column")
     codes, words = source.table.text(column)
     meanings: dict[str, Ending | None] = dict.fromkeys(map(label_of, (0, "false", *events.ignore)))
@@ -93,12 +93,12 @@ def _find_events(source: Readings, events: Events) -> History:
     why = "is no known event; list it under rul.events.failure, replacement or ignore"
     source.table.refuse(np.isin(codes, unknown), column, why)
 
-    history: History = {}
+    event_log: EventLog = {}
     kinds = {code: kind for code, word in enumerate(words) if (kind := meanings[label_of(word)])}
     rows = np.flatnonzero(np.isin(codes, list(kinds)))
     for time, unit, code in zip(source.time[rows], source.units[rows], codes[rows], strict=True):
-        history.setdefault(label_of(source.unit_names[unit]), []).append((time, kinds[code]))
-    return {unit: sorted(happened) for unit, happened in history.items()}
+        event_log.setdefault(label_of(source.unit_names[unit]), []).append((time, kinds[code]))
+    return {unit: sorted(happened) for unit, happened in event_log.items()}
 
 
 def read_fleet(
@@ -106,11 +106,11 @@ def read_fleet(
     files: Sequence[File],
     data: Data,
     task: Rul,
-    like: Dialect | None = None,
+    like: FleetConventions | None = None,
     names: Sequence[str] = (),
-) -> tuple[Fleet, Dialect]:
+) -> tuple[Fleet, FleetConventions]:
     """Data to test on or predict for is read `like` the training data, for the signals `names`."""
-    readings = read_readings(title, files, data, task, list(filter(None, [task.target])))
+    readings = read_unit_table(title, files, data, task, list(filter(None, [task.target])))
     table, time = readings.table, readings.time
     if like and like.dated != readings.times.dated:
         raise UserError(f"{title}: give its times as the training data's, as dates or as numbers")
@@ -122,7 +122,7 @@ def read_fleet(
         why = "is there twice for one unit; check rul.unit, remove a row, or set data.resample"
         table.refuse(repeated, readings.time_columns[0], why)
 
-    history = read_history(readings, task)
+    event_log = read_event_log(readings, task)
     target = table.numbers(table.find(task.target, "rul.target")) if task.target else None
     if target is not None:
         table.refuse(target < 0, str(task.target).casefold(), "is a negative life left")
@@ -132,18 +132,18 @@ def read_fleet(
     lives = [
         life
         for rows in runs_of(units)
-        for life in _cut(readings.unit_names[units[rows.start]], rows, time, history, age_is_time)
+        for life in _cut(readings.unit_names[units[rows.start]], rows, time, event_log, age_is_time)
     ]
     fleet = Fleet(
         signals.names, signals.values, time, tuple(lives), None if target is None else target[order]
     )
     if data.resample:
         fleet = _resampled(fleet, bin_starts(readings.times, data.resample, title)[order], data)
-    return _with_target(fleet), _dialect(readings, signals, age_is_time)
+    return _with_target(fleet), _conventions(readings, signals, age_is_time)
 
 
-def _dialect(readings: Readings, signals: Signals, age_is_time: bool) -> Dialect:
-    return Dialect(
+def _conventions(readings: UnitTable, signals: Signals, age_is_time: bool) -> FleetConventions:
+    return FleetConventions(
         unit=readings.keys[0] if readings.keys != readings.time_columns else "unit",
         time=tuple(readings.time_columns),
         dated=readings.times.dated,
@@ -156,7 +156,7 @@ def _dialect(readings: Readings, signals: Signals, age_is_time: bool) -> Dialect
     )
 
 
-def _counts_from_zero(readings: Readings, units: Array, time: Array) -> bool:
+def _counts_from_zero(readings: UnitTable, units: Array, time: Array) -> bool:
     """Whether time is a counter that starts with each unit, such as its cycles or its hours."""
     firsts, lasts = zip(*((time[rows][0], time[rows][-1]) for rows in runs_of(units)), strict=True)
     return not readings.times.dated and bool(
@@ -165,14 +165,14 @@ def _counts_from_zero(readings: Readings, units: Array, time: Array) -> bool:
 
 
 def _cut(
-    unit: str, rows: slice, time: Array, history: History | None, age_is_time: bool
+    unit: str, rows: slice, time: Array, event_log: EventLog | None, age_is_time: bool
 ) -> list[Life]:
     """A reading at an event's very time is the last of the life that the event ends."""
     born, last = 0.0 if age_is_time else float(time[rows.start]), float(time[rows.stop - 1])
-    if history is None:
+    if event_log is None:
         return [Life(unit, rows, "failure", born, last)]
     lives, start = [], rows.start
-    endings: list[tuple[float, Ending]] = [*history.get(label_of(unit), ()), (np.inf, "running")]
+    endings: list[tuple[float, Ending]] = [*event_log.get(label_of(unit), ()), (np.inf, "running")]
     for end, ending in endings:
         stop = rows.start + int(np.searchsorted(time[rows], end, side="right"))
         if stop > start:

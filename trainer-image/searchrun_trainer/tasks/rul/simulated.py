@@ -3,7 +3,7 @@
 import numpy as np
 
 from searchrun_trainer.data.dataset import Array
-from searchrun_trainer.data.fleet import Dialect, Fleet, Source, one_life_each
+from searchrun_trainer.tasks.rul.fleet import Fleet, FleetConventions, FleetSource, one_life_each
 
 # Each sensor's healthy level, its shift at failure, and its noise.
 _SENSORS = {
@@ -18,11 +18,13 @@ _SENSORS = {
 }
 
 
-def simulate_fleet() -> Source:
+def simulate_fleet() -> FleetSource:
     rng = np.random.default_rng(0)
     training, test = _simulate(40, 1.0, rng), _simulate(30, 0.3, rng)
-    dialect = Dialect(conditions=("load",), cap=125.0)
-    return Source("builtin:fleet (simulated)", training, dialect, test, score_last_rows=True)
+    conventions = FleetConventions(conditions=("load",), cap=125.0)
+    return FleetSource(
+        "builtin:fleet (simulated)", training, conventions, test, score_last_rows=True
+    )
 
 
 def _simulate(count: int, least_seen: float, rng: np.random.Generator) -> Fleet:

@@ -13,9 +13,10 @@ from typing import Any
 
 from searchrun.api.problems import TRAINER_CHANGED, Problem
 from searchrun.api.requests import Assignment, PrepareRequest, Request, TrialRequest
+from searchrun.api.results import Outcome
 from searchrun.api.spec import Spec
 from searchrun.store.base import Store
-from searchrun_trainer.fork import Fork, Handler
+from searchrun_trainer.runtime.fork import Fork, Handler
 from searchrun_trainer.version import trainer_version
 
 TRIALS_ON_A_GPU = 4  # these networks are far too small to fill a GPU one at a time
@@ -72,7 +73,7 @@ class Worker:
         os.environ.update(KERAS_BACKEND="tensorflow", TF_ENABLE_ONEDNN_OPTS="0")
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
         if isinstance(request, PrepareRequest):
-            from searchrun_trainer.prepare import prepare
+            from searchrun_trainer.stages.prepare import prepare
 
             return prepare
         if request.training.trainer != trainer_version():
@@ -84,12 +85,22 @@ class Worker:
             )
         dataset = self._load(request.training.data)
         if isinstance(request, TrialRequest):
-            from searchrun_trainer.trial import run_trial
+            from searchrun_trainer.stages.trial import run_trial
 
-            return lambda request, store: run_trial(request, dataset, store)
-        from searchrun_trainer.finish import finish
+            return _on_device(run_trial, dataset, request.training.gpus)
+        from searchrun_trainer.stages.finish import finish
 
-        return lambda request, store: finish(request, dataset, store)
+        return _on_device(finish, dataset, gpus=0)
+
+
+def _on_device(stage: Callable[[Any, Any, Store], Outcome], data: object, gpus: int) -> Handler:
+    from searchrun_trainer.runtime.device import use_device
+
+    def handle(request: Request, store: Store) -> Outcome:
+        use_device(gpus)
+        return stage(request, data, store)
+
+    return handle
 
 
 def _are_siblings(first: Request, second: Request) -> bool:

@@ -19,27 +19,27 @@ from searchrun_trainer.export.bundle import measure_latency, write_network, writ
 from searchrun_trainer.failure import AttemptError
 from searchrun_trainer.networks.network import unflatten
 from searchrun_trainer.portable.predict import load_network
+from searchrun_trainer.selection.testing import TestPredictions
 from searchrun_trainer.tasks.base import task_named
-from searchrun_trainer.tasks.scored import Scored
 from searchrun_trainer.training.checkpoint import Checkpoint
-from searchrun_trainer.training.device import use_device
-from searchrun_trainer.training.schedule import Schedule
+from searchrun_trainer.training.schedule import TrainingSchedule
 
 
 def finish(request: FinishRequest, dataset: Dataset, store: Store) -> Finished:
-    use_device(gpus=0)
     return _Finisher(request, dataset, store).finish()
 
 
-def final_weights(schedule: Schedule, checkpoint: Checkpoint, on_everything: bool) -> list[Array]:
+def final_weights(
+    schedule: TrainingSchedule, checkpoint: Checkpoint, on_everything: bool
+) -> list[Array]:
     """With the labels' scale folded into the last layer."""
     exercise, state = schedule.exercise, checkpoint.states[0]
-    if lesson := exercise.final_lesson(on_everything):
-        state = schedule.train_afresh(schedule.loop(lesson))
+    if training_set := exercise.final_training_set(on_everything):
+        state = schedule.train_afresh(schedule.loop(training_set))
         if not np.isfinite(state.weights).all():
             raise AttemptError(DIVERGED, "a model diverged on all the data; lower learningRate")
     *hidden, kernel, bias = map(np.asarray, unflatten(exercise.network, state.weights))
-    scale = np.float32((lesson or exercise.lesson).label_scale)
+    scale = np.float32((training_set or exercise.training_set).label_scale)
     return [*hidden, kernel * scale, bias * scale]
 
 
@@ -49,7 +49,7 @@ class _Finisher:
         self._task = task_named(dataset.about["task"])
         self._test = Dataset.load(store, request.test_data) if request.test_data else None
         self._exported: dict[str, Exported] = {}
-        self._best_baseline: Scored | None = None
+        self._best_baseline: TestPredictions | None = None
 
     def finish(self) -> Finished:
         baselines = self._dataset.fits["baselines"]
@@ -69,16 +69,16 @@ class _Finisher:
             components={name: tuple(rounded(v, 6) for v in part) for name, part in parts.items()},
         )
 
-    def _export_baseline(self, name: str, how: How, error: float) -> Scored | None:
+    def _export_baseline(self, name: str, how: How, error: float) -> TestPredictions | None:
         with self._folder(name) as folder:
             scored = self._task.score(how, None, self._test) if self._test else None
             write_rest(folder, how, self._card(name, error, scored))
         return scored
 
-    def _export_network(self, member: Finalist) -> tuple[How, Scored | None]:
+    def _export_network(self, member: Finalist) -> tuple[How, TestPredictions | None]:
         request, checkpoint = self._request, Checkpoint.load(self._store, member.checkpoint)
         exercise = self._task.exercise(self._dataset, member.genes)
-        schedule = Schedule(request.training, member.genes, exercise)
+        schedule = TrainingSchedule(request.training, member.genes, exercise)
         weights = final_weights(schedule, checkpoint, request.on_everything)
         how = exercise.preprocessing(checkpoint.outputs)
         with self._folder(member.id) as folder:
@@ -98,7 +98,7 @@ class _Finisher:
         self._exported[member.id] = self._exported[member.id].replace(correction=card.correction)
         return how, scored
 
-    def _card(self, name: str, error: float, scored: Scored | None) -> Card:
+    def _card(self, name: str, error: float, scored: TestPredictions | None) -> Card:
         prefix = f"{self._request.output}/{name}"
         exported = scored.report(prefix, self._best_baseline) if scored else Exported(folder=prefix)
         self._exported[name] = exported

@@ -10,8 +10,8 @@ import pandas as pd
 from searchrun.api.base import UserError
 from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.data.dataset import Array
-from searchrun_trainer.data.fleet import Dialect, Fleet
 from searchrun_trainer.data.tables.table import MAX_WORDS, Table, label_of
+from searchrun_trainer.tasks.rul.fleet import Fleet, FleetConventions
 
 _LABEL = re.compile(
     r"(\b|_)(rul|ttf|remaining|label\d*|target|failed|failures?|life.?left|(time|days|cycles).?to)(\b|_)"
@@ -33,7 +33,7 @@ def read_signals(
     task: Rul,
     taken: Collection[str],
     order: Array,
-    like: Dialect | None,
+    like: FleetConventions | None,
     names: Sequence[str],
 ) -> Signals:
     """In the rows' `order`. A column of text becomes one signal for each of its words."""

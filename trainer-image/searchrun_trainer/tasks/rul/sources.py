@@ -6,15 +6,15 @@ from dataclasses import replace
 from searchrun.api.base import UserError
 from searchrun.api.data import CO2, FLEET, Data
 from searchrun.api.tasks.rul import Rul
-from searchrun_trainer.data import cmapss
 from searchrun_trainer.data.files import File, fetch_files
-from searchrun_trainer.data.fleet import Dialect, Fleet, Source
-from searchrun_trainer.data.lives import read_fleet
-from searchrun_trainer.data.ncmapss import read_ncmapss
-from searchrun_trainer.data.simulated import simulate_fleet
+from searchrun_trainer.tasks.rul import cmapss
+from searchrun_trainer.tasks.rul.fleet import Fleet, FleetConventions, FleetSource
+from searchrun_trainer.tasks.rul.lives import read_fleet
+from searchrun_trainer.tasks.rul.ncmapss import read_ncmapss
+from searchrun_trainer.tasks.rul.simulated import simulate_fleet
 
 
-def read_test(source: Source, data: Data, task: Rul, names: Sequence[str]) -> Fleet:
+def read_test(source: FleetSource, data: Data, task: Rul, names: Sequence[str]) -> Fleet:
     """The units of `data.testUri`, with the signals `names`."""
     uri = str(data.test_uri)
     if source.test:
@@ -25,15 +25,15 @@ def read_test(source: Source, data: Data, task: Rul, names: Sequence[str]) -> Fl
             "or rul.events"
         )
     if not data.test_labels_uri:
-        return read_units(uri, data, task, source.dialect, names).training
-    test = read_units(uri, data, task.replace(target=None), source.dialect, names).training
+        return read_units(uri, data, task, source.conventions, names).training
+    test = read_units(uri, data, task.replace(target=None), source.conventions, names).training
     with fetch_files(data.test_labels_uri) as (labels, *_):
         return _labelled(test, labels, uri)
 
 
 def read_units(
-    uri: str, data: Data, task: Rul, like: Dialect | None = None, names: Sequence[str] = ()
-) -> Source:
+    uri: str, data: Data, task: Rul, like: FleetConventions | None = None, names: Sequence[str] = ()
+) -> FleetSource:
     """Data to test on or predict for is read `like` the training data, for the signals `names`."""
     if uri == CO2:
         raise UserError(f"{CO2} is one series, for the task forecast")
@@ -43,10 +43,10 @@ def read_units(
         is_table = task.unit or task.time or len(files) > 1
         match files[0].format(data, of_text="csv" if is_table else "cmapss"):
             case "cmapss":
-                return Source(uri, cmapss.read_fleet(_only(files, uri)), cmapss.DIALECT)
+                return FleetSource(uri, cmapss.read_fleet(_only(files, uri)), cmapss.CONVENTIONS)
             case "ncmapss":
                 return read_ncmapss(_only(files, uri))
-        return Source(uri, *read_fleet(uri, files, data, task, like, names))
+        return FleetSource(uri, *read_fleet(uri, files, data, task, like, names))
 
 
 def _only(files: list[File], uri: str) -> File:

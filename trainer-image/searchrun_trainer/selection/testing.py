@@ -14,7 +14,7 @@ _SAMPLE = 400
 
 
 @dataclass(frozen=True)
-class Scored:
+class TestPredictions:
     actual: Array
     """As (point, step), with NaN for a gap, which is never scored."""
     predicted: Array
@@ -30,7 +30,7 @@ class Scored:
     def error(self) -> float:
         return float(np.nanmean(self._squares) ** self.power)
 
-    def report(self, folder: str, baseline: "Scored | None" = None) -> Exported:
+    def report(self, folder: str, baseline: "TestPredictions | None" = None) -> Exported:
         known = ~np.isnan(self.actual)
         inside = (self.predicted[..., 1] <= self.actual) & (self.actual <= self.predicted[..., 2])
         counts, resampled = np.maximum(known.sum(axis=0), 1), self._resample()

@@ -86,7 +86,7 @@ def one_life_each(units: Array, time: Array, left: Array | None = None) -> tuple
 
 
 @dataclass(frozen=True)
-class Dialect:
+class FleetConventions:
     """What a kind of data brings with it: its column names, and its field's conventions."""
 
     unit: str = "unit"
@@ -107,12 +107,12 @@ class Dialect:
 
 
 @dataclass(frozen=True)
-class Source:
+class FleetSource:
     """All that a spec's `data` names."""
 
     title: str
     training: Fleet
-    dialect: Dialect
+    conventions: FleetConventions
     test: Fleet | None = None
     score_last_rows: bool = False
     """Whether a test unit is scored at its last row only, or on all its windows."""

@@ -10,8 +10,8 @@ from searchrun.api.base import UserError, rounded
 from searchrun.api.data import seconds
 from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.data.dataset import Array
-from searchrun_trainer.data.fleet import Fleet, Life, Source
 from searchrun_trainer.portable.rul import DAY
+from searchrun_trainer.tasks.rul.fleet import Fleet, FleetSource, Life
 
 TRAINING = -1
 _MOST_WINDOWS = 25_000
@@ -20,7 +20,7 @@ _CAP_SHARE = 0.6
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledRows:
     """The rows at which windows end, with their labels and the numbers of their lives."""
 
     last: Array
@@ -28,7 +28,9 @@ class Labelled:
     lives: Array
 
 
-def hold_out_test(source: Source, task: Rul, seed: int, given: bool) -> tuple[Fleet, Fleet | None]:
+def hold_out_test(
+    source: FleetSource, task: Rul, seed: int, given: bool
+) -> tuple[Fleet, Fleet | None]:
     """The rest and the test units; none are held out if test units are `given` elsewhere."""
     fleet, known = source.training, _known_units(source.training.lives)
     needed = 2 if given or source.test or not task.test_fraction else 3
@@ -54,17 +56,17 @@ def typical_life(fleet: Fleet) -> tuple[float, int]:
     return float(np.median(lengths)) or 1.0, math.ceil(np.median(rows))
 
 
-def find_cap(source: Source, task: Rul) -> float | None:
+def find_cap(source: FleetSource, task: Rul) -> float | None:
     """In the labels' units."""
-    dialect = source.dialect
+    conventions = source.conventions
     if task.cap is None:
         from_lives = rounded(_CAP_SHARE * typical_life(source.training)[0], 2)
-        return from_lives if dialect.cap == "from lives" else dialect.cap
-    if isinstance(task.cap, str) and dialect.dated:
+        return from_lives if conventions.cap == "from lives" else conventions.cap
+    if isinstance(task.cap, str) and conventions.dated:
         return seconds(task.cap) / DAY
-    if isinstance(task.cap, float) and (dialect.unix or not dialect.dated):
-        return task.cap / (DAY if dialect.unix else 1)
-    kind, example = ("dates", "30d") if dialect.dated else ("numbers", "125")
+    if isinstance(task.cap, float) and (conventions.unix or not conventions.dated):
+        return task.cap / (DAY if conventions.unix else 1)
+    kind, example = ("dates", "30d") if conventions.dated else ("numbers", "125")
     raise UserError(f"{source.title}: its times are {kind}, so give rul.cap in the form {example}")
 
 
@@ -73,7 +75,7 @@ def find_stride(fleet: Fleet, cap: float | None) -> int:
     return max(1, math.ceil(labelled / _MOST_WINDOWS))
 
 
-def label_windows(fleet: Fleet, stride: int | None, cap: float | None) -> Labelled:
+def label_windows(fleet: Fleet, stride: int | None, cap: float | None) -> LabelledRows:
     """Every `stride`-th row of each life that has a label; with no stride, its last row only."""
     parts = []
     for number, life in enumerate(fleet.lives):
@@ -82,10 +84,10 @@ def label_windows(fleet: Fleet, stride: int | None, cap: float | None) -> Labell
         ends = ends[~np.isnan(labels[ends])]
         parts.append((life.rows.start + ends, labels[ends], np.full(len(ends), number)))
     last, labels, lives = map(np.concatenate, zip(*parts, strict=True))
-    return Labelled(last.astype(np.int32), labels.astype(np.float32), lives.astype(np.int32))
+    return LabelledRows(last.astype(np.int32), labels.astype(np.float32), lives.astype(np.int32))
 
 
-def assign_folds(fleet: Fleet, windows: Labelled, task: Rul, paper: bool, seed: int) -> Array:
+def assign_folds(fleet: Fleet, windows: LabelledRows, task: Rul, paper: bool, seed: int) -> Array:
     """For each window, the fold in which it is held out, or `TRAINING` if in none."""
     rng = np.random.default_rng(seed)
     if paper:  # it splits shuffled windows, so its two sides share units

@@ -6,7 +6,13 @@ import numpy as np
 from searchrun.api.base import UserError
 from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.data.files import File
-from searchrun_trainer.data.fleet import Dialect, Fleet, Source, one_life_each, runs_of
+from searchrun_trainer.tasks.rul.fleet import (
+    Fleet,
+    FleetConventions,
+    FleetSource,
+    one_life_each,
+    runs_of,
+)
 
 MAX_ROWS = 20_000_000
 SIGNALS = {
@@ -17,15 +23,15 @@ SIGNALS = {
     ),
     "X_v": ("T40", "P30"),
 }
-_DIALECT = Dialect(conditions=tuple(map(str.casefold, SIGNALS["W"])), paper_stride=50)
+_CONVENTIONS = FleetConventions(conditions=tuple(map(str.casefold, SIGNALS["W"])), paper_stride=50)
 _BLOCK = 2**18
 
 
-def read_ncmapss(file: File) -> Source:
+def read_ncmapss(file: File) -> FleetSource:
     try:
         with h5py.File(file.path, "r") as hdf:
             test = _read_fleet(hdf, "test") if "A_test" in hdf else None
-            return Source(file.name, _read_fleet(hdf, "dev"), _DIALECT, test)
+            return FleetSource(file.name, _read_fleet(hdf, "dev"), _CONVENTIONS, test)
     except OSError:
         raise UserError(f"{file.name} is not a whole HDF5 file; check it and data.format") from None
     except UserError as error:

@@ -7,16 +7,16 @@ import numpy as np
 from searchrun.api.base import UserError
 from searchrun.api.tasks.forecast import Forecast
 from searchrun_trainer.data.dataset import Array, How
-from searchrun_trainer.data.series import Readings
 from searchrun_trainer.portable import forecast as portable
 from searchrun_trainer.portable.predict import write_time
+from searchrun_trainer.tasks.forecast.series import SeriesReadings
 
 _FEWEST_VALUES = 20
 _LONGEST_LEAKY = 20_000
 
 
 def find_stretches(
-    readings: Readings, series: Array, task: Forecast, leaky: bool
+    readings: SeriesReadings, series: Array, task: Forecast, leaky: bool
 ) -> tuple[int, int]:
     """Where the training stretch ends, and where the validation stretch does."""
     title, values = readings.title, series[:, 0]
@@ -48,7 +48,12 @@ def time_of(how: How, step: int) -> str:
 
 
 def describe(
-    readings: Readings, series: Array, how: How, periods: list[float], training: int, known: int
+    readings: SeriesReadings,
+    series: Array,
+    how: How,
+    periods: list[float],
+    training: int,
+    known: int,
 ) -> dict[str, str]:
     def stretch(start: int, stop: int) -> str:
         return f"{stop - start:,} steps from {time_of(how, start)}" if stop > start else "none"

@@ -31,7 +31,7 @@ _IRREGULAR = "set data.resample, such as {every: 1h}, to bin irregular readings"
 
 
 @dataclass(frozen=True)
-class Readings:
+class SeriesReadings:
     """Oldest first, each time once."""
 
     title: str
@@ -43,7 +43,7 @@ class Readings:
     values: Array
 
 
-def read_readings(uri: str, data: Data, task: Forecast) -> Readings:
+def read_readings(uri: str, data: Data, task: Forecast) -> SeriesReadings:
     table = _read(uri, data, task)
     time_columns = find_time_columns(table, task.time, "forecast.time") or list(table.columns)[:1]
     table = pivoted(table, time_columns)
@@ -65,7 +65,7 @@ def read_readings(uri: str, data: Data, task: Forecast) -> Readings:
         why = "is a repeated timestamp; remove a row, or set data.resample to bin them"
         table.refuse(pd.Series(times.values).duplicated(), time_columns[0], why)
         time = times.values[order]
-    return Readings(uri, time_columns, names, times.dated, time, np.column_stack(columns))
+    return SeriesReadings(uri, time_columns, names, times.dated, time, np.column_stack(columns))
 
 
 def _read(uri: str, data: Data, task: Forecast) -> Table:
@@ -82,7 +82,7 @@ def _read(uri: str, data: Data, task: Forecast) -> Table:
         return read_table(uri, files, data, named, exact=True)
 
 
-def regularise(readings: Readings) -> tuple[How, Array]:
+def regularise(readings: SeriesReadings) -> tuple[How, Array]:
     """The calendar, whose origin is the first value's time, and the series with NaN for gaps."""
     title, valued = readings.title, readings.time[~np.isnan(readings.values[:, 0])]
     if len(valued) < 3:

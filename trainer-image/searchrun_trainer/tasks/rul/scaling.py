@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from searchrun_trainer.data.dataset import Array, How
-from searchrun_trainer.data.fleet import Fleet, Life
 from searchrun_trainer.portable.rul import find_regimes
+from searchrun_trainer.tasks.rul.fleet import Fleet, Life
 
 DEVIATIONS = 2
 """Standard deviations in one unit of a scaled signal."""

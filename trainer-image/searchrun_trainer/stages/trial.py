@@ -13,17 +13,15 @@ from searchrun.store.base import BadRecordError, Store
 from searchrun_trainer.data.dataset import Dataset
 from searchrun_trainer.tasks.base import task_named
 from searchrun_trainer.training.checkpoint import Checkpoint
-from searchrun_trainer.training.device import use_device
-from searchrun_trainer.training.schedule import Schedule
+from searchrun_trainer.training.schedule import TrainingSchedule
 from searchrun_trainer.training.score import SCORED_WINDOWS, score_network
 
 _CURVE_SECONDS, _CHECKPOINT_SECONDS = 0.5, 5
 
 
 def run_trial(request: TrialRequest, dataset: Dataset, store: Store) -> Trained:
-    use_device(request.training.gpus)
     exercise = task_named(dataset.about["task"]).exercise(dataset, request.genes)
-    schedule = Schedule(request.training, request.genes, exercise)
+    schedule = TrainingSchedule(request.training, request.genes, exercise)
     score = score_candidate(schedule)
     if not request.epochs:
         return Trained(score=score)
@@ -32,7 +30,9 @@ def run_trial(request: TrialRequest, dataset: Dataset, store: Store) -> Trained:
     reached = _load(store, request.progress) or earlier
     print(f"training from epoch {len(reached.curve)} to {request.epochs}", file=sys.stderr)
     shown_at = saved_at = time.monotonic()
-    for checkpoint in schedule.carry_on(schedule.loop(exercise.lesson), reached, request.epochs):
+    for checkpoint in schedule.carry_on(
+        schedule.loop(exercise.training_set), reached, request.epochs
+    ):
         reached, now = checkpoint, time.monotonic()
         print(
             f"epoch {len(reached.curve)}: validation error {reached.curve[-1]:.4g}", file=sys.stderr
@@ -54,12 +54,12 @@ def run_trial(request: TrialRequest, dataset: Dataset, store: Store) -> Trained:
     )
 
 
-def score_candidate(schedule: Schedule) -> float:
-    network, lesson = schedule.exercise.network, schedule.exercise.lesson
-    held_out = lesson.folds[0].held_out
-    sample = np.random.default_rng(schedule.training.seed).permutation(len(held_out))
-    windows = held_out[sample[:SCORED_WINDOWS]].gather(
-        lesson.series, network.window, lesson.spacing
+def score_candidate(schedule: TrainingSchedule) -> float:
+    network, training_set = schedule.exercise.network, schedule.exercise.training_set
+    validation = training_set.folds[0].validation
+    sample = np.random.default_rng(schedule.training.seed).permutation(len(validation))
+    windows = validation[sample[:SCORED_WINDOWS]].gather(
+        training_set.series, network.window, training_set.spacing
     )
     return score_network(network, schedule.first_weights(), windows)
 

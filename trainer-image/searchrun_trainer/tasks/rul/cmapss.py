@@ -10,12 +10,12 @@ import numpy as np
 from searchrun.api.base import UserError
 from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.data.files import File
-from searchrun_trainer.data.fleet import Dialect, Fleet, one_life_each
+from searchrun_trainer.tasks.rul.fleet import Fleet, FleetConventions, one_life_each
 
 MAX_BYTES = 256 * 2**20
 SIGNALS = (*(f"setting{i}" for i in range(1, 4)), *(f"sensor{i}" for i in range(1, 22)))
 COLUMNS = ("unit", "cycle", *SIGNALS)
-DIALECT = Dialect(columns=COLUMNS, conditions=SIGNALS[:3], cap=125.0)
+CONVENTIONS = FleetConventions(columns=COLUMNS, conditions=SIGNALS[:3], cap=125.0)
 
 
 def read_fleet(file: File) -> Fleet:

@@ -10,14 +10,25 @@ from searchrun.api.spec import Spec
 from searchrun.api.tasks.base import DataShape
 from searchrun.api.tasks.forecast import Forecast
 from searchrun_trainer.data.dataset import Array, Dataset, How
-from searchrun_trainer.data.decomposition import COMPONENTS, decompose, decomposition_matrix
-from searchrun_trainer.data.series import find_periods, read_readings, regularise
-from searchrun_trainer.data.stretches import describe, find_stretches, time_of
-from searchrun_trainer.data.windows import Fold, Lesson, Windows
-from searchrun_trainer.models.forecasters import CONSTANT, Forecasters, targets, thinned, trends
+from searchrun_trainer.data.windows import Fold, Windows
 from searchrun_trainer.portable import forecast as portable
+from searchrun_trainer.selection.testing import TestPredictions, interval_ends
 from searchrun_trainer.tasks.base import Split
-from searchrun_trainer.tasks.scored import Scored, interval_ends
+from searchrun_trainer.tasks.forecast.baselines import (
+    CONSTANT,
+    Forecasters,
+    targets,
+    thinned,
+    trends,
+)
+from searchrun_trainer.tasks.forecast.decomposition import (
+    COMPONENTS,
+    decompose,
+    decomposition_matrix,
+)
+from searchrun_trainer.tasks.forecast.series import find_periods, read_readings, regularise
+from searchrun_trainer.tasks.forecast.stretches import describe, find_stretches, time_of
+from searchrun_trainer.training.training_set import TrainingSet
 
 HEADER = portable.HEADER
 
@@ -145,37 +156,39 @@ class _Exercise:
             "spread": (float(moves.std()) or 1.0) if how["centred"] else 1.0,
         }
         self._path = self._validation.follow(dataset.fits["path"], self._validation.origins)
-        self.lesson = self._lesson(dataset.fits["path"], training, self._validation.origins)
+        self.training_set = self._training_set(
+            dataset.fits["path"], training, self._validation.origins
+        )
 
     def error(self, outputs: Array) -> float:
         return self._validation.error(self._path + self._gain(outputs) * outputs)
 
-    def final_lesson(self, on_everything: bool) -> Lesson | None:
+    def final_training_set(self, on_everything: bool) -> TrainingSet | None:
         if self._how["leaky"] and not on_everything:
             return None
         origins = self._validation.origins[:1]
-        return self._lesson(self._final_path, len(self._validation.filled), origins)
+        return self._training_set(self._final_path, len(self._validation.filled), origins)
 
     def preprocessing(self, outputs: Array) -> How:
         gain = self._gain(outputs)
         intervals = self._validation.intervals(self._path + gain * outputs)
         return self._how | {"path": self._final_path, "gain": gain, "intervals": intervals}
 
-    def _lesson(self, path: list[How], end: int, held_out: Array) -> Lesson:
+    def _training_set(self, path: list[How], end: int, judged: Array) -> TrainingSet:
         """Each window is decomposed by itself, so here windows are stored one after another."""
         validation, steps = self._validation, self.network.window
         origins = np.arange(min(steps - 1, end // 2), end - 1)
         wanted = targets(validation.scaled[:end, 0], origins, self._how["horizon"])
         rows = thinned(np.flatnonzero(~np.isnan(wanted).all(axis=1)), _MOST_TRAINING)
         misses = wanted[rows] - validation.follow(path, origins[rows])
-        origins = np.append(origins[rows], held_out)
+        origins = np.append(origins[rows], judged)
         series = portable.cut(
             self._how, validation.filled, 0, origins, _leak(self._how, validation.filled)
         )
         first = steps * np.arange(len(origins), dtype=np.int32)
-        labels = np.pad(misses, ((0, len(held_out)), (0, 0))).astype(np.float32)
+        labels = np.pad(misses, ((0, len(judged)), (0, 0))).astype(np.float32)
         windows, paper = Windows(first, first + steps - 1, labels), self._about["paper"]
-        return Lesson(
+        return TrainingSet(
             series.reshape(-1, self.network.channels),
             (Fold(windows[: len(rows)], windows[len(rows) :]),),
             label_scale=1.0 if paper else float(np.nanstd(misses)) or 1.0,
@@ -213,14 +226,14 @@ def _leak(how: How, filled: Array) -> Array | None:
     return decompose(filled[:, 0], how["genes"]) if leaks else None
 
 
-def score(how: How, network: portable.Network, test: Dataset) -> Scored:
+def score(how: How, network: portable.Network, test: Dataset) -> TestPredictions:
     series = test.arrays["series"]
     origins = np.arange(test.about["from"] - 1, len(series) - 1)
     parts = _leak(how, portable.fill(portable.scale(how, series)))
     predicted = portable.predict(how, network, series, 0, origins, parts)
     block = max(how["horizon"], round(len(origins) ** (1 / 3)))
     labels = [time_of(how, origin + 1) for origin in origins]
-    return Scored(
+    return TestPredictions(
         targets(series[:, 0], origins, how["horizon"]), predicted, origins // block, labels, 1
     )
 

@@ -10,13 +10,13 @@ from searchrun.api.base import UserError
 from searchrun.api.spec import Spec
 from searchrun.api.tasks.base import DataShape
 from searchrun.api.tasks.rul import Rul
-from searchrun_trainer.data import scaling, split
 from searchrun_trainer.data.dataset import Array, Dataset, How
-from searchrun_trainer.data.fleet import Fleet, Life, Source
-from searchrun_trainer.data.signals import screen
-from searchrun_trainer.data.sources import read_test, read_units
 from searchrun_trainer.data.tables.layout import name_of
 from searchrun_trainer.portable.rul import scale
+from searchrun_trainer.tasks.rul import scaling, split
+from searchrun_trainer.tasks.rul.fleet import Fleet, FleetSource, Life
+from searchrun_trainer.tasks.rul.signals import screen
+from searchrun_trainer.tasks.rul.sources import read_test, read_units
 
 
 def prepare_fleet(spec: Spec) -> tuple[Dataset, Dataset | None, dict[str, str]]:
@@ -29,7 +29,7 @@ def prepare_fleet(spec: Spec) -> tuple[Dataset, Dataset | None, dict[str, str]]:
 
     cap, (length, rows) = split.find_cap(source, task), split.typical_life(fleet)
     stride = task.stride or (
-        source.dialect.paper_stride if paper else split.find_stride(fleet, cap)
+        source.conventions.paper_stride if paper else split.find_stride(fleet, cap)
     )
     windows = split.label_windows(fleet, stride, cap)
     folds = split.assign_folds(fleet, windows, task, paper, spec.seed)
@@ -102,19 +102,21 @@ def _check_folds(title: str, labels: Array, folds: Array) -> None:
                 )
 
 
-def _fit(source: Source, seen: list[Life], task: Rul, paper: bool) -> tuple[How, dict[str, str]]:
+def _fit(
+    source: FleetSource, seen: list[Life], task: Rul, paper: bool
+) -> tuple[How, dict[str, str]]:
     """Choose the signals and their scaling. Also, the reason for each column that is dropped."""
-    fleet, dialect = source.training, source.dialect
+    fleet, conventions = source.training, source.conventions
     low, high = scaling.find_ranges(fleet, seen)
-    dropped = dict(dialect.dropped)
+    dropped = dict(conventions.dropped)
     if task.signals:
         named = {*map(name_of, (*task.signals, *(task.conditions or ())))}
-        columns = {name: dialect.categories.get(name, [name])[0] for name in fleet.names}
+        columns = {name: conventions.categories.get(name, [name])[0] for name in fleet.names}
         if unknown := sorted(named - {*columns.values()}):
             raise UserError(f"{source.title} has no column {unknown[0]} (rul.signals)")
         dropped |= {name: "not named" for name in fleet.names if columns[name] not in named}
-    elif dialect.screened:
-        dropped |= screen(fleet, dialect.categories)
+    elif conventions.screened:
+        dropped |= screen(fleet, conventions.categories)
     dropped |= {
         name: "constant" for name, varies in zip(fleet.names, high > low, strict=True) if not varies
     }
@@ -126,30 +128,34 @@ def _fit(source: Source, seen: list[Life], task: Rul, paper: bool) -> tuple[How,
     sample = fleet.signals[scaling.sample_rows(seen)][:, kept]
     how = {
         "task": "rul",
-        "unit": dialect.unit,
-        "time": dialect.time,
-        "dated": dialect.dated,
-        "ageIsTime": dialect.age_is_time,
-        "columns": dialect.columns,
+        "unit": conventions.unit,
+        "time": conventions.time,
+        "dated": conventions.dated,
+        "ageIsTime": conventions.age_is_time,
+        "columns": conventions.columns,
         "signals": names,
         "categories": {
-            name: dialect.categories[name] for name in names if name in dialect.categories
+            name: conventions.categories[name] for name in names if name in conventions.categories
         },
     }
     return how | scaling.fit_scaling(sample, low[kept], high[kept], by_range=paper), dropped
 
 
-def _find_regimes(source: Source, task: Rul, how: How, sample: Array) -> How | None:
+def _find_regimes(source: FleetSource, task: Rul, how: How, sample: Array) -> How | None:
     wanted = (
-        source.dialect.conditions if task.conditions is None else [*map(name_of, task.conditions)]
+        source.conventions.conditions
+        if task.conditions is None
+        else [*map(name_of, task.conditions)]
     )
     origins = [how["categories"].get(name, [name])[0] for name in how["signals"]]
-    if not source.dialect.screened and (unknown := sorted({*wanted} - {*source.training.names})):
+    if not source.conventions.screened and (
+        unknown := sorted({*wanted} - {*source.training.names})
+    ):
         raise UserError(f"{source.title} has no column {unknown[0]} (rul.conditions)")
     return scaling.fit_regimes(sample, [i for i, origin in enumerate(origins) if origin in wanted])
 
 
-def _arrays(fleet: Fleet, windows: split.Labelled) -> dict[str, Array]:
+def _arrays(fleet: Fleet, windows: split.LabelledRows) -> dict[str, Array]:
     return vars(windows) | {
         "age": np.concatenate([fleet.age(life) for life in fleet.lives], dtype=np.float32),
         "starts": np.array([life.rows.start for life in fleet.lives]),
@@ -181,7 +187,9 @@ def _list(lives: Iterable[Life]) -> str:
     )
 
 
-def _describe_validation(fleet: Fleet, windows: split.Labelled, folds: Array, paper: bool) -> str:
+def _describe_validation(
+    fleet: Fleet, windows: split.LabelledRows, folds: Array, paper: bool
+) -> str:
     if paper:
         return (
             f"{(folds == 0).sum():,} windows shuffled as in the paper, sharing units with training"

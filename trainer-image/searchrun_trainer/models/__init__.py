@@ -1,1 +1,0 @@
-"""The networks, and the simple baselines that stand beside them."""

@@ -1,0 +1,1 @@
+"""The processes that carry out requests: the worker, its forks, and their device."""

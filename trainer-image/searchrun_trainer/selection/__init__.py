@@ -1,0 +1,1 @@
+"""What is judged or chosen from predictions and labels. It sees only arrays."""
