@@ -20,8 +20,8 @@ from searchrun.api.layers import Network
 from searchrun.api.tasks.base import DataShape
 from searchrun.api.tasks.rul import Rul
 from searchrun.store.folder import FolderStore
-from searchrun_trainer.data.dataset import Dataset
 from searchrun_trainer.data.windows import Fold, Windows
+from searchrun_trainer.training.losses import squared_error
 from searchrun_trainer.training.training_set import TrainingSet
 
 RNG = np.random.default_rng(0)
@@ -55,7 +55,7 @@ def ours(genes: Genes) -> float:
 
     tf.config.experimental.enable_tensor_float_32_execution(False)  # as in a trial
     network, windows, batch = _case(genes)
-    loop = TrainingLoop(network, TrainingSet(SERIES, (Fold(windows, windows),)))
+    loop = TrainingLoop(network, TrainingSet(SERIES, (Fold(windows, windows),), squared_error))
     state = OptimiserState.start(initial_weights(network, RNG))
 
     def epoch() -> None:
@@ -137,11 +137,14 @@ def keras_trial(case: dict[str, Any]) -> tuple[float, float]:
     """Seconds and final validation error of a whole trial, on a prepared dataset."""
     import keras
 
-    from searchrun_trainer.tasks.base import task_named
+    from searchrun_trainer.tasks.base import load_training_data, pipeline_of
 
-    dataset, genes = Dataset.load(FolderStore(Path(case["store"])), case["data"]), case["genes"]
-    exercise = task_named(dataset.about["task"]).exercise(dataset, genes)
-    network, training_set = exercise.network, exercise.training_set
+    dataset, genes = (
+        load_training_data(FolderStore(Path(case["store"])), case["data"]),
+        case["genes"],
+    )
+    setup = pipeline_of(dataset.task).set_up(dataset, genes)
+    network, training_set = setup.network, setup.training_set
     training, validation = (
         (
             w.gather(training_set.series, network.window, training_set.spacing),
@@ -166,7 +169,7 @@ def keras_trial(case: dict[str, Any]) -> tuple[float, float]:
         verbose=0,
     )
     outputs = np.asarray(model(validation[0])) * training_set.label_scale
-    return marks[-1] - started, exercise.error(outputs)
+    return marks[-1] - started, next(iter(setup.metrics(outputs).values()))
 
 
 CONTENDERS: dict[str, Callable[[Any], Any]] = {

@@ -14,7 +14,6 @@ import numpy as np
 import optuna
 
 from searchrun.api.spec import Spec
-from searchrun.api.tasks.base import DataShape
 from searchrun_trainer.export.keras_model import keras_model
 from searchrun_trainer.networks.network import initial_weights
 from searchrun_trainer.tasks import rul
@@ -32,8 +31,8 @@ class Jitter(keras.Layer):
 
 def train(genes: dict) -> tuple[float, int]:
     keras.backend.clear_session()
-    exercise = rul.exercise(dataset, genes)
-    network, training_set = exercise.network, exercise.training_set
+    setup = rul.PIPELINE.set_up(dataset, genes)
+    network, training_set = setup.network, setup.training_set
     (x, y), validation = (
         (
             w.gather(training_set.series, network.window, training_set.spacing),
@@ -47,14 +46,13 @@ def train(genes: dict) -> tuple[float, int]:
     model.compile(keras.optimizers.Adam(rate := genes["learningRate"], amsgrad=True), "mse")
     schedule = keras.callbacks.LearningRateScheduler(lambda n: rate / (10 if n >= 20 else 1))
     model.fit(x, y, genes["batchSize"], 30, 0, [schedule], validation_data=validation)
-    return exercise.error(
-        np.asarray(model(validation[0])) * training_set.label_scale
-    ), network.parameters
+    outputs = np.asarray(model(validation[0])) * training_set.label_scale
+    return setup.metrics(outputs)["rmse"], network.parameters
 
 
 spec, budget = Spec.model_validate_json(sys.argv[1]), float(sys.argv[2])
-dataset, rng = rul.prepare(spec).training, np.random.default_rng(spec.seed)
-space = spec.space(DataShape(**dataset.about["shape"]))
+dataset, rng = rul.PIPELINE.prepare(spec).training, np.random.default_rng(spec.seed)
+space = spec.space(dataset.shape)
 optuna.logging.set_verbosity(optuna.logging.WARNING)
 sampler = optuna.samplers.NSGAIISampler(population_size=spec.search.population, seed=spec.seed)
 study = optuna.create_study(directions=["minimize"] * 2, sampler=sampler)

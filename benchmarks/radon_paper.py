@@ -26,27 +26,24 @@ def _retrain(store: Path, plan: Plan, genes: dict[str, Any]) -> list[tuple[int, 
     os.environ.update(thread_variables(1), TF_CPP_MIN_LOG_LEVEL="3", TF_ENABLE_ONEDNN_OPTS="0")
     import numpy as np
 
-    from searchrun_trainer.data.dataset import Dataset
     from searchrun_trainer.export.keras_model import keras_model
     from searchrun_trainer.networks.network import unflatten
     from searchrun_trainer.tasks import forecast
+    from searchrun_trainer.tasks.base import load_test_data, load_training_data
     from searchrun_trainer.training.schedule import TrainingSchedule
 
-    dataset, test = (
-        Dataset.load(FolderStore(store), str(name))
-        for name in (plan.prepared.data, plan.prepared.test_data)
-    )
-    exercise, errors = forecast.exercise(dataset, genes), []
-    loop = TrainingSchedule(plan.training, genes, exercise).loop(
-        exercise.final_training_set(False) or exercise.training_set
-    )
-    how = exercise.preprocessing(np.zeros_like(exercise.training_set.folds[0].validation.labels))
+    dataset = load_training_data(FolderStore(store), plan.prepared.data)
+    test = load_test_data(FolderStore(store), str(plan.prepared.test_data))
+    setup = forecast.PIPELINE.set_up(dataset, genes)
+    training_set = setup.final_training_set(False) or setup.training_set
+    loop = TrainingSchedule(plan.training, genes, setup).loop(training_set)
+    model = setup.model(np.zeros_like(setup.training_set.folds[0].validation.labels))
+    errors = []
     for seed in range(1, RETRAININGS + 1):
-        state = TrainingSchedule(plan.training.replace(seed=seed), genes, exercise).train_afresh(
-            loop
-        )
-        model = keras_model(exercise.network, unflatten(exercise.network, state.weights))
-        errors.append((seed, forecast.score(how, lambda x, m=model: np.asarray(m(x)), test).error))
+        state = TrainingSchedule(plan.training.replace(seed=seed), genes, setup).train_afresh(loop)
+        network = keras_model(setup.network, unflatten(setup.network, state.weights))
+        networks = {"model": lambda windows, network=network: np.asarray(network(windows))}
+        errors.append((seed, forecast.PIPELINE.test(model, networks, test).error))
     return errors
 
 

@@ -1,7 +1,6 @@
 """Preparing data in this process, as a run's first Job does."""
 
-from searchrun_trainer.tasks import forecast
-from searchrun_trainer.tasks.base import Split
+from searchrun_trainer.tasks.forecast.prepare import prepare_series
 from searchrun_trainer.tasks.rul.prepare import prepare_fleet
 from tests.instant import MemoryStore
 from tests.support import make_spec
@@ -10,7 +9,7 @@ from tests.support import make_spec
 def prepared(uri, data=None, **changes):
     """A fleet comes without its baselines, which take longest."""
     spec = make_spec(data={"uri": str(uri), **(data or {})}, **changes)
-    return forecast.prepare(spec) if spec.forecast else Split(*prepare_fleet(spec))
+    return prepare_series(spec) if spec.forecast else prepare_fleet(spec)
 
 
 def fingerprint(*arguments, **changes):

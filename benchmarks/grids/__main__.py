@@ -18,10 +18,9 @@ from benchmarks.grids import SPECS, path_of
 from searchrun.api.genes import Genes
 from searchrun.api.requests import PrepareRequest, TrialSettings
 from searchrun.api.spec import Spec
-from searchrun_trainer.data.dataset import Dataset
 from searchrun_trainer.stages.prepare import prepare
 from searchrun_trainer.stages.trial import score_candidate
-from searchrun_trainer.tasks.base import task_named
+from searchrun_trainer.tasks.base import load_training_data, pipeline_of
 from searchrun_trainer.training.schedule import TrainingSchedule
 from tests.instant import MemoryStore
 from tests.support import real_data
@@ -30,23 +29,26 @@ from tests.support import real_data
 def record(genes: Genes) -> tuple[list[list[float]], float, float, float]:
     """Times are the process's CPU time, which other work on the machine disturbs least."""
     started = time.process_time()
-    exercise = task_named(spec.task.name).exercise(dataset, genes)
-    first, second = (
-        TrainingSchedule(training.replace(seed=seed), genes, exercise) for seed in (0, 1)
-    )
-    score, loop = score_candidate(first), first.loop(exercise.training_set)
+    setup = pipeline_of(dataset.task).set_up(dataset, genes)
+    first, second = (TrainingSchedule(training.replace(seed=seed), genes, setup) for seed in (0, 1))
+    score, loop = score_candidate(first), first.loop(setup.training_set)
     *_, searched = first.carry_on(loop, first.start(), spec.epochs)
     between = time.process_time()
     *_, judged = second.carry_on(loop, second.start(), spec.epochs)
     epochs = time.process_time() - between
-    return [searched.curve, judged.curve], score, epochs / spec.epochs, between - started - epochs
+    return (
+        [searched.first_curve, judged.first_curve],
+        score,
+        epochs / spec.epochs,
+        between - started - epochs,
+    )
 
 
 name, store = sys.argv[1], MemoryStore()
 os.chdir(real_data("."))
 spec = Spec.model_validate(SPECS[name])
 prepared = prepare(PrepareRequest(output="prepare", spec=spec), store)
-dataset = Dataset.load(store, prepared.data)
+dataset = load_training_data(store, prepared.data)
 training = TrialSettings(
     data=prepared.data, epochs=spec.epochs, seed=0, threads=1, gpus=0, trainer=""
 )

@@ -78,6 +78,20 @@ def test_predict_reproduces_the_test_error_and_every_runtime_agrees(fleet):
         pd.testing.assert_frame_equal(scripted.reset_index(drop=True), predicted, atol=1e-3)
 
 
+def test_a_program_predicts_from_its_own_columns(fleet):
+    code = """if True:
+        import pandas
+        from searchrun_model.gateway import load_model
+        frame = pandas.read_csv("../test.csv")
+        print(pandas.DataFrame(load_model(".").predict_latest(frame)).to_csv(index=False))
+    """
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=fleet.model, capture_output=True, text=True
+    )
+    scripted = by_script(fleet.model, fleet.folder / "test.csv", "litert")
+    assert table_of(done).rul.tolist() == pytest.approx(scripted.rul.tolist(), rel=1e-5)
+
+
 def test_the_card_and_the_report_describe_the_model(fleet):
     card, best = json.loads((fleet.model / "card.json").read_text()), fleet.status["best"]
     assert (card["genes"], card["tested"]["testError"]) == (best["genes"], best["testError"])

@@ -1,3 +1,5 @@
+from dataclasses import dataclass, field
+
 import h5py
 import numpy as np
 import pytest
@@ -5,9 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from searchrun.api.base import UserError
-from searchrun_trainer.data.dataset import Dataset
+from searchrun_trainer.data.dataset import FITTED, Dataset
 from searchrun_trainer.data.windows import Windows
-from searchrun_trainer.portable import rul as portable
+from searchrun_trainer.portable.rul.windows import RulWindow
+from searchrun_trainer.portable.serialisation import to_json
+from searchrun_trainer.tasks.base import load_training_data
 from searchrun_trainer.tasks.rul import cmapss
 from tests.instant import MemoryStore
 from tests.preparing import prepared
@@ -34,7 +38,7 @@ def training(tmp_path):
 
 def test_cmapss_labels_count_down_to_failure_under_the_cap(training):
     dataset = split(training).training
-    labels, signals = dataset.arrays["labels"], dataset.about["how"]["signals"]
+    labels, signals = dataset.labels, dataset.inputs.signals
     assert labels.tolist() == [min(left, 125) for life in LIVES for left in range(life)[::-1]]
     assert len(signals) == 22
     assert not {"unit", "cycle", "setting3", "sensor1"} & set(signals)
@@ -43,8 +47,8 @@ def test_cmapss_labels_count_down_to_failure_under_the_cap(training):
 def test_a_cmapss_test_unit_is_scored_at_its_last_row(training, tmp_path):
     test = write_cmapss(tmp_path / "test.txt", cmapss_table([5, 33], seed=1))
     (labels := tmp_path / "rul.txt").write_text("140 \n17 \n")
-    scored = split(training, test_uri=test, test_labels_uri=labels).test.arrays
-    assert (scored["last"].tolist(), scored["labels"].tolist()) == ([4, 37], [125, 17])
+    scored = split(training, test_uri=test, test_labels_uri=labels).test
+    assert (scored.last.tolist(), scored.labels.tolist()) == ([4, 37], [125, 17])
     labels.write_text("140\n")
     with pytest.raises(UserError, match=r"rul.txt has 1 labels, but .*test.txt has 2 units"):
         split(training, test_uri=test, test_labels_uri=labels)
@@ -52,31 +56,33 @@ def test_a_cmapss_test_unit_is_scored_at_its_last_row(training, tmp_path):
 
 def test_validation_holds_out_whole_units_that_the_scaler_never_sees(training):
     dataset = split(training).training
-    lives, held_out = dataset.arrays["lives"], dataset.arrays["folds"] == 0
+    lives, held_out = dataset.lives, dataset.folds == 0
     assert not set(lives[held_out]) & set(lives[~held_out])
-    seen = dataset.arrays["series"][~held_out]
+    seen = dataset.series[~held_out]
     assert seen.mean(axis=0) == pytest.approx(0, abs=1e-5)
     assert seen.std(axis=0) == pytest.approx(0.5, abs=1e-5)
 
     table = cmapss_table(LIVES)
     table[held_out, 2:] *= 50
-    assert split(write_cmapss(training, table)).training.about["how"] == dataset.about["how"]
+    changed = split(write_cmapss(training, table)).training
+    assert to_json(changed.preprocessing) == to_json(dataset.preprocessing)
+    assert (changed.inputs, to_json(changed.regimes)) == (dataset.inputs, to_json(dataset.regimes))
 
 
 def test_the_paper_preset_splits_shuffled_windows_and_says_so(training):
     paper = split(training, "paper")
-    series, lives, held_out = (paper.training.arrays[name] for name in ("series", "lives", "folds"))
+    series, lives, held_out = paper.training.series, paper.training.lives, paper.training.folds
     assert set(lives[held_out == 0]) == set(lives[held_out != 0])
     assert (held_out == 0).sum() == round(0.2 * sum(LIVES))
     assert (series.min(), series.max()) == pytest.approx((-1, 1))
-    assert "sharing units with training" in paper.details["Summary"]
+    assert "sharing units with training" in paper.description
 
 
 @given(st.integers(1, 40), st.integers(1, 7), st.integers(1, 9))
 def test_a_window_holds_means_of_its_own_lifes_past_and_nothing_else(length, spacing, steps):
-    how, last = {"regimes": None, "age": False, "spacing": spacing}, np.arange(length)
-    own = portable.channels(how, last[:, None].astype(float), last)
-    windows = Windows(portable.earliest(5, 5 + last, spacing), 5 + last, last)
+    form, last = RulWindow.of(steps, spacing, None, None), np.arange(length)
+    own = form.channels(last[:, None].astype(float), last)
+    windows = Windows(form.first_rows(5, 5 + last), 5 + last, last)
     gathered = windows.gather(np.vstack([np.full((5, 1), np.nan), own]), steps, spacing)
     for end, window in enumerate(gathered[..., 0]):
         ends = [max(end - spacing * back, min(spacing - 1, end)) for back in range(steps)][::-1]
@@ -163,14 +169,14 @@ def flights(tmp_path):
 
 def test_ncmapss_gives_the_papers_signals_and_windows(flights):
     paper = split(flights, "paper")
-    dataset, test = paper.training, paper.test.arrays
-    assert dataset.about["how"]["signals"][::6] == ["alt", "t48", "ps30", "t40"]
-    assert len(dataset.arrays["last"]) == 8 + 6 + 10
-    assert test["last"].tolist() == [49, 99, 149, 199, 249, 309, 359]
+    dataset, test = paper.training, paper.test
+    assert dataset.inputs.signals[::6] == ("alt", "t48", "ps30", "t40")
+    assert len(dataset.last) == 8 + 6 + 10
+    assert test.last.tolist() == [49, 99, 149, 199, 249, 309, 359]
     with h5py.File(flights) as hdf:
         raw = np.hstack([hdf["W_test"], hdf["X_s_test"], hdf["X_v_test"][:, :2]])
-        assert test["labels"].tolist() == hdf["Y_test"][test["last"], 0].tolist()
-    np.testing.assert_allclose(test["readings"], raw, atol=1e-5)
+        assert test.labels.tolist() == hdf["Y_test"][test.last, 0].tolist()
+    np.testing.assert_allclose(test.readings, raw, atol=1e-5)
 
 
 def test_ncmapss_test_units_do_not_reach_the_training_data(flights):
@@ -206,8 +212,8 @@ def test_a_cut_ncmapss_file_is_refused(flights):
 def test_the_builtin_fleet_is_called_simulated_and_survives_the_store():
     fleet, store = split("builtin:fleet"), MemoryStore()
     name = fleet.training.save(store)
-    assert "simulated" in fleet.details["Summary"]
-    assert Dataset.load(store, name).save(store) == name == fingerprint("builtin:fleet")
+    assert "simulated" in fleet.description
+    assert load_training_data(store, name).save(store) == name == fingerprint("builtin:fleet")
 
 
 @pytest.mark.parametrize(
@@ -218,14 +224,21 @@ def test_nasas_files_are_read_whole(name, rows, tested):
         real_data(f"cmapss/{part}_{name}.txt") for part in ("train", "test", "RUL")
     )
     nasa = split(train, test_uri=test, test_labels_uri=labels)
-    assert len(nasa.training.arrays["series"]) == rows
-    assert nasa.test.arrays["labels"].tolist() == np.minimum(np.loadtxt(labels), 125).tolist()
-    assert len(nasa.test.arrays["last"]) == tested
+    assert len(nasa.training.series) == rows
+    assert nasa.test.labels.tolist() == np.minimum(np.loadtxt(labels), 125).tolist()
+    assert len(nasa.test.last) == tested
 
 
 def test_a_fingerprint_ignores_the_last_digits_of_fits_and_of_nothing_else():
-    def name(about, fit):
-        return Dataset({}, {"origin": about}, {"weights": [fit, -1e-17 * fit]}).save(MemoryStore())
+    @dataclass(frozen=True)
+    class Example(Dataset):
+        origin: float
+        weights: tuple[float, ...] = field(metadata=FITTED)
+
+        task = "example"
+
+    def name(origin, fit):
+        return Example(origin, (fit, -1e-17 * fit)).save(MemoryStore())
 
     assert name(1.7e9, 0.3) == name(1.7e9, 0.1 + 0.2)
     assert len({name(1.7e9, 0.3), name(1.7e9 + 1, 0.3), name(1.7e9, 0.301)}) == 3

@@ -1,5 +1,7 @@
 """Series, their decomposition, the linear forecasters, and what a forecast may not see."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,9 +11,12 @@ from scipy.signal import lfilter
 from statsmodels.tsa.holtwinters import ExponentialSmoothing
 
 from searchrun.api.base import UserError
-from searchrun_trainer.portable import forecast as portable
-from searchrun_trainer.tasks import forecast
-from searchrun_trainer.tasks.forecast.decomposition import decompose, decomposition_matrix
+from searchrun_trainer.portable.forecast.members import HoltWinters
+from searchrun_trainer.portable.forecast.series import RegularSeries
+from searchrun_trainer.portable.forecast.windows import DecompositionSettings
+from searchrun_trainer.tasks.forecast.decomposition import decompose, decomposition_filters
+from searchrun_trainer.tasks.forecast.predict import predict_test
+from searchrun_trainer.tasks.forecast.setup import ForecastSetup
 from tests.preparing import fingerprint, prepared
 from tests.support import real_data
 
@@ -52,11 +57,12 @@ def split(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def how(split):
-    exercise = forecast.exercise(split.training, GENES)
-    return exercise.preprocessing(0 * exercise.training_set.folds[0].validation.labels) | {
-        "gain": 1
-    }
+def model(split):
+    """With all of its network's correction."""
+    setup = ForecastSetup(split.training, GENES)
+    model = setup.model(0 * setup.training_set.folds[0].validation.labels)
+    *linear, network = model.members
+    return replace(model, members=(*linear, replace(network, weight=1)))
 
 
 @settings(max_examples=25)
@@ -64,22 +70,18 @@ def how(split):
     moment=st.integers(0, 158), column=st.integers(0, 1), value=st.sampled_from([np.nan, 1.0, 1e6])
 )
 def test_nothing_after_an_origin_changes_its_inputs_or_its_forecast(
-    split, how, moment, column, value
+    split, model, moment, column, value
 ):
     def seen(series):
         inputs, origins = [], np.arange(moment + 1)
         network = lambda x: inputs.append(x) or x[:, -3:].sum(axis=2)  # noqa: E731
-        made = [portable.predict(how, network, series, 0, origins)]
-        baselines = split.training.fits["baselines"].values()
-        return (
-            inputs
-            + made
-            + [portable.predict(b["how"], None, series, 0, origins) for b in baselines]
-        )
+        models = [model, *(baseline.model for baseline in split.training.baselines.values())]
+        made = [m.predict({"model": network}, RegularSeries(series), origins) for m in models]
+        return inputs + made
 
-    changed = split.test.arrays["series"].copy()
+    changed = split.test.values.copy()
     changed[moment + 1 :, column] = value
-    np.testing.assert_equal(seen(changed), seen(split.test.arrays["series"]))
+    np.testing.assert_equal(seen(changed), seen(split.test.values))
 
 
 def test_the_test_stretch_reaches_no_choice_except_under_the_papers_protocol(tmp_path):
@@ -102,7 +104,7 @@ def test_the_validation_stretch_is_no_label_in_training(tmp_path):
         dataset = prepared(
             written(frame, tmp_path), preset="paper", forecast=TASK | {"leakFree": True}
         ).training
-        training_set = forecast.exercise(dataset, GENES).training_set
+        training_set = ForecastSetup(dataset, GENES).training_set
         return training_set.folds[0].training.labels, training_set.folds[0].training.gather(
             training_set.series, 16
         )
@@ -112,13 +114,13 @@ def test_the_validation_stretch_is_no_label_in_training(tmp_path):
     np.testing.assert_equal(training_set(changed), training_set(monthly()))
 
 
-def test_gaps_are_never_scored_and_trends_and_growing_seasons_are_followed(split, how):
+def test_gaps_are_never_scored_and_trends_and_growing_seasons_are_followed(split, model):
     scores = {
-        name: forecast.score(b["how"], None, split.test)
-        for name, b in split.training.fits["baselines"].items()
+        name: predict_test(b.model, {}, split.test) for name, b in split.training.baselines.items()
     }
     assert list(scores) == ["last-value", "seasonal-naive", "smoothing", "autoregression"]
-    path, series = forecast.score(how, None, split.test), split.test.arrays["series"][:, 0]
+    path = predict_test(replace(model, members=model.members[:-1]), {}, split.test)
+    series = split.test.values[:, 0]
     assert np.isnan(path.actual[:, 0]).sum() == 1
     filled = pd.Series(series).ffill()
     for name, lag in (("last-value", 1), ("seasonal-naive", 12)):
@@ -132,8 +134,8 @@ def test_intervals_hold_nine_tenths_of_the_test_values_at_each_step(tmp_path):
     values = lfilter([1], [1, -0.8], np.random.default_rng(0).normal(size=6000))
     frame = pd.DataFrame({"t": range(6000), "y": values})
     split = prepared(written(frame, tmp_path), forecast={"horizon": 3})
-    how = split.training.fits["baselines"]["autoregression"]["how"]
-    report = forecast.score(how, None, split.test).report("")
+    model = split.training.baselines["autoregression"].model
+    report = predict_test(model, {}, split.test).report("")
     assert report.step_coverage == pytest.approx([0.9] * 3, abs=0.03)
     assert report.step_errors == pytest.approx([1, 1.64, 2.05], rel=0.1)
     assert (
@@ -143,13 +145,15 @@ def test_intervals_hold_nine_tenths_of_the_test_values_at_each_step(tmp_path):
 
 def test_smoothing_is_statsmodels_holt_winters():
     values, season = np.random.default_rng(0).normal(size=40).cumsum(), [0.5, -1, 0.2, 0.3]
-    terms = {"alpha": 0.4, "beta": 0.2, "gamma": 0.3, "trend": 0.1, "season": season, "weight": 1}
+    smoothing = HoltWinters(
+        alpha=0.4, beta=0.2, gamma=0.3, initial_trend=0.1, initial_season=season
+    )
     start = {"initial_level": values[0] - 0.6, "initial_trend": 0.1, "initial_seasonal": season}
     model = ExponentialSmoothing(
         values, "add", seasonal="add", seasonal_periods=4, initialization_method="known", **start
     )
     stock = model.fit(0.4, 0.2, 0.3, optimized=False)
-    ours = portable.follow_path([terms], values[:, None], 0, np.arange(40), 3)
+    ours = smoothing.forecast(RegularSeries(values[:, None]), np.arange(40), 3, {})
     assert ours[:-1, 0] == pytest.approx(stock.fittedvalues[1:])
     assert ours[-1] == pytest.approx(stock.forecast(3))
 
@@ -157,19 +161,16 @@ def test_smoothing_is_statsmodels_holt_winters():
 @pytest.mark.parametrize("method", ["stl", "lowess"])
 @pytest.mark.parametrize("share", [0, 0.3, 1])
 def test_the_matrix_decomposes_as_statsmodels_does_and_the_parts_add_up(method, share):
-    genes = GENES | {"decomposition": method, "loFrac": share}
+    settings = DecompositionSettings(method, 12, share, 0.01)
     values = np.random.default_rng(0).normal(size=36) + np.arange(36) % 12
-    parts = decomposition_matrix(genes) @ values
-    np.testing.assert_allclose(parts.T, decompose(values, genes)[-16:], atol=1e-10)
+    parts = decomposition_filters(settings, 16) @ values
+    np.testing.assert_allclose(parts.T, decompose(values, settings)[-16:], atol=1e-10)
     np.testing.assert_allclose(parts.sum(axis=0), values[-16:], atol=1e-10)
 
 
 def test_the_papers_season_is_the_centred_mean_of_each_phase():
     wave = np.tile([3.0, -1, -2, 0], 50)
-    parts = decompose(
-        wave + np.arange(200) / 5,
-        {"decomposition": "lowess", "period": 4, "loFrac": 1, "loDelta": 0},
-    )
+    parts = decompose(wave + np.arange(200) / 5, DecompositionSettings("lowess", 4, 1, 0))
     np.testing.assert_allclose(parts[:, 1], wave, atol=0.02)
 
 
@@ -189,7 +190,7 @@ def test_the_seasons_and_the_next_time_follow_from_the_frequency(
 ):
     split = prepared(written(monthly(steps, frequency), tmp_path), forecast={"value": "y"})
     assert split.details["Seasons"] == f"{seasons} steps"
-    next_time = portable.times(split.training.about["how"]["calendar"], np.array(steps))
+    next_time = split.training.inputs.calendar.times(np.array(steps))
     assert np.datetime64(int(next_time), "s") == np.datetime64(following)
 
 
@@ -217,7 +218,7 @@ def test_readings_are_binned_into_weekly_medians(tmp_path):
         written(frame, tmp_path), {"resample": {"every": "1w"}}, forecast={"value": "y"}
     )
     weekly = frame.set_index("date").y.resample("W-SUN").median()
-    assert split.test.arrays["series"][:, 0] == pytest.approx(weekly.to_numpy())
+    assert split.test.values[:, 0] == pytest.approx(weekly.to_numpy())
 
 
 @pytest.mark.parametrize(
@@ -284,4 +285,4 @@ def test_the_real_series_are_read_as_they_stand(path, refusal, data, task, steps
     if refusal:
         with pytest.raises(UserError, match=refusal):
             prepared(real_data(path), forecast=task)
-    assert len(prepared(real_data(path), data, forecast=task).test.arrays["series"]) == steps
+    assert len(prepared(real_data(path), data, forecast=task).test.values) == steps

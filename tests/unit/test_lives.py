@@ -5,12 +5,17 @@ import runpy
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import HistGradientBoostingRegressor
 
 from searchrun.api.base import UserError
 from searchrun.api.data import Data
 from searchrun.api.tasks.rul import Rul
-from searchrun_trainer.portable import rul as portable
+from searchrun_trainer.portable.preprocessing import Preprocessing, Standardisation
+from searchrun_trainer.portable.rul.members import BoostedTrees
+from searchrun_trainer.portable.rul.windows import RulWindow
 from searchrun_trainer.tasks import rul
+from searchrun_trainer.tasks.rul.baselines import trees_of
+from searchrun_trainer.tasks.rul.setup import RulSetup
 from searchrun_trainer.tasks.rul.sources import read_units
 from tests.preparing import fingerprint, prepared
 from tests.support import cmapss_table, make_spec, real_data
@@ -75,28 +80,28 @@ def pumps(tmp_path_factory):
 def test_a_small_fleet_is_cross_validated_by_whole_units_with_failures_on_every_side(pumps):
     path, task = pumps
     split = prepared(path, rul=task | {"cap": "30d"})
-    arrays, details = split.training.arrays, split.details
-    assert "10 failed" in details["Summary"]
-    assert "4 folds of whole units; test on 8 units" in details["Summary"]
-    assert "2 failed" in details["Summary"].partition("test on")[2]
+    fleet, details = split.training, split.details
+    assert "10 failed" in split.description
+    assert "4 folds of whole units; test on 8 units" in split.description
+    assert "2 failed" in split.description.partition("test on")[2]
     assert (details["Operating regimes"], details["Cap"][:7]) == ("2", "30 days")
-    assert arrays["labels"].max() == 30
-    assert {fold for fold in range(4) if arrays["labels"][arrays["folds"] == fold].min() < 2} == {
+    assert fleet.labels.max() == 30
+    assert {fold for fold in range(4) if fleet.labels[fleet.folds == fold].min() < 2} == {
         0,
         1,
         2,
         3,
     }
     # A life that begins with an age of half a day follows an event of the same pump.
-    renewed = np.flatnonzero(arrays["age"][arrays["starts"]] > 0)
-    fold_of = dict(zip(arrays["lives"].tolist(), arrays["folds"].tolist(), strict=True))
+    renewed = np.flatnonzero(fleet.age[fleet.life_starts] > 0)
+    fold_of = dict(zip(fleet.lives.tolist(), fleet.folds.tolist(), strict=True))
     assert len(both := [life for life in renewed if {life, life - 1} <= fold_of.keys()]) > 5
     assert all(fold_of[life] == fold_of[life - 1] for life in both)
 
 
 def test_the_cap_defaults_from_the_lives_and_needs_a_unit_where_time_is_dates(pumps):
     path, task = pumps
-    assert 90 <= prepared(path, rul=task).training.about["how"]["cap"] <= 204
+    assert 90 <= prepared(path, rul=task).training.bounds.cap <= 204
     with pytest.raises(UserError, match=r"give rul.cap in the form 30d"):
         prepared(path, rul=task | {"cap": 30})
 
@@ -139,7 +144,7 @@ def test_a_label_an_id_or_a_counter_is_no_input_unless_it_is_named(tmp_path, col
 def test_the_test_units_readings_change_nothing_that_is_trained_on(tmp_path):
     frame, _ = engines()
     frame.to_csv(path := tmp_path / "f.csv", index=False)
-    before, tested = fingerprint(path), list(map(float, prepared(path).test.about["units"]))
+    before, tested = fingerprint(path), list(map(float, prepared(path).test.units))
     frame.loc[frame.unit.isin(tested), ["a", "b"]] *= 40
     frame.to_csv(path, index=False)
     assert fingerprint(path) == before
@@ -150,7 +155,7 @@ def test_training_and_prediction_see_the_same_windows_and_the_baselines_keep_the
     spec = make_spec(
         data={"uri": str(path)}, rul=task | {"folds": 1, "testFraction": 0, "stride": 9}
     )
-    dataset = rul.prepare(spec).training
+    dataset = rul.PIPELINE.prepare(spec).training
     genes = {
         "layers": 1,
         "filters": 2,
@@ -161,28 +166,37 @@ def test_training_and_prediction_see_the_same_windows_and_the_baselines_keep_the
         "age": 1,
         "regimes": 1,
     }
-    exercise = rul.exercise(dataset, genes)
-    validation, training_set = exercise.training_set.folds[0].validation, exercise.training_set
-    how, seen = exercise.preprocessing(validation.labels), []
-    rul.predict(
-        how, lambda windows: seen.append(windows) or windows[:, 0], spec, str(path), every=True
-    )
+    setup = RulSetup(dataset, genes)
+    validation, seen = setup.training_set.folds[0].validation, []
+    networks = {"model": lambda windows: seen.append(windows) or windows[:, 0]}
+    rul.PIPELINE.predict(setup.model(validation.labels), networks, spec, True)
     np.testing.assert_equal(
-        np.concatenate(seen)[validation.last], validation.gather(training_set.series, 4, 13)
+        np.concatenate(seen)[validation.last], validation.gather(setup.training_set.series, 4, 13)
     )
 
     errors = {}
-    for name, baseline in dataset.fits["baselines"].items():
-        rows = rul.predict(baseline["how"], None, spec, str(path), every=True)
-        errors[name] = exercise.error(np.array([row[2] for row in rows])[validation.last, None])
-        assert errors[name] == pytest.approx(baseline["error"], rel=1e-5)
+    for name, baseline in dataset.baselines.items():
+        rows = rul.PIPELINE.predict(baseline.model, {}, spec, True)
+        outputs = np.array([row.rul for row in rows])[validation.last, None]
+        errors[name] = setup.metrics(outputs)["rmse"]
+        assert errors[name] == pytest.approx(baseline.validation_error, rel=1e-5)
     assert errors["boosting"] < 0.6 * errors["mean"]
 
 
+def test_the_exported_trees_predict_what_scikit_learn_does():
+    """They are read from its private fields, so this guards the version in pyproject.toml."""
+    rng = np.random.default_rng(0)
+    features, unseen = rng.normal(size=(2, 500, 4))
+    labels = 50 + 10 * features[:, 0] * features[:, 1] + rng.normal(size=500)
+    boosting = HistGradientBoostingRegressor(early_stopping=False).fit(features, labels)
+    window = RulWindow.of(1, 1, None, None)
+    ours = BoostedTrees(window=window, intercept=labels.mean(), trees=trees_of(boosting))
+    assert ours.predict_from_summaries(unseen) == pytest.approx(boosting.predict(unseen), rel=1e-12)
+
+
 def test_a_gap_takes_the_reading_before_it():
-    scaled = portable.scale(
-        {"center": [10], "scale": [2]}, np.array([[np.nan], [14], [np.nan], [8]])
-    )
+    preprocessing = Preprocessing((Standardisation(np.array([10]), np.array([2])),))
+    scaled = preprocessing.apply(np.array([[np.nan], [14], [np.nan], [8]]))
     assert scaled[:, 0].tolist() == [0, 2, 2, -1]
 
 
@@ -195,5 +209,5 @@ def test_a_gap_takes_the_reading_before_it():
     ],
 )
 def test_the_real_fleets_need_a_line_of_spec(path, task, signals):
-    shape = prepared(real_data(path), rul=task).training.about["shape"]
-    assert (shape["signals"], shape["regimes"]) == (signals, 6 if "FD002" in path else 1)
+    shape = prepared(real_data(path), rul=task).training.shape
+    assert (shape.signals, shape.regimes) == (signals, 6 if "FD002" in path else 1)

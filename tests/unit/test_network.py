@@ -18,9 +18,10 @@ from searchrun_trainer.data.windows import Fold, Windows
 from searchrun_trainer.export.bundle import write_network
 from searchrun_trainer.export.keras_model import keras_model
 from searchrun_trainer.networks.network import forward, initial_weights, relu_outputs, unflatten
-from searchrun_trainer.portable.predict import load_network
+from searchrun_trainer.portable.runtimes import load_network
 from searchrun_trainer.training.amsgrad import OptimiserState
 from searchrun_trainer.training.loop import TrainingLoop
+from searchrun_trainer.training.losses import squared_error
 from searchrun_trainer.training.score import score_network
 from searchrun_trainer.training.training_set import TrainingSet
 
@@ -153,7 +154,11 @@ def test_the_loop_takes_the_steps_that_keras_fit_takes(network, batch_size, comp
     longer = Windows(last // 75 * 75, last, labels)[rng.permutation(190)]
     windows, weights = longer[:150], initial_weights(network, rng)
     training_set = TrainingSet(
-        series, (Fold(windows, windows), Fold(longer, longer)), 3.0, plain_adam=plain_adam
+        series,
+        (Fold(windows, windows), Fold(longer, longer)),
+        squared_error,
+        3.0,
+        plain_adam=plain_adam,
     )
     loop, state = TrainingLoop(network, training_set, compiled), OptimiserState.start(weights)
     for _ in range(3):

@@ -42,7 +42,7 @@ def predict(model: Path, data: str, events: str | None, every: bool) -> int:
     """Write CSV to this process's stdout, and return the exit code."""
     require_trainer()
     spec = _with_data(_read_card(model).spec, data, events)
-    command = [sys.executable, "-P", "-m", "searchrun_trainer.predict", str(model), data]
+    command = [sys.executable, "-P", "-m", "searchrun_trainer.predict", str(model)]
     return subprocess.call([*command, spec.model_dump_json(), *["every"] * every])
 
 

@@ -1,82 +1,100 @@
-"""Prepared arrays, kept in the store under a fingerprint of their content."""
+"""Prepared data, kept in the store under a fingerprint of its content."""
 
 import hashlib
-import io
 import json
-from dataclasses import dataclass, field
-from typing import Any
-from zipfile import BadZipFile
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
-from searchrun.api.base import rounded
+from searchrun.api.base import Schema, rounded
 from searchrun.api.keys import dataset_key
-from searchrun.store.base import BadRecordError, Store
+from searchrun.api.tasks.base import DataShape
+from searchrun.store.base import Store
+from searchrun_trainer.data.arrays import aligned, load_arrays, pack_arrays
+from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.model import Model
+from searchrun_trainer.portable.serialisation import field_types, from_json, to_json
 
-Array = NDArray[Any]
-How = dict[str, Any]
-"""A model's preprocessing, as `preprocessing.json` holds it."""
+FITTED = {"fitted": True}
+"""The metadata of a field that holds fitted models. Their last digits depend on where BLAS finds
+its input in memory, so the fingerprint takes only their first five."""
 
-_ALIGNMENT = 64
+_NOTES = "notes"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Dataset:
-    """What a task has prepared: arrays, and JSON about them, whose `task` names the task."""
+    """A task's subclass adds its fields: arrays, schemas of the API, and portable dataclasses."""
 
-    arrays: dict[str, Array]
-    about: dict[str, Any]
-    fits: dict[str, Any] = field(default_factory=dict)
-    """Models that were fitted to the arrays. Their last digits depend on where BLAS finds its
-    input in memory, so the fingerprint takes only their first five."""
+    task: ClassVar[str]
 
     def save(self, store: Store) -> str:
         """Store it, and return its fingerprint."""
-        about, fits = (json.dumps(part, allow_nan=False) for part in (self.about, self.fits))
-        blurred = json.loads(fits, parse_float=lambda text: rounded(round(float(text), 7), 5) + 0)
-        content = hashlib.sha256(f"{about}{json.dumps(blurred)}".encode())
-        for name, array in self.arrays.items():
-            content.update(f"{name}{array.shape}{array.dtype}".encode())
-            content.update(np.ascontiguousarray(array).data)
-        fingerprint = content.hexdigest()[:16]
-        notes = np.frombuffer(f"[{about}, {fits}]".encode(), np.uint8)
-        store.put(dataset_key(fingerprint), pack_arrays(self.arrays | {"notes": notes}))
+        arrays: dict[str, Array] = {}
+        exact: dict[str, object] = {"task": self.task}
+        fitted: dict[str, object] = {}
+        for member in fields(self):
+            value = getattr(self, member.name)
+            if isinstance(value, np.ndarray):
+                arrays[member.name] = value
+            elif member.metadata == FITTED:
+                fitted[member.name] = to_json(value)
+            else:
+                exact[member.name] = (
+                    value.to_dict() if isinstance(value, Schema) else to_json(value)
+                )
+        fingerprint = _fingerprint(arrays, exact, fitted)
+        notes = json.dumps(exact | fitted, allow_nan=False).encode()
+        arrays[_NOTES] = np.frombuffer(notes, np.uint8)
+        store.put(dataset_key(fingerprint), pack_arrays(arrays))
         return fingerprint
 
-    @classmethod
-    def load(cls, store: Store, fingerprint: str) -> "Dataset":
-        arrays = load_arrays(store, dataset_key(fingerprint))
-        about, fits = json.loads(arrays.pop("notes").tobytes())
-        return cls({name: aligned(arrays.pop(name)) for name in list(arrays)}, about, fits)
+
+@dataclass(frozen=True)
+class FittedBaseline:
+    model: Model
+    validation_error: float
 
 
-def aligned(array: Array) -> Array:
-    """In memory that TensorFlow can use as it is, so that no trial needs a copy of its own."""
-    if array.ctypes.data % _ALIGNMENT == 0 and array.flags.c_contiguous:
-        return array
-    copy = empty_aligned(array.shape, array.dtype)
-    copy[...] = array
-    return copy
+@dataclass(frozen=True, kw_only=True)
+class TrainingData(Dataset):
+    """With the validation data. Nothing in it depends on the test data."""
+
+    shape: DataShape
+    baselines: dict[str, FittedBaseline] = field(default_factory=dict, metadata=FITTED)
 
 
-def empty_aligned(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
-    size = int(np.prod(shape)) * dtype.itemsize
-    memory = np.empty(size + _ALIGNMENT, np.uint8)
-    start = -memory.ctypes.data % _ALIGNMENT
-    return memory[start : start + size].view(dtype).reshape(shape)
+AnyDataset = TypeVar("AnyDataset", bound=Dataset)
 
 
-def pack_arrays(arrays: dict[str, Array]) -> bytes:
-    buffer = io.BytesIO()
-    np.savez(buffer, allow_pickle=False, **arrays)
-    return buffer.getvalue()
+def load_dataset(
+    store: Store, fingerprint: str, class_of: Callable[[str], type[AnyDataset]]
+) -> AnyDataset:
+    """`class_of` gives the dataset's class from its task's name."""
+    arrays = load_arrays(store, dataset_key(fingerprint))
+    notes = json.loads(arrays.pop(_NOTES).tobytes())
+    kind = class_of(notes["task"])
+    members: dict[str, Any] = {}
+    for name, hint in field_types(cast(type, kind)).items():
+        if name in arrays:
+            members[name] = aligned(arrays.pop(name))
+        elif isinstance(hint, type) and issubclass(hint, Schema):
+            members[name] = hint.model_validate(notes[name])
+        else:
+            members[name] = from_json(hint, notes[name], name)
+    return kind(**members)
 
 
-def load_arrays(store: Store, key: str) -> dict[str, Array]:
-    if (content := store.get(key)) is None:
-        raise BadRecordError(f"{store.uri(key)} has been removed from the store")
-    try:
-        return dict(np.load(io.BytesIO(content), allow_pickle=False))
-    except (BadZipFile, EOFError, ValueError):
-        raise BadRecordError(f"{store.uri(key)} is damaged") from None
+def _fingerprint(arrays: Mapping[str, Array], exact: object, fitted: object) -> str:
+    blurred = json.loads(json.dumps(fitted), parse_float=_first_digits)
+    content = hashlib.sha256(json.dumps([exact, blurred]).encode())
+    for name, array in arrays.items():
+        content.update(f"{name}{array.shape}{array.dtype}".encode())
+        content.update(np.ascontiguousarray(array).data)
+    return content.hexdigest()[:16]
+
+
+def _first_digits(number: str) -> float:
+    return rounded(round(float(number), 7), 5) + 0  # adding 0 makes -0.0 the same as 0.0

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from searchrun_trainer.data.dataset import Array
-from searchrun_trainer.portable.rul import cut
+from searchrun_trainer.portable.arrays import Array, gather_windows
 
 
 @dataclass(frozen=True)
@@ -22,9 +21,9 @@ class Windows:
     def __getitem__(self, chosen: Array | slice) -> "Windows":
         return Windows(self.first[chosen], self.last[chosen], self.labels[chosen])
 
-    def gather(self, series: Array, steps: int, spacing: int = 1) -> Array:
+    def gather(self, series: Array, length: int, spacing: int = 1) -> Array:
         """The readings, as (window, step, channel)."""
-        return cut(series, self.first, self.last, steps, spacing)
+        return gather_windows(series, self.first, self.last, length, spacing)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The folder that `searchrun export` fetches: the model, its preprocessing, a script and a card."""
 
-import json
 import shutil
 import time
 from collections.abc import Sequence
@@ -12,13 +11,34 @@ import numpy as np
 from searchrun.api.card import Card
 from searchrun.api.keys import CARD_FILE, MODEL_FILE
 from searchrun.api.layers import Network
-from searchrun_trainer.data.dataset import Array, How
+from searchrun_trainer import portable
 from searchrun_trainer.export.keras_model import keras_model
 from searchrun_trainer.export.litert_model import litert_model
 from searchrun_trainer.export.onnx_model import onnx_model
-from searchrun_trainer.portable import predict
+from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.model import DESCRIPTION_FILE, Model, describe_model
+from searchrun_trainer.portable.runtimes import load_network
 
 _TIMED_CALLS = 50
+_PACKAGE = "searchrun_model"
+_SCRIPT = '''\
+"""Predicts with the model in this folder: python predict.py READINGS.csv [litert|onnx|keras]
+
+It needs NumPy, and ai-edge-litert, onnxruntime or Keras. The readings are a comma-separated table
+with a header, ISO dates or numbers as time, and empty cells for gaps, or else C-MAPSS text.
+`searchrun predict` reads other tables too.
+"""
+
+import sys
+from pathlib import Path
+
+from searchrun_model.gateway import main
+
+if __name__ == "__main__":
+    if len(sys.argv) not in (2, 3):
+        sys.exit(__doc__)
+    main(Path(__file__).parent, *sys.argv[1:])
+'''
 
 
 def write_network(folder: Path, network: Network, weights: Sequence[Array]) -> None:
@@ -31,9 +51,11 @@ def write_network(folder: Path, network: Network, weights: Sequence[Array]) -> N
 
 def measure_latency(folder: Path, network: Network) -> dict[str, float]:
     """The median microseconds for one window, on one thread."""
-    window, latency = np.zeros((1, network.window, network.channels), np.float32), {}
+    window = np.zeros((1, network.window, network.channels), np.float32)
+    latency = {}
     for runtime in ("litert", "onnx"):
-        run, seconds = predict.load_network(folder, runtime), []
+        run = load_network(folder, runtime)
+        seconds = []
         for _ in range(_TIMED_CALLS):
             started = time.perf_counter()
             run(window)
@@ -42,14 +64,16 @@ def measure_latency(folder: Path, network: Network) -> dict[str, float]:
     return latency
 
 
-def write_rest(folder: Path, how: How, card: Card) -> None:
+def write_model(folder: Path, model: Model, card: Card) -> None:
+    """All but its networks' files, which are there already."""
     sizes = {path.name: path.stat().st_size for path in sorted(folder.iterdir())}
     card = card.replace(file_bytes=sizes)
-    (folder / "preprocessing.json").write_text(
-        json.dumps(how | {"network": bool(sizes)}, allow_nan=False)
-    )
+    (folder / DESCRIPTION_FILE).write_text(describe_model(model))
     (folder / CARD_FILE).write_text(card.model_dump_json(indent=2, exclude_defaults=True))
     (folder / "README.md").write_text(card.as_markdown(), "utf-8")
-    script = Path(predict.__file__)
-    shutil.copyfile(script, folder / script.name)
-    shutil.copyfile(script.with_stem(how["task"]), folder / "task.py")
+    (folder / "predict.py").write_text(_SCRIPT)
+    package = Path(portable.__file__).parent
+    for source in package.rglob("*.py"):
+        copy = folder / _PACKAGE / source.relative_to(package)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, copy)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import keras
 
 from searchrun.api.layers import Network
-from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.networks.keras_graph import KerasGraph
 from searchrun_trainer.networks.network import with_weights
+from searchrun_trainer.portable.arrays import Array
 
 
 def keras_model(network: Network, weights: Sequence[Array], unroll: bool = False) -> keras.Model:

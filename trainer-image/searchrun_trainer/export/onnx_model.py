@@ -6,9 +6,9 @@ from typing import Any
 from onnx import TensorProto, helper, numpy_helper
 
 from searchrun.api.layers import Network
-from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.networks.network import with_weights
 from searchrun_trainer.networks.onnx_graph import OnnxGraph
+from searchrun_trainer.portable.arrays import Array
 
 _OPSET, _IR_VERSION = 13, 7  # old ones, for the runtimes on gateways
 

@@ -10,10 +10,10 @@ from typing import Any, Generic, TypeVar, cast
 import numpy as np
 
 from searchrun.api.layers import Layer
-from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.networks.activations import Activations, Tensor
 from searchrun_trainer.networks.keras_graph import KerasGraph
 from searchrun_trainer.networks.onnx_graph import OnnxGraph
+from searchrun_trainer.portable.arrays import Array
 
 AnyLayer = TypeVar("AnyLayer", bound=Layer)
 

@@ -8,12 +8,12 @@ import numpy as np
 from keras import ops
 
 from searchrun.api.layers import Convolution
-from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.networks.activations import Activations, Branched, Tensor
 from searchrun_trainer.networks.base import LayerImplementation, glorot_uniform
 from searchrun_trainer.networks.dft import DftConvolver
 from searchrun_trainer.networks.keras_graph import KerasGraph
 from searchrun_trainer.networks.onnx_graph import OnnxGraph
+from searchrun_trainer.portable.arrays import Array
 
 
 @dataclass(frozen=True)

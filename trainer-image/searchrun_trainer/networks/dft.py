@@ -16,8 +16,8 @@ from functools import cached_property
 import numpy as np
 from keras import ops
 
-from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.networks.activations import Tensor
+from searchrun_trainer.portable.arrays import Array
 
 _LONGEST_UNTILED = 80
 _TILE = 32

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import keras
 
 from searchrun.api.layers import Flatten
-from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.networks.activations import Activations, Features, Tensor
 from searchrun_trainer.networks.base import LayerImplementation
 from searchrun_trainer.networks.keras_graph import KerasGraph
 from searchrun_trainer.networks.onnx_graph import OnnxGraph
+from searchrun_trainer.portable.arrays import Array
 
 
 class Implementation(LayerImplementation[Flatten]):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import keras
 from keras import ops
 
-from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.networks.activations import Tensor
+from searchrun_trainer.portable.arrays import Array
 
 
 class KerasGraph:

@@ -7,11 +7,11 @@ import numpy as np
 import tensorflow as tf
 
 from searchrun.api.layers import BidirectionalLstm
-from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.networks.activations import Activations, Features, Tensor
 from searchrun_trainer.networks.base import LayerImplementation, glorot_uniform
 from searchrun_trainer.networks.keras_graph import KerasGraph
 from searchrun_trainer.networks.onnx_graph import OnnxGraph
+from searchrun_trainer.portable.arrays import Array
 
 _ONNX_GATES = [
     0,

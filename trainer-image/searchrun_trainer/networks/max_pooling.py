@@ -6,11 +6,11 @@ import keras
 from keras import ops
 
 from searchrun.api.layers import MaxPooling
-from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.networks.activations import Activations, Branched, Tensor
 from searchrun_trainer.networks.base import LayerImplementation
 from searchrun_trainer.networks.keras_graph import KerasGraph
 from searchrun_trainer.networks.onnx_graph import OnnxGraph
+from searchrun_trainer.portable.arrays import Array
 
 
 class Implementation(LayerImplementation[MaxPooling]):

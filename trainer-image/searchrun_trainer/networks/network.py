@@ -9,9 +9,9 @@ import numpy as np
 from keras import ops
 
 from searchrun.api.layers import Network
-from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.networks.activations import Activations, Tensor, TimeMajor
 from searchrun_trainer.networks.base import LayerImplementation, implementation_of
+from searchrun_trainer.portable.arrays import Array
 
 Weight = TypeVar("Weight")
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from searchrun_trainer.data.dataset import Array
+from searchrun_trainer.portable.arrays import Array
 
 Attribute = int | str | Sequence[int]
 

@@ -1,6 +1,6 @@
-"""From readings to predictions, on NumPy alone.
+"""A model and its predictions, on NumPy alone.
 
-Every exported model carries `predict.py`, and its task's module as `task.py`. Training and
-testing use the same functions, so an exported model cannot preprocess differently. `how` is the
-content of `preprocessing.json` throughout.
+Every exported model carries a copy of this package, called `searchrun_model`, so its imports are
+relative. Training, testing and `searchrun predict` use the same code, so an exported model cannot
+preprocess differently.
 """

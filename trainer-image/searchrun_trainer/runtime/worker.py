@@ -112,10 +112,8 @@ def _are_siblings(first: Request, second: Request) -> bool:
     )
 
 
-def _load(open_store: Callable[[], Store], fingerprint: str) -> Any:
-    from searchrun_trainer.data.dataset import Dataset
-    from searchrun_trainer.tasks.base import task_named
+def _load(open_store: Callable[[], Store], fingerprint: str) -> object:
+    """It also imports the data's task, once and not in each fork."""
+    from searchrun_trainer.tasks.base import load_training_data
 
-    dataset = Dataset.load(open_store(), fingerprint)
-    task_named(dataset.about["task"])  # imported once, not in each fork
-    return dataset
+    return load_training_data(open_store(), fingerprint)

@@ -1,5 +1,6 @@
 """A model's predictions on the test data, and what is reported of them."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from searchrun.api.base import rounded
 from searchrun.api.results import Exported, Sample
 from searchrun.api.status import Tested
-from searchrun_trainer.data.dataset import Array
+from searchrun_trainer.portable.arrays import Array
 
 _RESAMPLES, _MOST_GROUPS = 2000, 2000
 _SAMPLE = 400
@@ -21,7 +22,8 @@ class TestPredictions:
     """As (point, step, 3): the prediction and the ends of its 90% interval."""
     groups: Array
     """Points of one group are not independent, so the bootstrap draws whole groups."""
-    labels: list[str]
+    names: list[str]
+    """Each point's unit or time."""
     power: float
     """Of the mean squared error: 1, or 0.5 for its root."""
     nasa_score: float | None = None
@@ -30,10 +32,15 @@ class TestPredictions:
     def error(self) -> float:
         return float(np.nanmean(self._squares) ** self.power)
 
+    @property
+    def count(self) -> int:
+        return int(np.count_nonzero(~np.isnan(self.actual)))
+
     def report(self, folder: str, baseline: "TestPredictions | None" = None) -> Exported:
         known = ~np.isnan(self.actual)
         inside = (self.predicted[..., 1] <= self.actual) & (self.actual <= self.predicted[..., 2])
-        counts, resampled = np.maximum(known.sum(axis=0), 1), self._resample()
+        counts = np.maximum(known.sum(axis=0), 1)
+        resampled = self._resample()
         tested = Tested(
             test_error=rounded(self.error, 6),
             test_interval=_interval(resampled),
@@ -44,16 +51,17 @@ class TestPredictions:
             folder=folder,
             tested=tested,
             against_baseline=baseline and _interval(resampled - baseline._resample()),
-            step_errors=_short((np.nansum(self._squares, axis=0) / counts) ** self.power),
-            step_coverage=_short(inside.sum(axis=0) / counts),
+            step_errors=six_digits((np.nansum(self._squares, axis=0) / counts) ** self.power),
+            step_coverage=six_digits(inside.sum(axis=0) / counts),
         )
 
     def sample(self, spread: bool) -> Sample:
         """The first step of the last points, or of points `spread` over all."""
         rows = np.flatnonzero(~np.isnan(self.actual[:, 0]))
-        rows = rows[:: -(-len(rows) // _SAMPLE)] if spread else rows[-_SAMPLE:]
-        predicted, lower, upper = map(_short, self.predicted[rows, 0].T)
-        labels, actual = tuple(self.labels[row][:80] for row in rows), _short(self.actual[rows, 0])
+        rows = rows[:: math.ceil(len(rows) / _SAMPLE)] if spread else rows[-_SAMPLE:]
+        predicted, lower, upper = map(six_digits, self.predicted[rows, 0].T)
+        labels = tuple(self.names[row][:80] for row in rows)
+        actual = six_digits(self.actual[rows, 0])
         return Sample(labels=labels, actual=actual, predicted=predicted, lower=lower, upper=upper)
 
     @property
@@ -64,23 +72,16 @@ class TestPredictions:
         """The error under each draw. All models get the same draws, so differences are paired."""
         known = (~np.isnan(self.actual)).sum(axis=1)
         groups = np.unique(self.groups[known > 0], return_inverse=True)[1] % _MOST_GROUPS
-        sums, counts = (
-            np.bincount(groups, w[known > 0]) for w in (np.nansum(self._squares, axis=1), known)
-        )
+        sums = np.bincount(groups, np.nansum(self._squares, axis=1)[known > 0])
+        counts = np.bincount(groups, known[known > 0])
         draws = np.random.default_rng(0).integers(len(sums), size=(_RESAMPLES, len(sums)))
         return np.asarray((sums[draws].sum(axis=1) / counts[draws].sum(axis=1)) ** self.power)
 
 
-def interval_ends(misses: Array) -> tuple[float, float]:
-    """The 5% and 95% points of what another miss will be, given these."""
-    lower, upper = np.nanquantile(misses, (0.05, 0.95), method="weibull")
-    return min(float(lower), 0), max(float(upper), 0)
-
-
 def _interval(values: Array) -> tuple[float, float]:
-    lower, upper = _short(np.quantile(values, (0.025, 0.975)))
+    lower, upper = six_digits(np.quantile(values, (0.025, 0.975)))
     return lower, upper
 
 
-def _short(values: Array) -> tuple[float, ...]:
+def six_digits(values: Array) -> tuple[float, ...]:
     return tuple(rounded(value, 6) for value in values)

@@ -1,122 +1,113 @@
 """A run's last Job, and the only one that is given the test data."""
 
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-
-import numpy as np
+from typing import NamedTuple
 
 from searchrun.api.base import rounded
 from searchrun.api.card import Card
 from searchrun.api.keys import curve_key
-from searchrun.api.problems import DIVERGED
 from searchrun.api.requests import Finalist, FinishRequest
 from searchrun.api.results import Curve, Exported, Finished
 from searchrun.store.base import Store
-from searchrun_trainer.data.dataset import Array, Dataset, How
-from searchrun_trainer.export.bundle import measure_latency, write_network, write_rest
-from searchrun_trainer.failure import AttemptError
-from searchrun_trainer.networks.network import unflatten
-from searchrun_trainer.portable.predict import load_network
-from searchrun_trainer.selection.testing import TestPredictions
-from searchrun_trainer.tasks.base import task_named
+from searchrun_trainer.data.dataset import Dataset, FittedBaseline, TrainingData
+from searchrun_trainer.export.bundle import measure_latency, write_model, write_network
+from searchrun_trainer.portable.model import Model
+from searchrun_trainer.portable.runtimes import load_networks
+from searchrun_trainer.selection.testing import TestPredictions, six_digits
+from searchrun_trainer.tasks.base import load_test_data, pipeline_of
 from searchrun_trainer.training.checkpoint import Checkpoint
 from searchrun_trainer.training.schedule import TrainingSchedule
 
 
-def finish(request: FinishRequest, dataset: Dataset, store: Store) -> Finished:
-    return _Finisher(request, dataset, store).finish()
+class _TestedModel(NamedTuple):
+    model: Model
+    predictions: TestPredictions | None
+    exported: Exported
 
 
-def final_weights(
-    schedule: TrainingSchedule, checkpoint: Checkpoint, on_everything: bool
-) -> list[Array]:
-    """With the labels' scale folded into the last layer."""
-    exercise, state = schedule.exercise, checkpoint.states[0]
-    if training_set := exercise.final_training_set(on_everything):
-        state = schedule.train_afresh(schedule.loop(training_set))
-        if not np.isfinite(state.weights).all():
-            raise AttemptError(DIVERGED, "a model diverged on all the data; lower learningRate")
-    *hidden, kernel, bias = map(np.asarray, unflatten(exercise.network, state.weights))
-    scale = np.float32((training_set or exercise.training_set).label_scale)
-    return [*hidden, kernel * scale, bias * scale]
+def finish(request: FinishRequest, data: TrainingData, store: Store) -> Finished:
+    test = load_test_data(store, request.test_data) if request.test_data else None
+    exporter = _Exporter(request, data, test, store)
+
+    # 1. Test and export the baselines.
+    baselines = {name: exporter.baseline(name, fitted) for name, fitted in data.baselines.items()}
+    tested = [baseline.predictions for baseline in baselines.values() if baseline.predictions]
+    rival = min(tested, key=lambda predictions: predictions.error, default=None)
+
+    # 2. Give each of the front's networks its final weights, then test and export it.
+    models = {finalist.id: exporter.network(finalist, rival) for finalist in request.front}
+    finished = Finished(
+        models={name: model.exported for name, model in models.items()},
+        baselines={name: baseline.exported for name, baseline in baselines.items()},
+    )
+
+    # 3. Keep some of the best model's predictions for the report.
+    best = models[request.front[0].id]
+    if not best.predictions:
+        return finished
+    components = pipeline_of(data.task).components(best.model, test)
+    return finished.replace(
+        test_points=best.predictions.count,
+        sample=best.predictions.sample(spread=not request.spec.task.predicts_ahead),
+        components={name: six_digits(part) for name, part in components.items()},
+    )
 
 
-class _Finisher:
-    def __init__(self, request: FinishRequest, dataset: Dataset, store: Store) -> None:
-        self._request, self._dataset, self._store = request, dataset, store
-        self._task = task_named(dataset.about["task"])
-        self._test = Dataset.load(store, request.test_data) if request.test_data else None
-        self._exported: dict[str, Exported] = {}
-        self._best_baseline: TestPredictions | None = None
+class _Exporter:
+    def __init__(
+        self, request: FinishRequest, data: TrainingData, test: Dataset | None, store: Store
+    ) -> None:
+        self._request, self._data, self._test, self._store = request, data, test, store
+        self._pipeline = pipeline_of(data.task)
+        self._count = 0
 
-    def finish(self) -> Finished:
-        baselines = self._dataset.fits["baselines"]
-        scores = [self._export_baseline(name, **baseline) for name, baseline in baselines.items()]
-        self._best_baseline = min(filter(None, scores), key=lambda s: s.error, default=None)
-        (how, scored), *_ = [self._export_network(member) for member in self._request.front]
-        finished = Finished(
-            models={member.id: self._exported[member.id] for member in self._request.front},
-            baselines={name: self._exported[name] for name in baselines},
-        )
-        if not (scored and self._test):
-            return finished
-        parts = self._task.components(how, self._test)
-        return finished.replace(
-            test_points=int(np.count_nonzero(~np.isnan(scored.actual))),
-            sample=scored.sample(spread=how["task"] == "rul"),
-            components={name: tuple(rounded(v, 6) for v in part) for name, part in parts.items()},
-        )
+    def baseline(self, name: str, baseline: FittedBaseline) -> _TestedModel:
+        with tempfile.TemporaryDirectory() as folder:
+            card = self._card(name, baseline.validation_error)
+            return self._test_and_store(Path(folder), baseline.model, card, rival=None)
 
-    def _export_baseline(self, name: str, how: How, error: float) -> TestPredictions | None:
-        with self._folder(name) as folder:
-            scored = self._task.score(how, None, self._test) if self._test else None
-            write_rest(folder, how, self._card(name, error, scored))
-        return scored
-
-    def _export_network(self, member: Finalist) -> tuple[How, TestPredictions | None]:
-        request, checkpoint = self._request, Checkpoint.load(self._store, member.checkpoint)
-        exercise = self._task.exercise(self._dataset, member.genes)
-        schedule = TrainingSchedule(request.training, member.genes, exercise)
-        weights = final_weights(schedule, checkpoint, request.on_everything)
-        how = exercise.preprocessing(checkpoint.outputs)
-        with self._folder(member.id) as folder:
-            write_network(folder, exercise.network, weights)
-            scored = (
-                self._task.score(how, load_network(folder, "onnx"), self._test)
-                if self._test
-                else None
+    def network(self, finalist: Finalist, rival: TestPredictions | None) -> _TestedModel:
+        trial = Checkpoint.load(self._store, finalist.checkpoint)
+        setup = self._pipeline.set_up(self._data, finalist.genes)
+        schedule = TrainingSchedule(self._request.training, finalist.genes, setup)
+        weights = schedule.final_weights(trial, self._request.on_everything)
+        correction = setup.correction(trial.outputs)
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            write_network(folder, setup.network, weights)
+            card = self._card(finalist.id, finalist.validation_error).replace(
+                genes=finalist.genes,
+                parameters=setup.network.parameters,
+                correction=correction and rounded(correction, 3),
+                microseconds=measure_latency(folder, setup.network),
             )
-            card = self._card(member.id, member.validation_error, scored).replace(
-                genes=member.genes,
-                parameters=exercise.network.parameters,
-                correction=how.get("gain") and rounded(how["gain"], 3),
-                microseconds=measure_latency(folder, exercise.network),
-            )
-            write_rest(folder, how, card)
-        self._exported[member.id] = self._exported[member.id].replace(correction=card.correction)
-        return how, scored
+            return self._test_and_store(folder, setup.model(trial.outputs), card, rival)
 
-    def _card(self, name: str, error: float, scored: TestPredictions | None) -> Card:
-        prefix = f"{self._request.output}/{name}"
-        exported = scored.report(prefix, self._best_baseline) if scored else Exported(folder=prefix)
-        self._exported[name] = exported
+    def _card(self, name: str, validation_error: float) -> Card:
         return Card(
             name=name,
             spec=self._request.spec,
             data=self._request.training.data,
             description=self._request.description,
-            validation_error=error,
-            tested=exported.tested,
+            validation_error=validation_error,
         )
 
-    @contextmanager
-    def _folder(self, name: str) -> Iterator[Path]:
-        """What is written into it is stored under this name."""
-        with tempfile.TemporaryDirectory() as folder:
-            yield Path(folder)
-            for path in Path(folder).iterdir():
-                self._store.put(f"{self._request.output}/{name}/{path.name}", path.read_bytes())
+    def _test_and_store(
+        self, folder: Path, model: Model, card: Card, rival: TestPredictions | None
+    ) -> _TestedModel:
+        """The test runs the very files that are exported."""
+        prefix = f"{self._request.output}/{card.name}"
+        predictions, exported = None, Exported(folder=prefix)
+        if self._test:
+            predictions = self._pipeline.test(
+                model, load_networks(folder, "onnx", model), self._test
+            )
+            exported = predictions.report(prefix, rival)
+        write_model(folder, model, card.replace(tested=exported.tested))
+        for path in filter(Path.is_file, folder.rglob("*")):
+            self._store.put(f"{prefix}/{path.relative_to(folder).as_posix()}", path.read_bytes())
         # A growing curve tells the engine that a long front is no hang.
-        self._store.write(curve_key(self._request.output), Curve(errors=(0,) * len(self._exported)))
+        self._count += 1
+        self._store.write(curve_key(self._request.output), Curve(errors=(0,) * self._count))
+        return _TestedModel(model, predictions, exported.replace(correction=card.correction))

@@ -8,27 +8,28 @@ from searchrun.api.requests import PrepareRequest
 from searchrun.api.results import Prepared
 from searchrun.api.status import Baseline
 from searchrun.store.base import Store
-from searchrun_trainer.tasks.base import task_named
+from searchrun_trainer.tasks.base import pipeline_of
 from searchrun_trainer.version import trainer_version
 
 
 def prepare(request: PrepareRequest, store: Store) -> Prepared:
-    split = task_named(request.spec.task.name).prepare(request.spec)
-    details = {
-        name: shorten(text, 2000, placeholder=" ...")
-        for name, text in split.details.items()
-        if text
-    }
+    prepared = pipeline_of(request.spec.task.name).prepare(request.spec)
+    details = {title: _short(text) for title, text in prepared.details.items() if text}
+    baselines = [
+        Baseline(name=name, validation_error=baseline.validation_error)
+        for name, baseline in prepared.training.baselines.items()
+    ]
     return Prepared(
-        data=split.training.save(store),
-        test_data=split.test.save(store) if split.test else None,
+        data=prepared.training.save(store),
+        test_data=prepared.test.save(store) if prepared.test else None,
         files={path: hash_files(Path(path)) for path in request.spec.paths},
-        description=details.pop("Summary"),
+        description=_short(prepared.description),
         details=details,
-        shape=split.training.about["shape"],
-        baselines=tuple(
-            Baseline(name=name, validation_error=baseline["error"])
-            for name, baseline in split.training.fits["baselines"].items()
-        ),
+        shape=prepared.training.shape,
+        baselines=tuple(baselines),
         trainer=trainer_version(),
     )
+
+
+def _short(text: str) -> str:
+    return shorten(text, 2000, placeholder=" ...")

@@ -10,8 +10,8 @@ from searchrun.api.keys import curve_key
 from searchrun.api.requests import TrialRequest
 from searchrun.api.results import Curve, Trained
 from searchrun.store.base import BadRecordError, Store
-from searchrun_trainer.data.dataset import Dataset
-from searchrun_trainer.tasks.base import task_named
+from searchrun_trainer.data.dataset import TrainingData
+from searchrun_trainer.tasks.base import pipeline_of
 from searchrun_trainer.training.checkpoint import Checkpoint
 from searchrun_trainer.training.schedule import TrainingSchedule
 from searchrun_trainer.training.score import SCORED_WINDOWS, score_network
@@ -19,48 +19,49 @@ from searchrun_trainer.training.score import SCORED_WINDOWS, score_network
 _CURVE_SECONDS, _CHECKPOINT_SECONDS = 0.5, 5
 
 
-def run_trial(request: TrialRequest, dataset: Dataset, store: Store) -> Trained:
-    exercise = task_named(dataset.about["task"]).exercise(dataset, request.genes)
-    schedule = TrainingSchedule(request.training, request.genes, exercise)
+def run_trial(request: TrialRequest, data: TrainingData, store: Store) -> Trained:
+    setup = pipeline_of(data.task).set_up(data, request.genes)
+    schedule = TrainingSchedule(request.training, request.genes, setup)
     score = score_candidate(schedule)
     if not request.epochs:
         return Trained(score=score)
 
     earlier = _load(store, request.checkpoint) or schedule.start()
-    reached = _load(store, request.progress) or earlier
-    print(f"training from epoch {len(reached.curve)} to {request.epochs}", file=sys.stderr)
+    reached = _train(request, schedule, _load(store, request.progress) or earlier, store)
+    key = f"{request.output}/{reached.name}"
+    reached.save(store, key)
+    if request.progress:
+        store.delete(request.progress)
+    curves = dict(reached.curves)
+    return Trained(score=score, curves=curves, resumed_from=earlier.epochs, checkpoint=key)
+
+
+def _train(
+    request: TrialRequest, schedule: TrainingSchedule, start: Checkpoint, store: Store
+) -> Checkpoint:
+    """Every so often it stores its curve for the engine, and its progress for the next attempt."""
+    print(f"training from epoch {start.epochs} to {request.epochs}", file=sys.stderr)
+    loop = schedule.loop(schedule.setup.training_set)
     shown_at = saved_at = time.monotonic()
-    for checkpoint in schedule.carry_on(
-        schedule.loop(exercise.training_set), reached, request.epochs
-    ):
-        reached, now = checkpoint, time.monotonic()
-        print(
-            f"epoch {len(reached.curve)}: validation error {reached.curve[-1]:.4g}", file=sys.stderr
-        )
+    reached = start
+    for reached in schedule.carry_on(loop, start, request.epochs):
+        now, error = time.monotonic(), reached.first_curve[-1]
+        print(f"epoch {reached.epochs}: validation error {error:.4g}", file=sys.stderr)
         if request.progress and now - saved_at > _CHECKPOINT_SECONDS:
             reached.save(store, request.progress)
             saved_at = time.monotonic()
-        if now - shown_at > _CURVE_SECONDS or len(reached.curve) == request.epochs:
-            store.write(curve_key(request.output), Curve(errors=reached.curve))
+        if now - shown_at > _CURVE_SECONDS or reached.epochs == request.epochs:
+            store.write(curve_key(request.output), Curve(errors=reached.first_curve))
             shown_at = time.monotonic()
-    reached.save(store, key := f"{request.output}/{reached.name}")
-    if request.progress:
-        store.delete(request.progress)
-    return Trained(
-        score=score,
-        curves={"rmse" if dataset.about["task"] == "rul" else "mse": reached.curve},
-        resumed_from=len(earlier.curve),
-        checkpoint=key,
-    )
+    return reached
 
 
 def score_candidate(schedule: TrainingSchedule) -> float:
-    network, training_set = schedule.exercise.network, schedule.exercise.training_set
+    network, training_set = schedule.setup.network, schedule.setup.training_set
     validation = training_set.folds[0].validation
-    sample = np.random.default_rng(schedule.training.seed).permutation(len(validation))
-    windows = validation[sample[:SCORED_WINDOWS]].gather(
-        training_set.series, network.window, training_set.spacing
-    )
+    order = np.random.default_rng(schedule.training.seed).permutation(len(validation))
+    sample = validation[order[:SCORED_WINDOWS]]
+    windows = sample.gather(training_set.series, network.window, training_set.spacing)
     return score_network(network, schedule.first_weights(), windows)
 
 

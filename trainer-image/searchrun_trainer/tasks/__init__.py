@@ -1,1 +1,1 @@
-"""The trainer's side of each built-in task: one module, with the functions of `base.Task`."""
+"""The trainer's side of each built-in task: a folder, whose `PIPELINE` the stages call."""

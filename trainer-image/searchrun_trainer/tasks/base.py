@@ -1,60 +1,66 @@
 """What preparing, training, finishing and predicting need from a task."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, Protocol, cast
+from typing import Any, Generic, TypeVar, cast
 
 from searchrun.api.genes import Genes
-from searchrun.api.layers import Network
 from searchrun.api.spec import Spec
-from searchrun_trainer.data.dataset import Array, Dataset, How
-from searchrun_trainer.portable.rul import Network as Runner
+from searchrun.store.base import Store
+from searchrun_trainer.data.dataset import Dataset, TrainingData, load_dataset
+from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.model import Model, Networks, PredictionRow
 from searchrun_trainer.selection.testing import TestPredictions
-from searchrun_trainer.training.training_set import TrainingSet
+from searchrun_trainer.training.setup import CandidateSetup
+
+Training = TypeVar("Training", bound=TrainingData)
+Test = TypeVar("Test", bound=Dataset)
+AnyModel = TypeVar("AnyModel", bound=Model)
 
 
 @dataclass(frozen=True)
-class Split:
-    training: Dataset
-    """With the validation data; nothing in it depends on the test data. Its `about` holds the
-    `shape`, and its `fits` the `how` and the validation `error` of each of the `baselines`."""
-    test: Dataset | None
+class PreparedData(Generic[Training, Test]):
+    training: Training
+    test: Test | None
+    description: str
+    """One line on what was read, and how it was split."""
     details: dict[str, str]
+    """For `searchrun validate` and the report, by title. An empty one is left out."""
 
 
-class CandidateSetup(Protocol):
-    """One candidate on one dataset. `outputs` are its networks' on their held-out windows."""
-
-    network: Network
-    training_set: TrainingSet
-
-    def error(self, outputs: Array) -> float: ...
-
-    def final_training_set(self, on_everything: bool) -> TrainingSet | None:
-        """What the exported network learns from, unless it is the trial's own."""
-
-    def preprocessing(self, outputs: Array) -> How: ...
+def _no_components(model: Model, test: Dataset) -> dict[str, Array]:
+    return {}
 
 
-class Task(Protocol):
-    HEADER: tuple[str, ...]
-
-    def prepare(self, spec: Spec) -> Split: ...
-
-    def exercise(self, dataset: Dataset, genes: Genes) -> CandidateSetup: ...
-
-    def score(self, how: How, network: Runner, test: Dataset) -> TestPredictions: ...
-
-    def components(self, how: How, test: Dataset) -> dict[str, Array]:
-        """The decomposition of the latest readings, if the model has one."""
-
-    def predict(
-        self, how: How, network: Runner, spec: Spec, uri: str, every: bool
-    ) -> list[list[Any]]:
-        """Rows under `HEADER`: for the latest readings, or for `every` one."""
+@dataclass(frozen=True, kw_only=True)
+class Pipeline(Generic[Training, Test, AnyModel]):
+    training_data: type[Training]
+    test_data: type[Test]
+    prepare: Callable[[Spec], PreparedData[Training, Test]]
+    """Read, check and split the data, and fit the baselines."""
+    set_up: Callable[[Training, Genes], CandidateSetup]
+    test: Callable[[AnyModel, Networks, Test], TestPredictions]
+    predict: Callable[[AnyModel, Networks, Spec, bool], list[PredictionRow]]
+    """From the file `spec.data.uri`: for its latest readings, or if told so for every one."""
+    components: Callable[[AnyModel, Test], dict[str, Array]] = _no_components
+    """For the report: the latest readings as the model decomposes them."""
 
 
-def task_named(name: str) -> Task:
+def pipeline_of(task: str) -> Pipeline[Any, Any, Any]:
     """A task imports scikit-learn and statsmodels only where it fits: predicting would otherwise
     spend half its time importing them."""
-    return cast(Task, import_module(f"searchrun_trainer.tasks.{name}"))
+    module = import_module(f"searchrun_trainer.tasks.{task}")
+    return cast(Pipeline[Any, Any, Any], module.PIPELINE)
+
+
+def load_training_data(store: Store, fingerprint: str) -> TrainingData:
+    data: TrainingData = load_dataset(
+        store, fingerprint, lambda task: pipeline_of(task).training_data
+    )
+    return data
+
+
+def load_test_data(store: Store, fingerprint: str) -> Dataset:
+    data: Dataset = load_dataset(store, fingerprint, lambda task: pipeline_of(task).test_data)
+    return data

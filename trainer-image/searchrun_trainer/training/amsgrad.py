@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from keras import ops
 
-from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.networks.activations import Tensor
+from searchrun_trainer.portable.arrays import Array
 
 _BETA_1, _BETA_2, _EPSILON = 0.9, 0.999, 1e-7
 

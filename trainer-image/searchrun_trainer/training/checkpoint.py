@@ -1,21 +1,40 @@
-"""A trial as far as it got: each fold's weights and optimiser state, and the curve."""
+"""A trial as far as it got: each fold's weights and optimiser state, and the curves."""
 
 import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from searchrun.api.objectives import Metrics
 from searchrun.store.base import Store
-from searchrun_trainer.data.dataset import Array, load_arrays, pack_arrays
+from searchrun_trainer.data.arrays import load_arrays, pack_arrays
+from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.training.amsgrad import OptimiserState
 
 
 @dataclass(frozen=True)
 class Checkpoint:
     states: tuple[OptimiserState, ...]
-    curve: tuple[float, ...] = ()
+    curves: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    """Each metric after each epoch."""
     outputs: Array = field(default_factory=lambda: np.empty(0))
     """On the validation windows, after the last epoch."""
+
+    @property
+    def first_curve(self) -> tuple[float, ...]:
+        """The first objective's."""
+        return next(iter(self.curves.values()), ())
+
+    @property
+    def epochs(self) -> int:
+        return len(self.first_curve)
+
+    def after_epoch(
+        self, states: Sequence[OptimiserState], metrics: Metrics, outputs: Array
+    ) -> "Checkpoint":
+        curves = {name: (*self.curves.get(name, ()), value) for name, value in metrics.items()}
+        return Checkpoint(tuple(states), curves, outputs)
 
     @property
     def name(self) -> str:
@@ -24,14 +43,18 @@ class Checkpoint:
         return f"checkpoint-{hashlib.sha256(weights.data).hexdigest()[:8]}.npz"
 
     def save(self, store: Store, key: str) -> None:
-        parts = zip(OptimiserState._fields, zip(*self.states, strict=True), strict=True)
-        arrays = {name: np.stack(values) for name, values in parts}
-        store.put(
-            key, pack_arrays(arrays | {"curve": np.array(self.curve), "outputs": self.outputs})
-        )
+        arrays = {
+            "metrics": np.array(list(self.curves)),
+            "curves": np.array(list(self.curves.values())),
+            "outputs": self.outputs,
+        }
+        for name in OptimiserState._fields:
+            arrays[name] = np.stack([getattr(state, name) for state in self.states])
+        store.put(key, pack_arrays(arrays))
 
     @classmethod
     def load(cls, store: Store, key: str) -> "Checkpoint":
         arrays = load_arrays(store, key)
         states = tuple(map(OptimiserState, *(arrays[name] for name in OptimiserState._fields)))
-        return cls(states, tuple(arrays["curve"].tolist()), arrays["outputs"])
+        curves = zip(arrays["metrics"].tolist(), map(tuple, arrays["curves"].tolist()), strict=True)
+        return cls(states, dict(curves), arrays["outputs"])

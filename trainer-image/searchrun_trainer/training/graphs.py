@@ -10,6 +10,7 @@ from searchrun.api.layers import Network
 from searchrun_trainer.networks.activations import Tensor
 from searchrun_trainer.networks.network import forward, unflatten
 from searchrun_trainer.training.amsgrad import OptimiserState
+from searchrun_trainer.training.losses import Loss
 
 
 class DeviceSeries(NamedTuple):
@@ -33,13 +34,10 @@ class Batches(NamedTuple):
 
 
 class _Graphs:
-    def __init__(self, network: Network, compiled: bool, plain_adam: bool) -> None:
-        self._network, self._plain_adam = network, plain_adam
+    def __init__(self, network: Network, loss: Loss, compiled: bool, plain_adam: bool) -> None:
+        self._network, self._loss, self._plain_adam = network, loss, plain_adam
         self.train = _as_graph(self._train, compiled)
         self.predict = _as_graph(self._predict, compiled)
-
-    def _forward(self, weights: list[Tensor], x: Tensor) -> Tensor:
-        return forward(self._network, weights, x)
 
     def _train(
         self,
@@ -55,8 +53,8 @@ class _Graphs:
                 weights = unflatten(self._network, state.weights)
                 x = source.gather(first, last)
                 x = x if batches.shifts is None else x + batches.shifts[batch, part]
-                errors = self._forward(weights, x) - labels
-                gradients = tf.gradients(errors, weights, grad_ys=2 * errors * shares)
+                losses = self._loss(forward(self._network, weights, x), labels)
+                gradients = tf.gradients(losses, weights, grad_ys=shares)
                 return tf.concat([tf.reshape(g, [-1]) for g in gradients], 0)
 
             total = _sum(gradient, batches.last.shape[1], state.weights)
@@ -67,9 +65,9 @@ class _Graphs:
     def _predict(self, flat: Tensor, source: DeviceSeries, first: Tensor, last: Tensor) -> Tensor:
         weights = unflatten(self._network, flat)
         if last.shape[0] == 1:
-            return self._forward(weights, source.gather(first[0], last[0]))
+            return forward(self._network, weights, source.gather(first[0], last[0]))
         return tf.map_fn(
-            lambda rows: self._forward(weights, source.gather(*rows)),
+            lambda rows: forward(self._network, weights, source.gather(*rows)),
             (first, last),
             fn_output_signature=tf.float32,
         )

@@ -1,12 +1,15 @@
 """The training loop: a whole epoch in one call, on data that stays on the device."""
 
+import math
+
 import numpy as np
 import tensorflow as tf
 
 from searchrun.api.layers import Network
-from searchrun_trainer.data.dataset import Array, aligned
+from searchrun_trainer.data.arrays import aligned
 from searchrun_trainer.data.windows import Windows
 from searchrun_trainer.networks.activations import Tensor
+from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.training.amsgrad import OptimiserState
 from searchrun_trainer.training.graphs import Batches, DeviceSeries, graphs_of
 from searchrun_trainer.training.training_set import TrainingSet
@@ -21,7 +24,7 @@ class TrainingLoop:
     def __init__(self, network: Network, training_set: TrainingSet, compiled: bool = True) -> None:
         """`compiled` is by XLA; otherwise TensorFlow's own executor runs the graph."""
         self._network, self.training_set = network, training_set
-        self._graphs = graphs_of(network, compiled, training_set.plain_adam)
+        self._graphs = graphs_of(network, training_set.loss, compiled, training_set.plain_adam)
         shared = tf.experimental.dlpack.from_dlpack(aligned(training_set.series).__dlpack__())
         offsets = training_set.spacing * np.arange(1 - network.window, 1, dtype=np.int32)[:, None]
         self._source = DeviceSeries(tf.identity(shared), tf.constant(offsets))  # on the GPU, if any
@@ -34,40 +37,47 @@ class TrainingLoop:
         rate: float,
         rng: np.random.Generator,
     ) -> OptimiserState:
-        """One pass over the windows, in their order, minimising the mean squared error."""
-        training_set = self.training_set
-        most = max(len(fold.training) for fold in training_set.folds)
-        size = min(batch_size, most)
-        slices = -(-size * self._network.window // _TRAINING_ROWS)
-        places: Array = np.arange(-(-most // size) * size).reshape(-1, size)
-        places = np.pad(places, ((0, 0), (0, -size % slices)), constant_values=most)
-        places = places.reshape(len(places), slices, -1)
-        padded = windows[places % len(windows)]
-        known = (places < len(windows))[..., None] & ~np.isnan(padded.labels)
-        shares = known / np.maximum(known.sum(axis=(1, 2, 3), keepdims=True), 1)
-        shifts = None
-        if training_set.jitter is not None:
-            shifts = training_set.jitter * rng.standard_normal(
-                (*places.shape, len(training_set.jitter)), np.float32
-            )
-        labels = np.nan_to_num(padded.labels) / np.float32(training_set.label_scale)
-        batches = Batches(padded.first, padded.last, labels, shares.astype(np.float32), shifts)
-        count = np.array(-(-len(windows) // size), np.int32)
+        """One pass over the windows, in their order, minimising the mean loss."""
+        most = max(len(fold.training) for fold in self.training_set.folds)
+        batch_size = min(batch_size, most)
+        batches = self._batches(windows, self._places(most, batch_size), rng)
+        count = np.array(math.ceil(len(windows) / batch_size), np.int32)
+        start = OptimiserState(*map(tf.convert_to_tensor, state))
         trained: OptimiserState = self._graphs.train(
-            OptimiserState(*map(tf.convert_to_tensor, state)),
-            self._source,
-            batches,
-            count,
-            np.array(rate, np.float32),
+            start, self._source, batches, count, np.array(rate, np.float32)
         )
         return trained
 
     def predict(self, weights: Tensor, windows: Windows) -> Array:
         """As (window, output)."""
         most = max(len(windows), *(len(fold.validation) for fold in self.training_set.folds))
-        count = -(-most // max(16, _PREDICTION_ROWS // self._network.window))
-        size = -(-most // count // 16) * 16 or 16
-        padded = windows[np.arange(-(-most // size) * size).reshape(-1, size) % len(windows)]
+        largest_batch = max(16, _PREDICTION_ROWS // self._network.window)
+        batches = math.ceil(most / largest_batch)
+        batch_size = _round_up(math.ceil(most / batches), 16)
+        places = np.arange(_round_up(most, batch_size)).reshape(-1, batch_size)
+        padded = windows[places % len(windows)]
         outputs = self._graphs.predict(weights, self._source, padded.first, padded.last)
-        flat: Array = np.asarray(outputs).reshape(padded.last.size, -1)
+        flat: Array = np.asarray(outputs).reshape(places.size, -1)
         return flat[: len(windows)] * np.float32(self.training_set.label_scale)
+
+    def _places(self, most: int, batch_size: int) -> Array:
+        """Which window goes where, as (batch, slice, window). From `most` on, they are padding."""
+        slices = math.ceil(batch_size * self._network.window / _TRAINING_ROWS)
+        places = np.arange(_round_up(most, batch_size)).reshape(-1, batch_size)
+        padding = _round_up(batch_size, slices) - batch_size
+        padded = np.pad(places, ((0, 0), (0, padding)), constant_values=most)
+        return padded.reshape(len(places), slices, -1)
+
+    def _batches(self, windows: Windows, places: Array, rng: np.random.Generator) -> Batches:
+        padded = windows[places % len(windows)]
+        labelled = (places < len(windows))[..., None] & ~np.isnan(padded.labels)
+        shares = labelled / np.maximum(labelled.sum(axis=(1, 2, 3), keepdims=True), 1)
+        labels = np.nan_to_num(padded.labels) / np.float32(self.training_set.label_scale)
+        shifts = None
+        if (jitter := self.training_set.jitter) is not None:
+            shifts = jitter * rng.standard_normal((*places.shape, len(jitter)), np.float32)
+        return Batches(padded.first, padded.last, labels, shares.astype(np.float32), shifts)
+
+
+def _round_up(number: int, multiple: int) -> int:
+    return math.ceil(number / multiple) * multiple

@@ -7,8 +7,8 @@ import numpy as np
 from searchrun.api.base import rounded
 from searchrun.api.layers import Network
 from searchrun.api.results import WORST_SCORE
-from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.networks.network import relu_outputs
+from searchrun_trainer.portable.arrays import Array
 
 SCORED_WINDOWS = 512
 _ROUNDING = 1e-6  # where `Conv1D` gives exactly zero, the way through the DFT leaves this much

@@ -12,7 +12,7 @@ from searchrun.api.layers import BidirectionalLstm, Convolution, Flatten, Layer,
 _BLOCKS = (1, 2, 3)
 _UNPOOLED = 8  # steps; pooling fewer would blur which readings are the latest
 _CONVOLUTION_GENES = ("kernel1", "kernel2", "kernel3", "filters1", "filters2", "filters3")
-DECOMPOSITION_GENES = ("decomposition", "period", "loFrac", "loDelta")
+_DECOMPOSITION_GENES = ("decomposition", "period", "loFrac", "loDelta")
 
 BackboneName = Literal["stl-cnn", "cnn", "mlp", "bilstm"]
 
@@ -53,7 +53,7 @@ def _bilstm(genes: Genes, window: int, channels: int) -> tuple[list[Layer], int]
 
 BACKBONES: dict[BackboneName, Backbone] = {
     "stl-cnn": Backbone(
-        (*_CONVOLUTION_GENES, *DECOMPOSITION_GENES), partial(_cnn, branches=3), branches=3
+        (*_CONVOLUTION_GENES, *_DECOMPOSITION_GENES), partial(_cnn, branches=3), branches=3
     ),
     "cnn": Backbone(_CONVOLUTION_GENES, _cnn),
     "mlp": Backbone((), _mlp),

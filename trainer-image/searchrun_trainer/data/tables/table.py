@@ -9,8 +9,8 @@ import pandas as pd
 
 from searchrun.api.base import UserError
 from searchrun.api.data import Data
-from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.data.tables.layout import name_of
+from searchrun_trainer.portable.arrays import Array
 
 GAPS = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL")
 FILE_SHIFT = 32

@@ -10,8 +10,8 @@ import pandas as pd
 
 from searchrun.api.base import UserError
 from searchrun.api.data import Resample, TimeColumns, seconds
-from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.data.tables.table import Table
+from searchrun_trainer.portable.arrays import Array
 
 USUAL_NAMES = ("time", "cycle", "timestamp", "date")
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from searchrun.api.base import UserError
+from searchrun.api.base import UserError, rounded
 from searchrun.api.data import CO2, FLEET, Data
 from searchrun.api.tasks.forecast import Forecast
-from searchrun_trainer.data.dataset import Array, How
 from searchrun_trainer.data.files import fetch_files
 from searchrun_trainer.data.tables.pivot import pivoted
 from searchrun_trainer.data.tables.reading import read_table
@@ -20,7 +19,8 @@ from searchrun_trainer.data.tables.times import (
     find_time_columns,
     read_times,
 )
-from searchrun_trainer.portable.forecast import lay_out, places
+from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.forecast.series import Calendar, month_starts
 
 MAX_STEPS = 2_000_000
 
@@ -82,43 +82,59 @@ def _read(uri: str, data: Data, task: Forecast) -> Table:
         return read_table(uri, files, data, named, exact=True)
 
 
-def regularise(readings: SeriesReadings) -> tuple[How, Array]:
+def regularise(readings: SeriesReadings) -> tuple[Calendar, Array]:
     """The calendar, whose origin is the first value's time, and the series with NaN for gaps."""
-    title, valued = readings.title, readings.time[~np.isnan(readings.values[:, 0])]
+    title, count = readings.title, len(readings.time)
+    valued = readings.time[~np.isnan(readings.values[:, 0])]
     if len(valued) < 3:
         raise UserError(
             f"{title} is too short: column {readings.names[0]} has {len(valued)} values"
         )
-    gaps = np.diff(readings.time)
-    months = readings.dated and gaps.min() >= 28 * _DAY and (gaps % (7 * _DAY)).any()
-    calendar: How = {"months": bool(months), "origin": 0.0, "step": 1.0, "offset": 0.0}
-    ticks = places(calendar, readings.time)
-    if months:  # the latest day of its month that any reading has, so that month ends stay so
-        starts = ticks.astype("datetime64[M]").astype("datetime64[s]").astype(float)
-        calendar["offset"] = float((readings.time - starts).max())
-    typical = np.quantile(np.diff(ticks), 0.25, method="lower")
-    near = np.diff(ticks)[np.abs(np.diff(ticks) - typical) <= 0.25 * typical]
-    calendar["origin"] = float(places(calendar, valued[:1])[0])
-    calendar["step"] = float(f"{np.median(near):.10g}") or 1.0
-
-    if (steps := np.ptp(ticks) / calendar["step"]) > min(MAX_STEPS, 5 * len(ticks)):
+    calendar = _find_calendar(readings, first_value=valued[0])
+    steps = np.ptp(calendar.positions(readings.time))
+    if steps > min(MAX_STEPS, 5 * count):
         raise UserError(
-            f"{title} spans {steps:,.0f} steps with {len(ticks):,} readings, but at most "
+            f"{title} spans {steps:,.0f} steps with {count:,} readings, but at most "
             f"{MAX_STEPS:,} steps, a fifth of them read, are allowed; "
             f"check its times, or {_IRREGULAR}"
         )
     try:
-        return calendar, lay_out(calendar, readings.time, readings.values)[0]
+        return calendar, calendar.lay_out(readings.time, readings.values).values
     except ValueError:
         raise UserError(f"{title}: its times are not evenly spaced; {_IRREGULAR}") from None
 
 
-def find_periods(calendar: How, dated: bool, training: Array, given: float | None) -> list[float]:
+def _find_calendar(readings: SeriesReadings, first_value: float) -> Calendar:
+    gaps = np.diff(readings.time)
+    in_months = bool(readings.dated and gaps.min() >= 28 * _DAY and (gaps % (7 * _DAY)).any())
+    plain = Calendar(in_months)
+    ticks = plain.positions(readings.time)
+    strides = np.diff(ticks)
+    typical = np.quantile(strides, 0.25, method="lower")
+    near_typical = strides[np.abs(strides - typical) <= 0.25 * typical]
+    return Calendar(
+        in_months,
+        origin=float(plain.positions(np.array([first_value]))[0]),
+        step=rounded(np.median(near_typical), 10) or 1.0,
+        # The latest day of its month that any reading has, so that month ends stay so.
+        into_month=float((readings.time - month_starts(ticks)).max()) if in_months else 0.0,
+    )
+
+
+def find_periods(
+    readings: SeriesReadings, calendar: Calendar, training: Array, given: float | None
+) -> list[float]:
     """The seasons that the training stretch is long enough to show, in steps, shortest first."""
-    cycles = (12,) if calendar["months"] else _CYCLES if dated else ()
-    periods = [cycle / calendar["step"] for cycle in cycles]
-    periods += [given] if given else [] if dated else _strongest_period(training)
+    periods = []
+    if readings.dated:
+        periods += [cycle / calendar.step for cycle in ((12,) if calendar.in_months else _CYCLES)]
+    if given:
+        periods.append(given)
+    elif not readings.dated:
+        periods += _strongest_period(training)
     shown = {round(p, 4) for p in periods if 2 <= p <= len(training) / _FEWEST_CYCLES}
+    if given and round(given, 4) not in shown:
+        raise UserError(f"{readings.title} is too short to show forecast.period; give more")
     return sorted(shown)
 
 

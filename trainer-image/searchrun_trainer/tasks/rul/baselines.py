@@ -1,36 +1,99 @@
-"""Simple models on summaries of each window, which a network has to beat to be worth having.
-
-Each is turned into plain numbers, which `portable.rul.run_baseline` evaluates.
-"""
+"""Simple models on summaries of each window, which a network has to beat to be worth having."""
 
 from typing import Any
 
 import numpy as np
 
-from searchrun_trainer.data.dataset import Array, How
+from searchrun_trainer.data.dataset import FittedBaseline
+from searchrun_trainer.data.windows import Windows
+from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.rul.members import (
+    BoostedTrees,
+    LinearModel,
+    SummaryMember,
+    Tree,
+    summarise_windows,
+)
+from searchrun_trainer.portable.rul.windows import AgeChannel, RulWindow
+from searchrun_trainer.tasks.rul.datasets import TrainingFleet
+from searchrun_trainer.tasks.rul.metrics import fit_calibration, rmse
+from searchrun_trainer.tasks.rul.windows import FleetWindows
+
+_SUMMARISED_STEPS, _SUMMARISED_SHARE = 20, 0.3  # of a typical life
+_MOST_FITTED_WINDOWS = 50_000
+_BLOCK = 8192
 
 
-def fit_baselines(summaries: Array, labels: Array) -> dict[str, How]:
-    from sklearn.ensemble import HistGradientBoostingRegressor
+def fit_baselines(fleet: TrainingFleet) -> dict[str, FittedBaseline]:
+    """They are validated on the networks' folds, and exported from the data that those are."""
+    window = _baseline_window(fleet)
+    windows = FleetWindows(fleet, window)
+
+    def summarise(chosen: Windows) -> Array:
+        blocks = (chosen[start : start + _BLOCK] for start in range(0, len(chosen), _BLOCK))
+        gathered = (b.gather(windows.series, window.length, window.spacing) for b in blocks)
+        return np.concatenate(list(map(summarise_windows, gathered)))
+
+    def fit(chosen: Windows) -> dict[str, SummaryMember]:
+        chosen = chosen[:: len(chosen) // _MOST_FITTED_WINDOWS + 1]
+        summaries, labels = summarise(chosen), chosen.labels[:, 0].astype(np.float64)
+        return {name: fit_one(window, summaries, labels) for name, fit_one in _BASELINES.items()}
+
+    by_fold = [fit(fold.training) for fold in windows.folds]
+    final = by_fold[0] if len(by_fold) == 1 else fit(windows.all)
+    validation = [summarise(fold.validation) for fold in windows.folds]
+    labels = windows.validation_labels
+    baselines = {}
+    for name, member in final.items():
+        pairs = zip(by_fold, validation, strict=True)
+        outputs = np.concatenate([fits[name].predict_from_summaries(x) for fits, x in pairs])
+        model = fleet.model(member, fit_calibration(fleet.bounds, outputs, labels))
+        baselines[name] = FittedBaseline(model, rmse(fleet.bounds, outputs, labels))
+    return baselines
+
+
+def _baseline_window(fleet: TrainingFleet) -> RulWindow:
+    """They get what helps the networks: the regimes, the age and a long window."""
+    length = max(2, min(_SUMMARISED_STEPS, fleet.shape.life // 3))
+    spacing = max(1, round(_SUMMARISED_SHARE * fleet.shape.life / length))
+    return RulWindow.of(length, spacing, fleet.regimes, AgeChannel(fleet.typical_life))
+
+
+def _fit_mean(window: RulWindow, summaries: Array, labels: Array) -> SummaryMember:
+    zeros = np.zeros(summaries.shape[1])
+    return LinearModel(window=window, intercept=float(labels.mean()), coefficients=zeros)
+
+
+def _fit_ridge(window: RulWindow, summaries: Array, labels: Array) -> SummaryMember:
     from sklearn.linear_model import Ridge
 
-    labels = labels.astype(np.float64)
-    constant = {"intercept": labels.mean(), "weights": [0] * summaries.shape[1], "trees": []}
     deviation = np.maximum(summaries.std(axis=0), 1e-6)
     ridge = Ridge().fit(summaries / deviation, labels)
+    coefficients = ridge.coef_ / deviation
+    return LinearModel(window=window, intercept=float(ridge.intercept_), coefficients=coefficients)
+
+
+def _fit_boosting(window: RulWindow, summaries: Array, labels: Array) -> SummaryMember:
+    from sklearn.ensemble import HistGradientBoostingRegressor
+
     boosting = HistGradientBoostingRegressor(early_stopping=False, random_state=0)
-    trees = [_as_lists(tree.nodes) for (tree,) in boosting.fit(summaries, labels)._predictors]
-    return {
-        "mean": constant,
-        "ridge": constant
-        | {"intercept": ridge.intercept_, "weights": (ridge.coef_ / deviation).tolist()},
-        "boosting": constant | {"trees": trees},
-    }
+    trees = trees_of(boosting.fit(summaries, labels))
+    return BoostedTrees(window=window, intercept=float(labels.mean()), trees=trees)
 
 
-def _as_lists(nodes: Array) -> list[Any]:
-    left, right = (
-        np.where(nodes["is_leaf"], np.arange(len(nodes)), nodes[side]) for side in ("left", "right")
-    )
-    columns = nodes["feature_idx"], nodes["num_threshold"], left, right, nodes["value"]
-    return [column.tolist() for column in columns]
+def trees_of(boosting: Any) -> tuple[Tree, ...]:
+    """scikit-learn has no public way to them. So pyproject.toml bounds its version, and a test
+    holds these trees to its own predictions."""
+    trees = []
+    for (predictor,) in boosting._predictors:
+        nodes = predictor.nodes
+        itself = np.arange(len(nodes))
+        left = np.where(nodes["is_leaf"], itself, nodes["left"])
+        right = np.where(nodes["is_leaf"], itself, nodes["right"])
+        trees.append(
+            Tree(nodes["feature_idx"], nodes["num_threshold"], left, right, nodes["value"])
+        )
+    return tuple(trees)
+
+
+_BASELINES = {"mean": _fit_mean, "ridge": _fit_ridge, "boosting": _fit_boosting}

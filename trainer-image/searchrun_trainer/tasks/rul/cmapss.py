@@ -8,8 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from searchrun.api.base import UserError
-from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.data.files import File
+from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.tasks.rul.fleet import Fleet, FleetConventions, one_life_each
 
 MAX_BYTES = 256 * 2**20

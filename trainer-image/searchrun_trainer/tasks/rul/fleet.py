@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from searchrun.api.base import UserError
-from searchrun_trainer.data.dataset import Array
+from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.rul.model import Category, FleetContract
 
 Ending = Literal["failure", "replacement", "running", "labelled"]
 
@@ -43,6 +44,12 @@ class Fleet:
 
     def age(self, life: Life) -> Array:
         return np.asarray(self.time[life.rows] - life.born)
+
+    def ages(self) -> Array:
+        return np.concatenate([self.age(life) for life in self.lives], dtype=np.float32)
+
+    def life_starts(self) -> Array:
+        return np.array([life.rows.start for life in self.lives])
 
     def labels(self, life: Life, cap: float | None) -> Array:
         """NaN where it is unknown: a life that did not fail only shows that it reached the cap."""
@@ -97,13 +104,27 @@ class FleetConventions:
     columns: tuple[str, ...] = ()
     """Of a file that has no header."""
     conditions: tuple[str, ...] = ()
-    categories: dict[str, tuple[str, str]] = field(default_factory=dict)
-    """The column and the text for which each of these signals is 1."""
+    categories: dict[str, Category] = field(default_factory=dict)
     screened: bool = False
     """Whether columns may be labels or ids, which have to be told from the signals."""
     dropped: dict[str, str] = field(default_factory=dict)
     cap: float | Literal["from lives"] | None = None
-    paper_stride: int = 1
+    usual_stride: int = 1
+
+    def column_of(self, signal: str) -> str:
+        return self.categories[signal].column if signal in self.categories else signal
+
+    def contract(self, signals: Sequence[str]) -> FleetContract:
+        """Of a model that reads these signals."""
+        return FleetContract(
+            unit_column=self.unit,
+            time_columns=self.time,
+            dated=self.dated,
+            age_is_time=self.age_is_time,
+            headerless_columns=self.columns,
+            signals=tuple(signals),
+            categories={name: self.categories[name] for name in signals if name in self.categories},
+        )
 
 
 @dataclass(frozen=True)

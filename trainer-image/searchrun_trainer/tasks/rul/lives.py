@@ -9,7 +9,6 @@ import pandas as pd
 from searchrun.api.base import UserError
 from searchrun.api.data import Data
 from searchrun.api.tasks.rul import Events, Rul
-from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.data.files import File, fetch_files
 from searchrun_trainer.data.tables.pivot import pivoted
 from searchrun_trainer.data.tables.reading import read_table
@@ -22,7 +21,8 @@ from searchrun_trainer.data.tables.times import (
     find_time_columns,
     read_times,
 )
-from searchrun_trainer.portable.rul import DAY
+from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.rul.model import DAY, FleetContract
 from searchrun_trainer.tasks.rul.fleet import Ending, Fleet, FleetConventions, Life, runs_of
 from searchrun_trainer.tasks.rul.signals import Signals, read_signals
 
@@ -106,10 +106,9 @@ def read_fleet(
     files: Sequence[File],
     data: Data,
     task: Rul,
-    like: FleetConventions | None = None,
-    names: Sequence[str] = (),
+    like: FleetContract | None = None,
 ) -> tuple[Fleet, FleetConventions]:
-    """Data to test on or predict for is read `like` the training data, for the signals `names`."""
+    """Data to test on or predict for is read `like` a model's training data."""
     readings = read_unit_table(title, files, data, task, list(filter(None, [task.target])))
     table, time = readings.table, readings.time
     if like and like.dated != readings.times.dated:
@@ -127,7 +126,7 @@ def read_fleet(
     if target is not None:
         table.refuse(target < 0, str(task.target).casefold(), "is a negative life left")
     own = [task.target, task.events and task.events.column, *readings.keys]
-    signals = read_signals(table, task, [label_of(c) for c in own if c], order, like, names)
+    signals = read_signals(table, task, [label_of(c) for c in own if c], order, like)
     age_is_time = like.age_is_time if like else _counts_from_zero(readings, units, time)
     lives = [
         life

@@ -4,8 +4,8 @@ import h5py
 import numpy as np
 
 from searchrun.api.base import UserError
-from searchrun_trainer.data.dataset import Array
 from searchrun_trainer.data.files import File
+from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.tasks.rul.fleet import (
     Fleet,
     FleetConventions,
@@ -23,7 +23,7 @@ SIGNALS = {
     ),
     "X_v": ("T40", "P30"),
 }
-_CONVENTIONS = FleetConventions(conditions=tuple(map(str.casefold, SIGNALS["W"])), paper_stride=50)
+_CONVENTIONS = FleetConventions(conditions=tuple(map(str.casefold, SIGNALS["W"])), usual_stride=50)
 _BLOCK = 2**18
 
 

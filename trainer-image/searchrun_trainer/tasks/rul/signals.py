@@ -1,7 +1,7 @@
 """Which of a table's columns are signals. A label, an id or a counter never is, unless named."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,9 +9,11 @@ import pandas as pd
 
 from searchrun.api.base import UserError
 from searchrun.api.tasks.rul import Rul
-from searchrun_trainer.data.dataset import Array
+from searchrun_trainer.data.tables.layout import name_of
 from searchrun_trainer.data.tables.table import MAX_WORDS, Table, label_of
-from searchrun_trainer.tasks.rul.fleet import Fleet, FleetConventions
+from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.rul.model import Category, FleetContract
+from searchrun_trainer.tasks.rul.fleet import Fleet, FleetSource
 
 _LABEL = re.compile(
     r"(\b|_)(rul|ttf|remaining|label\d*|target|failed|failures?|life.?left|(time|days|cycles).?to)(\b|_)"
@@ -24,7 +26,7 @@ _SAMPLED_ROWS = 200_000
 class Signals:
     names: tuple[str, ...] = ()
     values: Array = field(default_factory=lambda: np.empty(0))
-    categories: dict[str, tuple[str, str]] = field(default_factory=dict)
+    categories: dict[str, Category] = field(default_factory=dict)
     dropped: dict[str, str] = field(default_factory=dict)
 
 
@@ -33,19 +35,19 @@ def read_signals(
     task: Rul,
     taken: Collection[str],
     order: Array,
-    like: FleetConventions | None,
-    names: Sequence[str],
+    like: FleetContract | None,
 ) -> Signals:
     """In the rows' `order`. A column of text becomes one signal for each of its words."""
     signals = (
-        Signals(tuple(names), categories=like.categories) if like else _choose(table, task, taken)
+        Signals(like.signals, categories=like.categories) if like else _choose(table, task, taken)
     )
     signals.values = np.empty((len(order), len(signals.names)), np.float32)
     for number, name in enumerate(signals.names):
         if name in signals.categories:
-            column, word = signals.categories[name]
-            codes, words = table.text(table.find(column, "a signal of the model"))
-            values = np.array([*(label_of(other) == word for other in words), np.nan])[codes]
+            category = signals.categories[name]
+            codes, words = table.text(table.find(category.column, "a signal of the model"))
+            matches = [label_of(word) == category.text for word in words]
+            values = np.array([*matches, np.nan])[codes]
         else:
             values = table.numbers(table.find(name, "a signal of the model"))
             del table.columns[name]  # so that a large table is never in memory twice
@@ -71,7 +73,8 @@ def _choose(table: Table, task: Rul, taken: Collection[str]) -> Signals:
         elif not table.is_text(column):
             names.append(column)
         elif len(words := table.text(column)[1]) <= MAX_WORDS:
-            signals.categories |= {f"{column}={label_of(w)}": (column, label_of(w)) for w in words}
+            for text in map(label_of, words):
+                signals.categories[f"{column}={text}"] = Category(column, text)
         elif column in named:
             raise UserError(f"{table.name}: {column} has over {MAX_WORDS} different texts")
         else:
@@ -87,7 +90,28 @@ def _is_dates(cells: "pd.Series[str]") -> bool:
     return bool(len(sample) and sample.str.match(r"\d+[-/.]\d+[-/.]\d+|\d+:\d\d").all())
 
 
-def screen(fleet: Fleet, categories: dict[str, tuple[str, str]]) -> dict[str, str]:
+def find_unused_signals(source: FleetSource, task: Rul, varies: Array) -> dict[str, str]:
+    """Those that no model reads, each with the reason."""
+    fleet, conventions = source.training, source.conventions
+    dropped = dict(conventions.dropped)
+    if task.signals:
+        named = {*map(name_of, (*task.signals, *(task.conditions or ())))}
+        if unknown := sorted(named - {*map(conventions.column_of, fleet.names)}):
+            raise UserError(f"{source.title} has no column {unknown[0]} (rul.signals)")
+        unnamed = [name for name in fleet.names if conventions.column_of(name) not in named]
+        dropped |= dict.fromkeys(unnamed, "not named")
+    elif conventions.screened:
+        dropped |= _screen(fleet, conventions.categories)
+    constant = [name for name, varied in zip(fleet.names, varies, strict=True) if not varied]
+    dropped |= dict.fromkeys(constant, "constant")
+    if set(fleet.names) <= dropped.keys():
+        raise UserError(
+            f"{source.title}: every signal is constant, or is a label, an id or a counter"
+        )
+    return dropped
+
+
+def _screen(fleet: Fleet, categories: dict[str, Category]) -> dict[str, str]:
     """The signals whose values give them away as something else, each with the reason."""
     labels = np.concatenate([fleet.labels(life, None) for life in fleet.lives])
     rows = np.flatnonzero(~np.isnan(labels))
@@ -113,11 +137,11 @@ def screen(fleet: Fleet, categories: dict[str, tuple[str, str]]) -> dict[str, st
             "numbers the rows" if is_numbering and len(np.unique(values)) == len(values) else None
         )
 
-    words = [column for column, _ in categories.values()]
+    words = [category.column for category in categories.values()]
     found = {
         name: reason(
             np.ascontiguousarray(values),
-            words.count(categories[name][0]) if name in categories else None,
+            words.count(categories[name].column) if name in categories else None,
         )
         for name, values in zip(fleet.names, fleet.signals.T, strict=True)
     }

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from searchrun_trainer.data.dataset import Array
+from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.tasks.rul.fleet import Fleet, FleetConventions, FleetSource, one_life_each
 
 # Each sensor's healthy level, its shift at failure, and its noise.

@@ -1,21 +1,21 @@
 """From a spec's `data` to the fleets that it names."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from searchrun.api.base import UserError
 from searchrun.api.data import CO2, FLEET, Data
 from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.data.files import File, fetch_files
+from searchrun_trainer.portable.rul.model import FleetContract
 from searchrun_trainer.tasks.rul import cmapss
-from searchrun_trainer.tasks.rul.fleet import Fleet, FleetConventions, FleetSource
+from searchrun_trainer.tasks.rul.fleet import Fleet, FleetSource
 from searchrun_trainer.tasks.rul.lives import read_fleet
 from searchrun_trainer.tasks.rul.ncmapss import read_ncmapss
 from searchrun_trainer.tasks.rul.simulated import simulate_fleet
 
 
-def read_test(source: FleetSource, data: Data, task: Rul, names: Sequence[str]) -> Fleet:
-    """The units of `data.testUri`, with the signals `names`."""
+def read_test(source: FleetSource, data: Data, task: Rul, like: FleetContract) -> Fleet:
+    """The units of `data.testUri`, read `like` the training data."""
     uri = str(data.test_uri)
     if source.test:
         raise UserError(f"{data.uri} brings its own test units; remove data.testUri")
@@ -25,16 +25,14 @@ def read_test(source: FleetSource, data: Data, task: Rul, names: Sequence[str]) 
             "or rul.events"
         )
     if not data.test_labels_uri:
-        return read_units(uri, data, task, source.conventions, names).training
-    test = read_units(uri, data, task.replace(target=None), source.conventions, names).training
+        return read_units(uri, data, task, like).training
+    test = read_units(uri, data, task.replace(target=None), like).training
     with fetch_files(data.test_labels_uri) as (labels, *_):
         return _labelled(test, labels, uri)
 
 
-def read_units(
-    uri: str, data: Data, task: Rul, like: FleetConventions | None = None, names: Sequence[str] = ()
-) -> FleetSource:
-    """Data to test on or predict for is read `like` the training data, for the signals `names`."""
+def read_units(uri: str, data: Data, task: Rul, like: FleetContract | None = None) -> FleetSource:
+    """Data to test on or predict for is read `like` a model's training data."""
     if uri == CO2:
         raise UserError(f"{CO2} is one series, for the task forecast")
     if uri == FLEET:
@@ -46,7 +44,7 @@ def read_units(
                 return FleetSource(uri, cmapss.read_fleet(_only(files, uri)), cmapss.CONVENTIONS)
             case "ncmapss":
                 return read_ncmapss(_only(files, uri))
-        return FleetSource(uri, *read_fleet(uri, files, data, task, like, names))
+        return FleetSource(uri, *read_fleet(uri, files, data, task, like))
 
 
 def _only(files: list[File], uri: str) -> File:

@@ -3,14 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from searchrun.api.base import UserError, rounded
 from searchrun.api.data import seconds
 from searchrun.api.tasks.rul import Rul
-from searchrun_trainer.data.dataset import Array
-from searchrun_trainer.portable.rul import DAY
+from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.rul.model import DAY
 from searchrun_trainer.tasks.rul.fleet import Fleet, FleetSource, Life
 
 TRAINING = -1
@@ -42,25 +43,29 @@ def hold_out_test(
     if needed == 2:
         return fleet, source.test
     tested = _draw(fleet.lives, task.test_fraction, np.random.default_rng([seed, 1]), spare=2)
-    kept, test = (
-        [life for life in fleet.lives if (life.unit in tested) == t] for t in (False, True)
-    )
+    kept = [life for life in fleet.lives if life.unit not in tested]
+    test = [life for life in fleet.lives if life.unit in tested]
     return fleet.only(kept), fleet.only(test)
 
 
-def typical_life(fleet: Fleet) -> tuple[float, int]:
-    """The median length of the lives whose end is known, in time and in rows."""
+class TypicalLife(NamedTuple):
+    length: float
+    rows: int
+
+
+def typical_life(fleet: Fleet) -> TypicalLife:
+    """The median of the lives whose end is known."""
     known = [life for life in fleet.lives if life.is_known]
     lengths = np.array([life.end - life.born for life in known])
     rows = [life.rows.stop - life.rows.start for life in known]
-    return float(np.median(lengths)) or 1.0, math.ceil(np.median(rows))
+    return TypicalLife(float(np.median(lengths)) or 1.0, math.ceil(np.median(rows)))
 
 
 def find_cap(source: FleetSource, task: Rul) -> float | None:
     """In the labels' units."""
     conventions = source.conventions
     if task.cap is None:
-        from_lives = rounded(_CAP_SHARE * typical_life(source.training)[0], 2)
+        from_lives = rounded(_CAP_SHARE * typical_life(source.training).length, 2)
         return from_lives if conventions.cap == "from lives" else conventions.cap
     if isinstance(task.cap, str) and conventions.dated:
         return seconds(task.cap) / DAY
@@ -70,7 +75,10 @@ def find_cap(source: FleetSource, task: Rul) -> float | None:
     raise UserError(f"{source.title}: its times are {kind}, so give rul.cap in the form {example}")
 
 
-def find_stride(fleet: Fleet, cap: float | None) -> int:
+def find_stride(source: FleetSource, cap: float | None, limits_windows: bool) -> int:
+    if not limits_windows:
+        return source.conventions.usual_stride
+    fleet = source.training
     labelled = sum(np.count_nonzero(~np.isnan(fleet.labels(life, cap))) for life in fleet.lives)
     return max(1, math.ceil(labelled / _MOST_WINDOWS))
 
@@ -87,10 +95,10 @@ def label_windows(fleet: Fleet, stride: int | None, cap: float | None) -> Labell
     return LabelledRows(last.astype(np.int32), labels.astype(np.float32), lives.astype(np.int32))
 
 
-def assign_folds(fleet: Fleet, windows: LabelledRows, task: Rul, paper: bool, seed: int) -> Array:
+def assign_folds(fleet: Fleet, windows: LabelledRows, task: Rul, by_unit: bool, seed: int) -> Array:
     """For each window, the fold in which it is held out, or `TRAINING` if in none."""
     rng = np.random.default_rng(seed)
-    if paper:  # it splits shuffled windows, so its two sides share units
+    if not by_unit:
         count = max(1, round(task.validation_fraction * len(windows.last)))
         return np.where(rng.permutation(len(windows.last)) < count, 0, TRAINING)
     known = _known_units(fleet.lives)
@@ -102,6 +110,16 @@ def assign_folds(fleet: Fleet, windows: LabelledRows, task: Rul, paper: bool, se
         shuffled = [unit for units in _strata(fleet.lives, rng) for unit in units]
         fold_of = {unit: number % folds for number, unit in enumerate(shuffled)}
     return np.array([fold_of.get(life.unit, TRAINING) for life in fleet.lives])[windows.lives]
+
+
+def check_folds(title: str, labels: Array, folds: Array) -> None:
+    for fold in range(folds.max(initial=0) + 1):
+        sides = {"training": labels[folds != fold], "validation": labels[folds == fold]}
+        for name, side in sides.items():
+            if len(side) and np.ptp(side) > 0:
+                continue
+            fault = f"every {name} label is {side[0]:g}" if len(side) else f"{name} has no window"
+            raise UserError(f"{title}: {fault}; raise rul.cap, lower rul.stride or give more data")
 
 
 def _known_units(lives: Sequence[Life]) -> list[str]:

@@ -1,0 +1,155 @@
+"""The `preprocessing.json` of format 1, which had no `format` key, as today's models.
+
+Its keys are read here and nowhere else.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from searchrun_trainer.portable.forecast.members import (
+    Forecaster,
+    ForecastNetwork,
+    HoltWinters,
+    Regression,
+)
+from searchrun_trainer.portable.forecast.model import (
+    ForecastCalibration,
+    ForecastModel,
+    SeriesContract,
+)
+from searchrun_trainer.portable.forecast.regressors import FourierSeason, Regressors
+from searchrun_trainer.portable.forecast.series import Calendar
+from searchrun_trainer.portable.forecast.windows import DecompositionSettings, ForecastWindow
+from searchrun_trainer.portable.model import Model
+from searchrun_trainer.portable.preprocessing import Logarithm, Preprocessing, Standardisation
+from searchrun_trainer.portable.rul.members import (
+    BoostedTrees,
+    LinearModel,
+    RulMember,
+    RulNetwork,
+    Tree,
+)
+from searchrun_trainer.portable.rul.model import (
+    Category,
+    FleetContract,
+    LifeBounds,
+    RulCalibration,
+    RulModel,
+)
+from searchrun_trainer.portable.rul.windows import AgeChannel, RegimeScaling, RulWindow
+
+Format1 = Mapping[str, Any]
+
+
+def migrate_model(old: Format1) -> Model:
+    """Raises a ValueError if it is not such a file."""
+    try:
+        return {"rul": _rul_model, "forecast": _forecast_model}[old["task"]](old)
+    except KeyError as key:
+        raise ValueError(f"it has no {key}") from None
+    except (TypeError, IndexError) as error:
+        raise ValueError(f"it is not a model of format 1 ({error})") from None
+
+
+def _standardisation(old: Format1) -> Standardisation:
+    return Standardisation(np.array(old["center"]), np.array(old["scale"]))
+
+
+def _rul_model(old: Format1) -> Model:
+    inputs = FleetContract(
+        unit_column=old["unit"],
+        time_columns=tuple(old["time"]),
+        dated=old["dated"],
+        age_is_time=old["ageIsTime"],
+        headerless_columns=tuple(old["columns"]),
+        signals=tuple(old["signals"]),
+        categories={name: Category(*pair) for name, pair in old["categories"].items()},
+    )
+    levels, lower, upper = (np.array(old["intervals"][key]) for key in ("at", "lower", "upper"))
+    return RulModel(
+        inputs=inputs,
+        preprocessing=Preprocessing((_standardisation(old),)),
+        members=(_rul_member(old),),
+        calibration=RulCalibration(LifeBounds(old["cap"], old["bounded"]), levels, lower, upper),
+    )
+
+
+def _rul_member(old: Format1) -> RulMember:
+    regimes = _regimes(old["regimes"]) if old["regimes"] else None
+    age = AgeChannel(old["life"]) if old["age"] else None
+    window = RulWindow.of(old["steps"], old["spacing"], regimes, age)
+    if old["network"]:
+        return RulNetwork(window=window)
+    baseline = old["baseline"]
+    if baseline["trees"]:
+        trees = tuple(Tree(*map(np.array, tree)) for tree in baseline["trees"])
+        return BoostedTrees(window=window, intercept=baseline["intercept"], trees=trees)
+    coefficients = np.array(baseline["weights"], float)
+    return LinearModel(window=window, intercept=baseline["intercept"], coefficients=coefficients)
+
+
+def _regimes(old: Format1) -> RegimeScaling:
+    centroids, center, gain = (np.array(old[key]) for key in ("conditions", "center", "gain"))
+    return RegimeScaling(tuple(old["columns"]), centroids, center, gain)
+
+
+def _forecast_model(old: Format1) -> Model:
+    calendar = old["calendar"]
+    inputs = SeriesContract(
+        time_columns=tuple(old["time"]),
+        dated=old["dated"],
+        signals=tuple(old["signals"]),
+        calendar=Calendar(
+            calendar["months"], calendar["origin"], calendar["step"], calendar["offset"]
+        ),
+    )
+    logarithm = (Logarithm(old["log"]),) if old["log"] else ()
+    members = [_linear_forecaster(terms) for terms in old["path"]]
+    if old["network"]:
+        members.append(ForecastNetwork(window=_forecast_window(old), weight=old["gain"]))
+    lower, upper = (np.array(old["intervals"][key]) for key in ("lower", "upper"))
+    return ForecastModel(
+        inputs=inputs,
+        preprocessing=Preprocessing((*logarithm, _standardisation(old))),
+        members=tuple(members),
+        calibration=ForecastCalibration(lower, upper),
+        horizon=old["horizon"],
+    )
+
+
+def _forecast_window(old: Format1) -> ForecastWindow:
+    genes, decomposition = old["genes"], None
+    if "period" in genes:
+        settings = (genes[name] for name in ("decomposition", "period", "loFrac", "loDelta"))
+        decomposition = DecompositionSettings(*settings)
+    return ForecastWindow(
+        decomposition=decomposition,
+        filters=np.array(old["decomposition"]),
+        centred=old["centred"],
+        scale=old["spread"],
+        phase_periods=tuple(old["waves"]),
+    )
+
+
+def _linear_forecaster(old: Format1) -> Forecaster:
+    if "alpha" in old:
+        return HoltWinters(
+            weight=old["weight"],
+            alpha=old["alpha"],
+            beta=old["beta"],
+            gamma=old["gamma"],
+            initial_trend=old["trend"],
+            initial_season=np.array(old["season"]),
+        )
+    regressors = Regressors(
+        anchored=old["anchored"],
+        lags=tuple(old["lags"]),
+        mean_spans=tuple(old["means"]),
+        fourier_seasons=tuple(FourierSeason(*wave) for wave in old["waves"]),
+        input_lags=tuple(old["inputLags"]),
+        profile_periods=tuple(old["seasons"]),
+    )
+    coefficients = np.array(old["coefficients"], float)
+    return Regression(weight=old["weight"], regressors=regressors, coefficients=coefficients)

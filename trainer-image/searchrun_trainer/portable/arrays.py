@@ -1,0 +1,24 @@
+"""Arrays, and cutting windows from them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+BLOCK = 4096
+"""Windows that are in memory at a time."""
+
+
+def in_blocks(rows: Array) -> list[Array]:
+    return np.split(rows, range(BLOCK, len(rows), BLOCK))
+
+
+def gather_windows(
+    series: Array, first: Array, last: Array, length: int, spacing: int = 1
+) -> Array:
+    """The windows that end at the rows `last`, as (window, step, channel). Where one would start
+    before its `first` row, that row is repeated."""
+    rows = last[:, None] + spacing * np.arange(1 - length, 1)
+    return np.asarray(series[np.maximum(rows, first[:, None])])

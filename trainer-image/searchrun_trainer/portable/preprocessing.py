@@ -1,0 +1,86 @@
+"""Preprocessing that a model's members share: ordered steps, with their fitted numbers."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from .arrays import Array
+
+
+@dataclass(frozen=True)
+class ScalingStep(ABC):
+    kind: ClassVar[str]
+
+    @abstractmethod
+    def apply(self, readings: Array) -> Array:
+        """As (row, signal). Gaps stay NaN."""
+
+    @abstractmethod
+    def invert(self, values: Array) -> Array:
+        """For values of the first signal, in any shape."""
+
+
+@dataclass(frozen=True)
+class Logarithm(ScalingStep):
+    """Of the first signal."""
+
+    floor: float
+    """Lower values are raised to this."""
+
+    kind = "logarithm"
+
+    def apply(self, readings: Array) -> Array:
+        logged = readings.copy()
+        logged[:, 0] = np.log(np.maximum(readings[:, 0], self.floor))
+        return logged
+
+    def invert(self, values: Array) -> Array:
+        return np.asarray(np.exp(values))
+
+
+@dataclass(frozen=True)
+class Standardisation(ScalingStep):
+    center: Array
+    scale: Array
+
+    kind = "standardisation"
+
+    def apply(self, readings: Array) -> Array:
+        center, scale = self.center.astype(readings.dtype), self.scale.astype(readings.dtype)
+        return np.asarray((readings - center) / scale)
+
+    def invert(self, values: Array) -> Array:
+        return np.asarray(values * self.scale[0] + self.center[0])
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    steps: tuple[ScalingStep, ...]
+
+    def apply(self, readings: Array) -> Array:
+        """Scaled, and with the gaps filled."""
+        return fill_gaps(self.scale(readings))
+
+    def scale(self, readings: Array) -> Array:
+        """Gaps stay NaN."""
+        for step in self.steps:
+            readings = step.apply(readings)
+        return readings
+
+    def unscale(self, values: Array) -> Array:
+        """For values of the first signal, in any shape."""
+        for step in reversed(self.steps):
+            values = step.invert(values)
+        return values
+
+
+def fill_gaps(scaled: Array) -> Array:
+    """A gap takes the last reading before it, or with none 0, which is its signal's centre."""
+    gaps = np.isnan(scaled)
+    if not gaps.any():
+        return scaled
+    rows_read = np.where(gaps, 0, np.arange(len(scaled))[:, None])
+    latest_read = np.maximum.accumulate(rows_read)
+    return np.asarray(np.nan_to_num(np.take_along_axis(scaled, latest_read, axis=0)))

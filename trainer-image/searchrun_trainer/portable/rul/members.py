@@ -1,0 +1,91 @@
+"""What can tell the life left from a window: a network, a linear model, or trees."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+from ..model import Member, NetworkMember, Networks
+from .windows import RulWindow
+
+
+@dataclass(frozen=True, kw_only=True)
+class RulMember(Member, ABC):
+    window: RulWindow
+
+    @abstractmethod
+    def predict(self, windows: Array, networks: Networks) -> Array:
+        """One number for each window."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RulNetwork(RulMember, NetworkMember):
+    kind = "network"
+
+    def predict(self, windows: Array, networks: Networks) -> Array:
+        return networks[self.network](windows)[:, 0]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SummaryMember(RulMember):
+    """One that sees only a window's summary."""
+
+    def predict(self, windows: Array, networks: Networks) -> Array:
+        return self.predict_from_summaries(summarise_windows(windows))
+
+    @abstractmethod
+    def predict_from_summaries(self, summaries: Array) -> Array: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinearModel(SummaryMember):
+    intercept: float
+    coefficients: Array
+
+    kind = "linear"
+
+    def predict_from_summaries(self, summaries: Array) -> Array:
+        return np.asarray(self.intercept + summaries @ self.coefficients)
+
+
+@dataclass(frozen=True)
+class Tree:
+    """An entry in each array for each node. The root is first, and a leaf leads to itself."""
+
+    feature: Array
+    threshold: Array
+    left: Array
+    right: Array
+    value: Array
+
+    def predict(self, features: Array) -> Array:
+        rows = np.arange(len(features))
+        nodes = np.zeros(len(features), int)
+        while (self.left[nodes] != nodes).any():
+            goes_left = features[rows, self.feature[nodes]] <= self.threshold[nodes]
+            nodes = np.where(goes_left, self.left[nodes], self.right[nodes])
+        return np.asarray(self.value[nodes])
+
+
+@dataclass(frozen=True, kw_only=True)
+class BoostedTrees(SummaryMember):
+    intercept: float
+    trees: tuple[Tree, ...]
+
+    kind = "trees"
+
+    def predict_from_summaries(self, summaries: Array) -> Array:
+        total = np.full(len(summaries), self.intercept)
+        for tree in self.trees:
+            total += tree.predict(summaries)
+        return total
+
+
+def summarise_windows(windows: Array) -> Array:
+    """Each channel's mean, then each one's slope, then each one's latest level."""
+    time = np.linspace(-1, 1, windows.shape[1])
+    mean = np.full(len(time), 1 / len(time))
+    slope = time / (time @ time)
+    latest = time == time[-1]
+    return np.asarray(np.array([mean, slope, latest]) @ windows).reshape(len(windows), -1)

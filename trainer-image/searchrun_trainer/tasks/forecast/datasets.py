@@ -1,0 +1,59 @@
+"""A series as it is stored for training, and for the test."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from searchrun.api.tasks.backbones import BackboneName
+from searchrun_trainer.data.dataset import FITTED, Dataset, TrainingData
+from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.forecast.members import Forecaster
+from searchrun_trainer.portable.forecast.model import (
+    ForecastCalibration,
+    ForecastModel,
+    SeriesContract,
+)
+from searchrun_trainer.portable.preprocessing import Preprocessing
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingSeries(TrainingData):
+    values: Array
+    """The training and validation stretches, raw, as (step, column) with NaN for gaps."""
+    training_steps: int
+    horizon: int
+    backbone: BackboneName
+    inputs: SeriesContract
+    preprocessing: Preprocessing
+    centres_windows: bool
+    phase_periods: tuple[float, ...]
+    leaks: bool
+    learns_residuals: bool
+    plain_adam: bool
+    """With the two above, as in `ForecastPreset`."""
+    linear_model: tuple[Forecaster, ...] = field(metadata=FITTED)
+    """What a network corrects, fitted to the training stretch."""
+    final_linear_model: tuple[Forecaster, ...] = field(metadata=FITTED)
+    """The same for an exported model, fitted to the validation stretch too."""
+
+    task = "forecast"
+
+    def model(
+        self, members: Sequence[Forecaster], calibration: ForecastCalibration
+    ) -> ForecastModel:
+        return ForecastModel(
+            inputs=self.inputs,
+            preprocessing=self.preprocessing,
+            members=tuple(members),
+            calibration=calibration,
+            horizon=self.horizon,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TestSeries(Dataset):
+    values: Array
+    """The whole series, raw."""
+    first_tested: int
+    leaks: bool
+
+    task = "forecast"

@@ -1,0 +1,103 @@
+"""From a spec to a series that is ready for training, and one for the test."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from searchrun.api.spec import Spec
+from searchrun.api.tasks.base import DataShape
+from searchrun_trainer.data.dataset import FittedBaseline
+from searchrun_trainer.portable.forecast.model import SeriesContract
+from searchrun_trainer.portable.preprocessing import fill_gaps
+from searchrun_trainer.tasks.base import PreparedData
+from searchrun_trainer.tasks.forecast.baselines import LinearForecasters, fit_linear_forecasters
+from searchrun_trainer.tasks.forecast.datasets import TestSeries, TrainingSeries
+from searchrun_trainer.tasks.forecast.description import describe_series, describe_stretches
+from searchrun_trainer.tasks.forecast.fitting import FittingSeries, has_trend
+from searchrun_trainer.tasks.forecast.scaling import choose_logarithm, fit_scaling
+from searchrun_trainer.tasks.forecast.series import find_periods, read_readings, regularise
+from searchrun_trainer.tasks.forecast.setup import MOST_TRAINING_WINDOWS
+from searchrun_trainer.tasks.forecast.stretches import find_stretches
+from searchrun_trainer.tasks.forecast.validation import Validation
+
+_LONGEST_DECOMPOSED, _SHORT_SEASON = 170, 60
+
+
+def prepare_series(spec: Spec) -> PreparedData[TrainingSeries, TestSeries]:
+    assert spec.data
+    assert spec.forecast
+    task, preset = spec.forecast, spec.forecast.resolve(spec.preset)
+
+    # 1. Read the series, and cut it into stretches.
+    readings = read_readings(spec.data.uri, spec.data, task)
+    calendar, values = regularise(readings)
+    stretches = find_stretches(readings, values, task, preset.leaks)
+    training, known = values[: stretches.training_end], values[: stretches.validation_end]
+    inputs = SeriesContract(
+        time_columns=tuple(readings.time_columns),
+        dated=readings.dated,
+        signals=tuple(readings.names),
+        calendar=calendar,
+    )
+
+    # 2. Find its seasons, and fit its preprocessing.
+    periods = find_periods(readings, calendar, fill_gaps(training)[:, 0], task.period)
+    logarithm = choose_logarithm(known, periods) if preset.adapts_inputs else None
+    preprocessing = fit_scaling(training, logarithm)
+    scaled = preprocessing.scale(known)
+    phase_periods = tuple(periods[-1:]) if preset.adapts_inputs else ()
+
+    # 3. Fit the linear forecasters, for validation and then for export.
+    linear = fit_linear_forecasters(FittingSeries(scaled[: len(training)], periods, task.horizon))
+    final = linear
+    if not preset.leaks:
+        final = fit_linear_forecasters(FittingSeries(scaled, periods, task.horizon))
+
+    series = TrainingSeries(
+        values=known,
+        training_steps=len(training),
+        horizon=task.horizon,
+        backbone=task.model,
+        inputs=inputs,
+        preprocessing=preprocessing,
+        centres_windows=preset.adapts_inputs and has_trend(fill_gaps(scaled)[:, 0]),
+        phase_periods=phase_periods,
+        leaks=preset.leaks,
+        learns_residuals=preset.learns_residuals,
+        plain_adam=preset.plain_adam,
+        linear_model=linear.linear_model if preset.learns_residuals else (),
+        final_linear_model=final.linear_model if preset.learns_residuals else (),
+        shape=DataShape(
+            signals=len(inputs.signals) + 2 * len(phase_periods),
+            windows=min(len(training), MOST_TRAINING_WINDOWS),
+            periods=_decomposable(periods),
+        ),
+    )
+    series = replace(series, baselines=_validate_baselines(series, linear, final))
+
+    first_tested = len(training) if preset.leaks else len(known)
+    test = TestSeries(values=values, first_tested=first_tested, leaks=preset.leaks)
+    return PreparedData(
+        series,
+        test if first_tested < len(values) else None,
+        describe_stretches(readings.title, series, len(values)),
+        describe_series(inputs, values, periods, bool(logarithm)),
+    )
+
+
+def _decomposable(periods: Sequence[float]) -> tuple[int, ...]:
+    """The shortest season, unless it is very long, and any other short ones."""
+    seasons = [round(period) for period in periods if period <= _LONGEST_DECOMPOSED]
+    short = [season for season in seasons if season <= _SHORT_SEASON]
+    return tuple(dict.fromkeys(seasons[:1] + short))
+
+
+def _validate_baselines(
+    series: TrainingSeries, linear: LinearForecasters, final: LinearForecasters
+) -> dict[str, FittedBaseline]:
+    validation = Validation(series)
+    baselines = {}
+    for name, forecaster in linear.baselines.items():
+        forecasts = validation.forecast([forecaster])
+        model = series.model([final.baselines[name]], validation.calibration(forecasts))
+        baselines[name] = FittedBaseline(model, validation.mse(forecasts))
+    return baselines

@@ -1,0 +1,113 @@
+"""One candidate on a prepared series."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from searchrun.api.genes import Genes
+from searchrun.api.objectives import Metrics
+from searchrun.api.tasks.forecast import Forecast
+from searchrun_trainer.data.windows import Fold, Windows
+from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.forecast.members import (
+    Forecaster,
+    ForecastNetwork,
+    weighted_forecast,
+)
+from searchrun_trainer.portable.forecast.model import ForecastModel
+from searchrun_trainer.portable.forecast.windows import ForecastWindow
+from searchrun_trainer.selection.shrinkage import shrunk_weight
+from searchrun_trainer.tasks.forecast.datasets import TrainingSeries
+from searchrun_trainer.tasks.forecast.decomposition import (
+    decompose_whole,
+    decomposition_filters,
+    decomposition_of,
+)
+from searchrun_trainer.tasks.forecast.origins import targets, thinned
+from searchrun_trainer.tasks.forecast.validation import Validation
+from searchrun_trainer.training.losses import squared_error
+from searchrun_trainer.training.setup import CandidateSetup
+from searchrun_trainer.training.training_set import TrainingSet
+
+MOST_TRAINING_WINDOWS = 8_000
+
+
+class ForecastSetup(CandidateSetup):
+    def __init__(self, series: TrainingSeries, genes: Genes) -> None:
+        self._series = series
+        self._validation = Validation(series)
+        task = Forecast(model=series.backbone, horizon=series.horizon)
+        self.network = task.network(genes, series.shape)
+        decomposition = decomposition_of(genes)
+        self._window = ForecastWindow(
+            decomposition=decomposition,
+            filters=decomposition_filters(decomposition, self.network.window).round(7),
+            centred=series.centres_windows,
+            scale=self._typical_move() if series.centres_windows else 1.0,
+            phase_periods=series.phase_periods,
+        )
+        self._linear_forecasts = self._validation.forecast(series.linear_model)
+        self.training_set = self._training_set(
+            series.linear_model, series.training_steps, self._validation.origins
+        )
+
+    def metrics(self, outputs: Array) -> Metrics:
+        return {"mse": self._validation.mse(self._corrected(outputs))}
+
+    def final_training_set(self, on_everything: bool) -> TrainingSet | None:
+        series = self._series
+        if series.leaks and not on_everything:  # its validation stretch is the test
+            return None
+        return self._training_set(
+            series.final_linear_model, len(series.values), self._validation.origins[:1]
+        )
+
+    def model(self, outputs: Array) -> ForecastModel:
+        network = ForecastNetwork(window=self._window, weight=self.correction(outputs))
+        calibration = self._validation.calibration(self._corrected(outputs))
+        return self._series.model([*self._series.final_linear_model, network], calibration)
+
+    def correction(self, outputs: Array) -> float:
+        if not self._series.learns_residuals:
+            return 1.0
+        residuals = self._validation.targets - self._linear_forecasts
+        return shrunk_weight(residuals, outputs, self._validation.origins)
+
+    def _corrected(self, outputs: Array) -> Array:
+        return np.asarray(self._linear_forecasts + self.correction(outputs) * outputs)
+
+    def _typical_move(self) -> float:
+        """The deviation of a training window's last value from that window's mean."""
+        values = self._validation.filled.values[: self._series.training_steps, 0]
+        length = min(self.network.window, len(values))
+        means = np.convolve(values, np.ones(length) / length, "valid")
+        return float((values[length - 1 :] - means).std()) or 1.0
+
+    def _training_set(
+        self, linear_model: Sequence[Forecaster], end: int, validation_origins: Array
+    ) -> TrainingSet:
+        """Its labels are the linear model's residuals on the steps before `end`."""
+        series, filled, length = self._series, self._validation.filled, self.network.window
+        origins = np.arange(min(length - 1, end // 2), end - 1)
+        followed = targets(self._validation.scaled[:end, 0], origins, series.horizon)
+        chosen = thinned(np.flatnonzero(~np.isnan(followed).all(axis=1)), MOST_TRAINING_WINDOWS)
+        forecasts = weighted_forecast(linear_model, filled, origins[chosen], series.horizon)
+        residuals = followed[chosen] - forecasts
+
+        # Each window is decomposed by itself, so here the windows are stored one after another.
+        if series.leaks:
+            filled = replace(filled, components=decompose_whole(filled.values, self._window))
+        gathered = self._window.gather(filled, np.append(origins[chosen], validation_origins))
+        first = length * np.arange(len(gathered), dtype=np.int32)
+        labels = np.pad(residuals, ((0, len(validation_origins)), (0, 0))).astype(np.float32)
+        windows = Windows(first, first + length - 1, labels)
+        residual_scale = float(np.nanstd(residuals)) or 1.0
+        return TrainingSet(
+            gathered.reshape(-1, self.network.channels),
+            (Fold(windows[: len(chosen)], windows[len(chosen) :]),),
+            squared_error,
+            label_scale=residual_scale if series.learns_residuals else 1.0,
+            starts_at_zero=series.learns_residuals,
+            plain_adam=series.plain_adam,
+        )

@@ -1,0 +1,41 @@
+"""Judging forecasts on the validation stretch."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.forecast.members import Forecaster, weighted_forecast
+from searchrun_trainer.portable.forecast.model import ForecastCalibration
+from searchrun_trainer.portable.forecast.series import RegularSeries
+from searchrun_trainer.portable.preprocessing import fill_gaps
+from searchrun_trainer.selection.intervals import interval_ends
+from searchrun_trainer.tasks.forecast.datasets import TrainingSeries
+from searchrun_trainer.tasks.forecast.origins import targets, thinned
+
+_MOST_ORIGINS = 8_000
+
+
+class Validation:
+    """Forecasts are scaled values, as (origin, step), from `origins`."""
+
+    def __init__(self, series: TrainingSeries) -> None:
+        self._series = series
+        self.scaled = series.preprocessing.scale(series.values)
+        self.filled = RegularSeries(fill_gaps(self.scaled))
+        origins = np.arange(series.training_steps - 1, len(series.values) - 1)
+        self.origins = thinned(origins, _MOST_ORIGINS)
+        self.targets = targets(self.scaled[:, 0], self.origins, series.horizon)
+        self._actual = targets(series.values[:, 0], self.origins, series.horizon)
+
+    def forecast(self, members: Sequence[Forecaster]) -> Array:
+        return weighted_forecast(members, self.filled, self.origins, self._series.horizon)
+
+    def mse(self, forecasts: Array) -> float:
+        """In the series' own units."""
+        errors = self._series.preprocessing.unscale(forecasts) - self._actual
+        return float(np.nanmean(np.square(errors)))
+
+    def calibration(self, forecasts: Array) -> ForecastCalibration:
+        residuals_by_step = (self.targets - forecasts).T
+        return ForecastCalibration(*interval_ends(residuals_by_step))

@@ -1,0 +1,62 @@
+"""A fleet as it is stored for training, and for the test."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from searchrun_trainer.data.dataset import Dataset, TrainingData
+from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.preprocessing import Preprocessing
+from searchrun_trainer.portable.rul.members import RulMember
+from searchrun_trainer.portable.rul.model import FleetContract, LifeBounds, RulCalibration, RulModel
+from searchrun_trainer.portable.rul.windows import RegimeScaling
+
+
+@dataclass(frozen=True, kw_only=True)
+class _LabelledFleet(Dataset):
+    """Each life's rows stand together, oldest first."""
+
+    age: Array
+    """Of each row."""
+    life_starts: Array
+    """Each life's first row."""
+    last: Array
+    """The row at which each window ends."""
+    labels: Array
+    lives: Array
+    """With `labels`, for each window: the number of its life."""
+
+    task = "rul"
+
+    @property
+    def life_rows(self) -> list[slice]:
+        return [slice(*ends) for ends in pairwise([*self.life_starts.tolist(), len(self.age)])]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingFleet(_LabelledFleet, TrainingData):
+    series: Array
+    """Each row's signals, preprocessed."""
+    folds: Array
+    """For each window, the fold in which it validates, or -1 if in none."""
+    inputs: FleetContract
+    preprocessing: Preprocessing
+    regimes: RegimeScaling | None
+    typical_life: float
+    bounds: LifeBounds
+    label_scale: float
+
+    def model(self, member: RulMember, calibration: RulCalibration) -> RulModel:
+        return RulModel(
+            inputs=self.inputs,
+            preprocessing=self.preprocessing,
+            members=(member,),
+            calibration=calibration,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TestFleet(_LabelledFleet):
+    readings: Array
+    """Raw, so that the test takes the way that `searchrun predict` takes."""
+    units: tuple[str, ...]
+    """Each life's."""

@@ -1,0 +1,94 @@
+"""What there is to say about a prepared fleet."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.tasks.rul.datasets import TestFleet, TrainingFleet
+from searchrun_trainer.tasks.rul.fleet import Fleet, Life
+
+
+def describe_split(
+    title: str, fleet: Fleet, training: TrainingFleet, test: Fleet | None, by_unit: bool
+) -> str:
+    return "; ".join(
+        [
+            f"{title}: {_count(fleet.lives)}",
+            f"{training.shape.signals} signals",
+            f"{len(training.last):,} windows",
+            f"validation by {_describe_validation(fleet, training, by_unit)}",
+            f"test on {_count(test.lives)}" if test else "no test",
+        ]
+    )
+
+
+def describe_fleet(
+    fleet: Fleet,
+    training: TrainingFleet,
+    test: TestFleet | None,
+    stride: int,
+    dropped: Mapping[str, str],
+    gap_shares: Array,
+) -> dict[str, str]:
+    signals = training.inputs.signals
+    gaps = zip(signals, gap_shares, strict=True)
+    unended = [life for life in fleet.lives if not life.is_known]
+    return {
+        "Lengths": _describe_lengths(fleet),
+        "Failures": _list(life for life in fleet.lives if life.is_known),
+        "Lives used only where the label is the cap": _list(unended),
+        "Test": _describe_test(test),
+        "Cap": _describe_cap(training),
+        "Stride": str(stride),
+        "Signals": ", ".join(signals),
+        "Columns dropped": ", ".join(f"{name} ({why})" for name, why in dropped.items()),
+        "Gaps": ", ".join(f"{name} {share:.1%}" for name, share in gaps if share),
+        "Operating regimes": str(training.shape.regimes),
+    }
+
+
+def _count(lives: Iterable[Life]) -> str:
+    lives = list(lives)
+    endings = Counter(life.ending for life in lives)
+    units = len({life.unit for life in lives})
+    words = {"failure": "failed", "replacement": "replaced"}
+    listed = ", ".join(
+        f"{count} {words.get(ending, ending)}" for ending, count in sorted(endings.items())
+    )
+    return f"{units} units with {len(lives)} lives ({listed})"
+
+
+def _list(lives: Iterable[Life]) -> str:
+    return ", ".join(
+        f"{life.unit} ({life.ending} at age {life.end - life.born:.4g})" for life in lives
+    )
+
+
+def _describe_lengths(fleet: Fleet) -> str:
+    rows = [life.rows.stop - life.rows.start for life in fleet.lives]
+    return f"{min(rows):,} to {max(rows):,} rows a life, {np.median(rows):,.0f} in the median"
+
+
+def _describe_validation(fleet: Fleet, training: TrainingFleet, by_unit: bool) -> str:
+    validating = training.folds == 0
+    if not by_unit:
+        return f"{validating.sum():,} windows shuffled as in the paper, sharing units with training"
+    if training.shape.folds > 1:
+        return f"{training.shape.folds} folds of whole units"
+    return _count(fleet.lives[number] for number in np.unique(training.lives[validating]))
+
+
+def _describe_test(test: TestFleet | None) -> str:
+    if not test:
+        return "none"
+    return f"{len(test.last):,} windows of the units {', '.join(dict.fromkeys(test.units))}"
+
+
+def _describe_cap(training: TrainingFleet) -> str:
+    if not (cap := training.bounds.cap):
+        return "none"
+    unit = " days" if training.inputs.dated else ""
+    capped = np.mean(training.labels >= np.float32(cap))
+    return f"{cap:g}{unit}, which {capped:.0%} of the labels reach"

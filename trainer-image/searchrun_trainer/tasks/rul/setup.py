@@ -1,0 +1,65 @@
+"""One candidate on a prepared fleet."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from searchrun.api.genes import Genes
+from searchrun.api.objectives import Metrics
+from searchrun.api.tasks.rul import Rul
+from searchrun_trainer.data.windows import Fold
+from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.rul.members import RulNetwork
+from searchrun_trainer.portable.rul.model import RulModel
+from searchrun_trainer.portable.rul.windows import AgeChannel, RulWindow
+from searchrun_trainer.tasks.rul.datasets import TrainingFleet
+from searchrun_trainer.tasks.rul.metrics import fit_calibration, rmse
+from searchrun_trainer.tasks.rul.scaling import DEVIATIONS
+from searchrun_trainer.tasks.rul.windows import FleetWindows
+from searchrun_trainer.training.losses import squared_error
+from searchrun_trainer.training.setup import CandidateSetup
+from searchrun_trainer.training.training_set import TrainingSet
+
+
+class RulSetup(CandidateSetup):
+    def __init__(self, fleet: TrainingFleet, genes: Genes) -> None:
+        self._fleet = fleet
+        self.network = Rul().network(genes, fleet.shape)
+        self._window = RulWindow.of(
+            length=self.network.window,
+            spacing=math.ceil(int(genes["window"]) / self.network.window),
+            regimes=fleet.regimes if genes.get("regimes") else None,
+            age=AgeChannel(fleet.typical_life) if genes.get("age") else None,
+        )
+        self._windows = FleetWindows(fleet, self._window)
+        self.training_set = TrainingSet(
+            self._windows.series,
+            self._windows.folds,
+            squared_error,
+            label_scale=fleet.label_scale,
+            spacing=self._window.spacing,
+            jitter=self._jitter(float(genes.get("jitter", 0))),
+        )
+
+    def metrics(self, outputs: Array) -> Metrics:
+        return {"rmse": rmse(self._fleet.bounds, outputs[:, 0], self._windows.validation_labels)}
+
+    def final_training_set(self, on_everything: bool) -> TrainingSet | None:
+        if len(self._windows.folds) == 1 and not on_everything:
+            return None
+        everything = self._windows.all
+        return replace(self.training_set, folds=(Fold(everything, everything[:1]),))
+
+    def model(self, outputs: Array) -> RulModel:
+        labels = self._windows.validation_labels
+        calibration = fit_calibration(self._fleet.bounds, outputs[:, 0], labels)
+        return self._fleet.model(RulNetwork(window=self._window), calibration)
+
+    def _jitter(self, deviations: float) -> Array | None:
+        """The signals are shifted, and the age is not."""
+        if not deviations:
+            return None
+        jitter = np.zeros(self.network.channels, np.float32)
+        jitter[: self._fleet.shape.signals] = deviations / DEVIATIONS
+        return jitter

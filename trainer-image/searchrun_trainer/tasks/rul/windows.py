@@ -1,0 +1,30 @@
+"""A prepared fleet's windows and folds, for a network or a baseline alike."""
+
+import numpy as np
+
+from searchrun_trainer.data.arrays import empty_aligned
+from searchrun_trainer.data.windows import Fold, Windows
+from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.rul.windows import RulWindow
+from searchrun_trainer.tasks.rul.datasets import TrainingFleet
+
+
+class FleetWindows:
+    def __init__(self, fleet: TrainingFleet, window: RulWindow) -> None:
+        self.series = _channels(fleet, window)
+        """What the windows are gathered from."""
+        first = window.first_rows(fleet.life_starts[fleet.lives], fleet.last).astype(np.int32)
+        self.all = Windows(first, fleet.last, fleet.labels[:, None])
+        in_folds = [fleet.folds == fold for fold in range(fleet.folds.max() + 1)]
+        self.folds = tuple(Fold(self.all[~chosen], self.all[chosen]) for chosen in in_folds)
+        self.validation_labels = np.concatenate([f.validation.labels[:, 0] for f in self.folds])
+
+
+def _channels(fleet: TrainingFleet, window: RulWindow) -> Array:
+    if not window.preprocessing:
+        return fleet.series
+    count = window.channels(fleet.series[:1], fleet.age[:1]).shape[1]
+    channels = empty_aligned((len(fleet.series), count), fleet.series.dtype)
+    for rows in fleet.life_rows:
+        channels[rows] = window.channels(fleet.series[rows], fleet.age[rows])
+    return channels

@@ -1,0 +1,12 @@
+"""Losses for a task to choose from. Plain operators serve, so none needs TensorFlow."""
+
+from collections.abc import Callable
+from typing import Any
+
+Loss = Callable[[Any, Any], Any]
+"""From predictions and labels, as (window, output), to each prediction's loss."""
+
+
+def squared_error(predictions: Any, labels: Any) -> Any:
+    errors = predictions - labels
+    return errors * errors

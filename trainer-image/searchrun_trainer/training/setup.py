@@ -1,0 +1,35 @@
+"""What training and finishing need from a task for one candidate."""
+
+from abc import ABC, abstractmethod
+
+from searchrun.api.layers import Network
+from searchrun.api.objectives import Metrics
+from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.model import Model
+from searchrun_trainer.training.training_set import TrainingSet
+
+
+class CandidateSetup(ABC):
+    """One candidate on one dataset.
+
+    `outputs` are its networks' on their validation windows, as (window, output), fold after fold.
+    """
+
+    network: Network
+    training_set: TrainingSet
+
+    @abstractmethod
+    def metrics(self, outputs: Array) -> Metrics:
+        """The task's `metric` first, then any others that are measured."""
+
+    @abstractmethod
+    def final_training_set(self, on_everything: bool) -> TrainingSet | None:
+        """What the exported network learns from, unless it is the trial's own network."""
+
+    @abstractmethod
+    def model(self, outputs: Array) -> Model:
+        """The model that the exported network is a member of."""
+
+    def correction(self, outputs: Array) -> float | None:
+        """Where the network corrects other members, the share of that which is applied."""
+        return None
