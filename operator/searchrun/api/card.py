@@ -1,5 +1,7 @@
 """A model card: what an exported model is, what it was made from, and how good it is."""
 
+from typing import Literal
+
 from searchrun.api.base import Record
 from searchrun.api.genes import Genes
 from searchrun.api.spec import Spec
@@ -7,6 +9,7 @@ from searchrun.api.status import Tested
 
 
 class Card(Record):
+    format: Literal[1] = 1
     name: str
     """The candidate's id, or the baseline's name."""
     spec: Spec

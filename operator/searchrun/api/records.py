@@ -71,6 +71,8 @@ class Plan(Record):
     image: str | None = None
     training: TrialSettings
     prepared: Prepared
+    refit: Literal[True] | None = None
+    """Set by `searchrun refit`: the model is trained on all the data, validation data too."""
 
     @cached_property
     def objectives(self) -> tuple[Objective, ...]:

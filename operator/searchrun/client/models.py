@@ -6,36 +6,39 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import ValidationError
 
 from searchrun.api.base import UserError, explain
 from searchrun.api.card import Card
+from searchrun.api.execution import Budget, Execution
 from searchrun.api.keys import CARD_FILE
 from searchrun.api.requests import (
     Assignment,
-    Finalist,
-    FinishRequest,
     PrepareRequest,
-    Request,
-    TrialRequest,
-    TrialSettings,
 )
-from searchrun.api.results import Finished, Prepared, Result, Trained
-from searchrun.api.spec import Spec
+from searchrun.api.results import Prepared, Result
+from searchrun.api.spec import Evaluation, Search, Spec
 from searchrun.api.tasks.builtin import BuiltinTask
-from searchrun.client.export import check_unused, fetch_folder
+from searchrun.client.export import check_unused, export_model
+from searchrun.engine.ledger import Ledger, RunKey
+from searchrun.local.runner import run_engine
 from searchrun.local.workers import Workers, require_trainer
 from searchrun.store.folder import FolderStore
-
-Answer = TypeVar("Answer", Prepared, Trained, Finished)
 
 
 def validate(spec: Spec, folder: Path) -> Prepared:
     """Read the data as a run would. Paths are relative to `folder`."""
-    with _trainer(spec, folder) as trainer:
-        return trainer.ask(PrepareRequest(output="prepare", spec=spec), Prepared)
+    if not spec.task.program:
+        require_trainer()
+    request = PrepareRequest(output="prepare", spec=spec)
+    with _scratch_store() as store, Workers(store.root, folder, 1, store.root / "log") as workers:
+        workers.start(Assignment.of("validate", [request], spec))
+        (job,) = workers.wait(timeout=None)
+        result = store.read(request.result_key, Result)
+    if result and isinstance(result.outcome, Prepared):
+        return result.outcome
+    raise UserError(str(result.outcome if result else job.problem))
 
 
 def predict(model: Path, data: str, events: str | None, every: bool) -> int:
@@ -47,44 +50,39 @@ def predict(model: Path, data: str, events: str | None, every: bool) -> int:
 
 
 def refit(model: Path, data: str, events: str | None, out: Path) -> Card:
-    """Validate the model's genes on today's data, for its intervals, then train on all of it."""
+    """A run on today's data whose one candidate has the model's genes. Its trial gives the
+    intervals, and its exported model is trained on all the data."""
     check_unused(out)
     card = _read_card(model)
     if not card.genes:
         raise UserError(f"{model} holds the baseline {card.name}, which has no genes to train")
-    spec = _with_data(card.spec, data, events)
-    spec = spec.replace(**{spec.task.name: _builtin_task(spec).without_test()})
-    with _trainer(spec, Path.cwd()) as trainer:
-        prepared = trainer.ask(PrepareRequest(output="prepare", spec=spec), Prepared)
-        training = TrialSettings(
-            data=prepared.data,
-            epochs=spec.epochs,
-            seed=spec.seed,
-            threads=1,
-            gpus=0,
-            trainer=prepared.trainer,
-        )
-        epochs, name = training.full_epochs(card.genes), training.candidate_id(card.genes)
-        trained = trainer.ask(
-            TrialRequest(output="trial", training=training, genes=card.genes, epochs=epochs),
-            Trained,
-        )
-        finalist = Finalist(
-            id=name,
-            genes=card.genes,
-            checkpoint=str(trained.checkpoint),
-            validation_error=trained.curves[spec.task.metric][-1],
-        )
-        request = FinishRequest(
-            output="finish",
-            training=training,
-            front=(finalist,),
-            spec=spec,
-            description=prepared.description,
-            on_everything=True,
-        )
-        fetch_folder(trainer.store, trainer.ask(request, Finished).models[name].folder, out)
+    require_trainer()
+    spec = _without_search(_with_data(card.spec, data, events))
+    with _scratch_store() as store:
+        ledger = Ledger(store, RunKey("refit", "refit"))
+        *_, status = run_engine(ledger, spec, Path.cwd(), store, refit=card.genes)
+        if status.phase != "Succeeded":
+            raise UserError(status.reason)
+        export_model(ledger.snapshot(status), store, out, "best")
     return _read_card(out)
+
+
+def _without_search(spec: Spec) -> Spec:
+    """For one full trial on this machine, with no test."""
+    return spec.replace(
+        **{spec.task.name: _builtin_task(spec).without_test()},
+        search=Search(generations=0),
+        evaluation=Evaluation(strategy="full", epochs=spec.evaluation.epochs),
+        budget=Budget(),
+        execution=Execution(),
+        suspend=False,
+    )
+
+
+@contextmanager
+def _scratch_store() -> Iterator[FolderStore]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield FolderStore(Path(folder))
 
 
 def _read_card(model: Path) -> Card:
@@ -113,26 +111,3 @@ def _builtin_task(spec: Spec) -> BuiltinTask:
     """Only those have cards."""
     assert isinstance(spec.task, BuiltinTask)
     return spec.task
-
-
-class _Trainer:
-    def __init__(self, spec: Spec, store: FolderStore, workers: Workers) -> None:
-        self.store, self._spec, self._workers = store, spec, workers
-
-    def ask(self, request: Request, kind: type[Answer]) -> Answer:
-        self._workers.start(Assignment.of("direct", [request], self._spec))
-        (job,) = self._workers.wait(timeout=None)
-        result = self.store.read(request.result_key, Result)
-        if result and isinstance(result.outcome, kind):
-            return result.outcome
-        raise UserError(str(result.outcome if result else job.problem))
-
-
-@contextmanager
-def _trainer(spec: Spec, folder: Path) -> Iterator[_Trainer]:
-    if not spec.task.program:
-        require_trainer()
-    with tempfile.TemporaryDirectory() as name:
-        store = FolderStore(Path(name))
-        with Workers(store.root, folder, 1, store.root / "trainer.log") as workers:
-            yield _Trainer(spec, store, workers)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from searchrun.api.data import seconds
+from searchrun.api.genes import Genes
 from searchrun.api.keys import result_key
 from searchrun.api.problems import BAD_DATA, STORE_UNAVAILABLE, Problem
 from searchrun.api.records import FailedAttempt, RunState
@@ -42,9 +43,11 @@ class Decision:
 
 
 class Engine:
-    def __init__(self, ledger: Ledger, platform: Platform) -> None:
+    def __init__(self, ledger: Ledger, platform: Platform, refit: Genes | None = None) -> None:
+        """With `refit`, the run has these genes as its one candidate."""
         self.ledger = ledger
         self._platform = platform
+        self._refit = refit
         self._watchdog = Watchdog(ledger.store)
         self._progress: SearchProgress | None = None
         self._queued: set[str] = set()  # attempts not yet started, for which the store has nothing
@@ -123,7 +126,7 @@ class Engine:
 
     def _find_pending(self, facts: Facts) -> PendingWork:
         if not (plan := self.ledger.plan):
-            need = NeedPlan(self.ledger, facts.spec, self._platform)
+            need = NeedPlan(self.ledger, facts.spec, self._platform, self._refit)
             if (name := facts.spec.search.warm_start) and not need.earlier_front():
                 message = f"search.warmStart: the store has no finished run {name}"
                 return failed("NoSuchRun", message)

@@ -2,14 +2,17 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
 from searchrun.api.base import Record, UserError, digest
 from searchrun.api.data import hash_files
+from searchrun.api.genes import Genes
 from searchrun.api.problems import STORE_UNAVAILABLE
 from searchrun.api.resource import SearchRun
+from searchrun.api.spec import Spec
 from searchrun.api.status import Status
 from searchrun.engine.conditions import with_conditions
 from searchrun.engine.jobs import Job
@@ -39,13 +42,26 @@ def run_locally(resource: SearchRun, folder: Path, store: FolderStore) -> Iterat
     _check_files(ledger, folder)
     store.write(_latest_key(name), Latest(id=ledger.run.id))
 
+    with closing(run_engine(ledger, spec, folder, store)) as statuses:
+        for status in statuses:
+            if status.phase == "Succeeded":
+                yield publish_report(ledger.snapshot(status), store, ledger.run.prefix)
+            else:
+                yield status
+
+
+def run_engine(
+    ledger: Ledger, spec: Spec, folder: Path, store: FolderStore, refit: Genes | None = None
+) -> Generator[Status, None, None]:
+    """The status after each step. Closing it stops the workers."""
     slots = max(1, _cores() // spec.execution.cpus)
     platform = Platform(slots, spec.execution.gpus or 0, start_up_seconds=0.1)  # workers stay warm
-    engine = Engine(ledger, platform)
-    revision, started, status = time.time_ns(), time.monotonic(), None
+    engine = Engine(ledger, platform, refit)
+    revision, started = time.time_ns(), time.monotonic()
     log = store.root / ledger.run.prefix / "trainer.log"
+    status: Status | None = None
+    jobs: list[Job] = []
     with Workers(store.root, folder, spec.execution.cpus, log) as workers:
-        jobs: list[Job] = []
         while True:
             decision = engine.step(Facts(spec, revision, time.monotonic() - started, jobs))
             for job in decision.stop:
@@ -53,8 +69,6 @@ def run_locally(resource: SearchRun, folder: Path, store: FolderStore) -> Iterat
             for assignment in decision.start:
                 workers.start(assignment)
             status = with_conditions(decision.status, status, datetime.now(UTC))
-            if status.phase == "Succeeded":
-                status = publish_report(ledger.snapshot(status), store, ledger.run.prefix)
             yield status
             if status.ended:
                 return

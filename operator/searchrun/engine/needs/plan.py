@@ -7,6 +7,7 @@ from searchrun.api.records import Plan, RunState
 from searchrun.api.requests import PrepareRequest, Request, TrialSettings
 from searchrun.api.results import Prepared, Result
 from searchrun.api.spec import Spec
+from searchrun.api.status import FrontMember
 from searchrun.engine.needs.base import Need
 
 
@@ -26,6 +27,8 @@ class Platform:
 class NeedPlan(Need):
     spec: Spec
     platform: Platform
+    refit: Genes | None = None
+    """The one candidate of a run that refits a model."""
 
     @property
     def name(self) -> str:
@@ -46,24 +49,30 @@ class NeedPlan(Need):
             gpus=self.platform.gpus,
             trainer=self._program_version() if spec.task.program else prepared.trainer,
         )
+        space = spec.space(prepared.shape)
+        if self.refit:
+            space = {name: [value] for name, value in self.refit.items()}
         self.ledger.record_plan(
             Plan(
                 spec=spec.replace(evaluation=spec.evaluation.replace(strategy=spec.strategy)),
-                space=spec.space(prepared.shape),
+                space=space,
                 initial=(*spec.search.initial, *self.earlier_front()),
                 image=self.platform.image,
                 training=training,
                 prepared=prepared,
+                refit=True if self.refit else None,
             )
         )
         return True
 
     def earlier_front(self) -> list[Genes]:
-        """The fronts of the finished runs that `search.warmStart` names, the best first."""
+        """The fronts of the ended runs that `search.warmStart` names, the best first."""
         name = self.spec.search.warm_start
-        keys = self.ledger.store.keys(f"runs/{name}") if name else []
-        states = [self.ledger.read(key, RunState) for key in keys if key.endswith("/state.json")]
-        members = [m for state in states if state and state.status for m in state.status.front]
+        members: list[FrontMember] = []
+        for key in self.ledger.store.keys(f"runs/{name}") if name else []:
+            state = self.ledger.read(key, RunState) if key.endswith("/state.json") else None
+            if state and state.status:
+                members += state.status.front
         return [member.genes for member in reversed(members)][: self.spec.search.population]
 
     def _program_version(self) -> str:
