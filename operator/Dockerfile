@@ -7,10 +7,14 @@ RUN python3 -m venv /opt/uv && /opt/uv/bin/pip install --no-cache-dir uv \
 ENV VIRTUAL_ENV=/opt/searchrun UV_NO_CACHE=1 UV_SYSTEM_CERTS=1
 WORKDIR /source
 COPY pyproject.toml constraints.txt ./
-# SciPy is for `searchrun compare`, and the Kubernetes client's asyncio twin is unused.
-RUN /opt/uv/bin/uv pip install --constraint constraints.txt -r pyproject.toml --extra operator \
-    && /opt/uv/bin/uv pip uninstall scipy \
-    && rm -r /opt/searchrun/lib/*/site-packages/kubernetes/aio
+# statsmodels is for `searchrun compare`. Of the Kubernetes client, the asyncio twin and the typed
+# calls are unused, as are the libraries' own tests.
+RUN echo statsmodels > excluded.txt \
+    && /opt/uv/bin/uv pip install --constraint constraints.txt --excludes excluded.txt \
+    -r pyproject.toml --extra operator \
+    && cd /opt/searchrun/lib/*/site-packages \
+    && rm -r kubernetes/aio kubernetes/client/api/*_api.py Crypto/SelfTest \
+    && find . -type d -name tests -prune -exec rm -r {} +
 COPY . .
 # Importing the operator byte-compiles what it uses, and not the rest of the Kubernetes client.
 RUN /opt/uv/bin/uv pip install --no-deps . \

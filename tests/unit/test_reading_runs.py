@@ -124,7 +124,7 @@ def test_a_group_is_names_and_patterns_of_finished_runs():
     with pytest.raises(UserError, match="no run is called x"):
         expand_group("x", ["cnn-0"])
     records = Run(finished(small()).ledger).records
-    assert compare_runs({"a": [records]})["groups"][0]["mean"] == 9
+    assert compare_runs({"a": [records]}).groups[0].mean == 9
 
 
 @settings(max_examples=15, phases=[Phase.generate])

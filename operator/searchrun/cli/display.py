@@ -4,7 +4,7 @@ import csv
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.table import Table
@@ -14,6 +14,9 @@ from searchrun.api.results import Prepared
 from searchrun.api.spec import Spec
 from searchrun.api.status import Baseline, FrontMember, Status
 from searchrun.report.verdict import better_baseline
+
+if TYPE_CHECKING:  # SciPy is slow to import
+    from searchrun.client.compare import Comparison
 
 
 def follow(statuses: Iterable[Status]) -> Status:
@@ -89,21 +92,16 @@ def _values(values: Sequence[object]) -> str:
     return f"{values[0]} to {values[-1]}" if len(values) > 6 else ", ".join(map(str, values))
 
 
-def print_comparison(comparison: dict[str, Any], output: str) -> None:
+def print_comparison(comparison: "Comparison", output: str) -> None:
     if output == "json":
-        print(json.dumps(comparison, indent=2))
+        print(comparison.model_dump_json(indent=2))
         return
-    print(f"The best model's {comparison['measure']}")
-    _print_rows(comparison["groups"])
+    print(f"The best model's {comparison.measure}")
+    _print_rows([dict(group) for group in comparison.groups])
     print()
-    if not comparison["tests"]:
+    if not comparison.tests:
         print("A test needs two groups of several runs, such as 'cnn-*' 'mlp-*'.")
-    _print_rows(
-        [
-            {"test": t["name"], "of": " | ".join(t["groups"]), "p": t["p"]}
-            for t in comparison["tests"]
-        ]
-    )
+    _print_rows([{"test": t.name, "of": " | ".join(t.groups), "p": t.p} for t in comparison.tests])
 
 
 def print_trials(trials: list[dict[str, Any]], output: str) -> None:

@@ -1,25 +1,48 @@
 """Groups of runs side by side, with the forecasting paper's tests."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from itertools import combinations
+from itertools import chain, combinations
 from statistics import mean, median, stdev
-from typing import Any
+from typing import NamedTuple
 
-from searchrun.api.base import UserError
+from scipy.stats import kruskal, mannwhitneyu, wilcoxon
+from statsmodels.stats.multitest import multipletests
+
+from searchrun.api.base import Schema, UserError
 from searchrun.api.records import RunRecords
-
-Results = Sequence[tuple[int, float]]
-"""Each run's seed and error."""
+from searchrun.api.status import FrontMember
 
 
-@dataclass(frozen=True)
-class SignificanceTest:
+class SeededError(NamedTuple):
+    seed: int
+    error: float
+
+
+class SignificanceTest(Schema):
     groups: tuple[str, ...]
     name: str
     p: float
     """For a pair, corrected by Holm's method for the number of pairs."""
+
+
+class GroupSummary(Schema):
+    """Of its runs' best models."""
+
+    group: str
+    runs: int
+    mean: float
+    deviation: float | None
+    median: float
+    parameters: int | None
+    seconds: float
+    """With `parameters`, the median."""
+
+
+class Comparison(Schema):
+    measure: str
+    groups: tuple[GroupSummary, ...]
+    tests: tuple[SignificanceTest, ...]
 
 
 def expand_group(group: str, names: Sequence[str]) -> list[str]:
@@ -32,64 +55,71 @@ def expand_group(group: str, names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def compare_runs(groups: Mapping[str, Sequence[RunRecords]]) -> dict[str, Any]:
+def compare_runs(groups: Mapping[str, Sequence[RunRecords]]) -> Comparison:
     """By each run's best model: its test error if all have one, and else its validation error."""
-    runs = [records for members in groups.values() for records in members]
-    if unfinished := [records.name for records in runs if not records.finished]:
+    runs = [run for members in groups.values() for run in members]
+    if unfinished := [run.name for run in runs if not run.finished]:
         raise UserError(f"run {unfinished[0]} has not succeeded; compare finished runs")
-    if len(metrics := {str(records.status.metric) for records in runs}) > 1:
-        raise UserError(f"these runs measure different things: {', '.join(sorted(metrics))}")
-    best = {records.name: records.status.front[-1] for records in runs}
-    tested = all(member.test_error is not None for member in best.values())
-    errors = {n: (m.test_error or 0) if tested else m.validation_error for n, m in best.items()}
-    results = {
-        g: [(s.plan.spec.seed, errors[s.name]) for s in members] for g, members in groups.items()
-    }
-    rows = [
-        {
-            "group": group,
-            "runs": len(members),
-            "mean": mean(values := [error for _, error in results[group]]),
-            "deviation": stdev(values) if values[1:] else None,
-            "median": median(values),
-            "parameters": round(median(best[records.name].parameters or 0 for records in members))
-            or None,
-            "seconds": median(
-                sum(trial.seconds for trial in records.trials) for records in members
-            ),
-        }
-        for group, members in groups.items()
-    ]
-    return {
-        "measure": f"{'test' if tested else 'validation'} {metrics.pop()}",
-        "groups": rows,
-        "tests": [vars(test) for test in significance(results)],
-    }
+    metrics = sorted({str(run.status.metric) for run in runs})
+    if len(metrics) > 1:
+        raise UserError(f"these runs measure different things: {', '.join(metrics)}")
+    tested = all(_best(run).test_error is not None for run in runs)
+
+    def result(run: RunRecords) -> SeededError:
+        best = _best(run)
+        error = best.test_error if tested else best.validation_error
+        return SeededError(run.plan.spec.seed, error or 0)
+
+    results = {name: list(map(result, members)) for name, members in groups.items()}
+    return Comparison(
+        measure=f"{'test' if tested else 'validation'} {metrics[0]}",
+        groups=tuple(_summarise(name, members, results[name]) for name, members in groups.items()),
+        tests=tuple(significance(results)),
+    )
 
 
-def significance(results: Mapping[str, Results]) -> list[SignificanceTest]:
-    """Kruskal-Wallis across three or more groups, then each pair. A single run is not tested."""
-    from scipy import stats  # slow to import
+def _best(run: RunRecords) -> FrontMember:
+    return run.status.front[-1]
 
+
+def _summarise(
+    name: str, runs: Sequence[RunRecords], results: Sequence[SeededError]
+) -> GroupSummary:
+    errors = [result.error for result in results]
+    return GroupSummary(
+        group=name,
+        runs=len(runs),
+        mean=mean(errors),
+        deviation=stdev(errors) if len(errors) > 1 else None,
+        median=median(errors),
+        parameters=round(median(_best(run).parameters or 0 for run in runs)) or None,
+        seconds=median(sum(trial.seconds for trial in run.trials) for run in runs),
+    )
+
+
+def significance(results: Mapping[str, Sequence[tuple[int, float]]]) -> list[SignificanceTest]:
+    """Kruskal-Wallis across three or more groups, then each pair. A single run is not tested.
+
+    A result is a run's seed and error.
+    """
     samples = {group: sorted(runs) for group, runs in results.items() if len(runs) > 1}
+    if len(samples) < 2:
+        return []
+    seeds = {group: [seed for seed, _ in runs] for group, runs in samples.items()}
     errors = {group: [error for _, error in runs] for group, runs in samples.items()}
-    tests = []
-    if len(samples) > 2:
-        varies = len({error for group in errors.values() for error in group}) > 1
-        p = float(stats.kruskal(*errors.values()).pvalue) if varies else 1.0
-        tests.append(SignificanceTest(tuple(samples), "Kruskal-Wallis", p))
 
     pairs = []
-    for pair in combinations(samples, 2):
-        first, second = ([seed for seed, _ in samples[group]] for group in pair)
-        paired = first == second and len(set(first)) == len(first)
-        name, test = (
-            ("Wilcoxon", stats.wilcoxon) if paired else ("Mann-Whitney", stats.mannwhitneyu)
-        )
-        a, b = (errors[group] for group in pair)
-        pairs.append(SignificanceTest(pair, name, float(test(a, b).pvalue) if a != b else 1.0))
-    p = 0.0
-    for rank, pairing in enumerate(sorted(pairs, key=lambda test: test.p)):
-        p = max(p, min(1.0, (len(pairs) - rank) * pairing.p))
-        tests.append(SignificanceTest(pairing.groups, pairing.name, p))
-    return tests
+    for a, b in combinations(samples, 2):
+        paired = seeds[a] == seeds[b] and len(set(seeds[a])) == len(seeds[a])
+        name, test = ("Wilcoxon", wilcoxon) if paired else ("Mann-Whitney", mannwhitneyu)
+        p = 1.0 if errors[a] == errors[b] else test(errors[a], errors[b]).pvalue
+        pairs.append(SignificanceTest(groups=(a, b), name=name, p=p))
+    pairs.sort(key=lambda pair: pair.p)
+    corrected = multipletests([pair.p for pair in pairs], method="holm")[1].tolist()
+    tests = [pair.replace(p=p) for pair, p in zip(pairs, corrected, strict=True)]
+
+    if len(samples) == 2:
+        return tests
+    varies = len(set(chain(*errors.values()))) > 1
+    p = kruskal(*errors.values()).pvalue if varies else 1.0
+    return [SignificanceTest(groups=tuple(samples), name="Kruskal-Wallis", p=p), *tests]

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from datetime import UTC, datetime
+from importlib import import_module
 from pathlib import Path
 
 from searchrun.api.base import Record, UserError, digest
@@ -44,6 +45,8 @@ def run_locally(resource: SearchRun, folder: Path, store: FolderStore) -> Iterat
 
     with closing(run_engine(ledger, spec, folder, store)) as statuses:
         for status in statuses:
+            if status.phase == "Finishing":  # a core is free now, and the report is slow to import
+                import_module("searchrun.report.figures")
             if status.phase == "Succeeded":
                 yield publish_report(ledger.snapshot(status), store, ledger.run.prefix)
             else:

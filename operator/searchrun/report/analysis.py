@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import correlation
 
 import numpy as np
+from scipy.stats import rankdata, spearmanr
 
 from searchrun.api.genes import Value
 from searchrun.api.records import RunRecords, Trial
 from searchrun.search.front import hypervolume, measured_front
-from searchrun.search.surrogate import Array
 
 _MOST_MILESTONES = 100
 _LEVELS = 5
@@ -69,15 +68,10 @@ def forecasts_and_outcomes(trials: Sequence[Trial]) -> list[tuple[float, float]]
 
 
 def rank_correlation(pairs: Sequence[tuple[float, float]]) -> float | None:
-    first, second = (_ranks(values) for values in zip(*pairs, strict=True))
-    usable = len(pairs) > 3 and first.var() and second.var()
-    return correlation(first.tolist(), second.tolist()) if usable else None
-
-
-def _ranks(values: Sequence[float]) -> Array:
-    """Equal values share their mean rank."""
-    ordered = np.sort(values)
-    return (ordered.searchsorted(values) + ordered.searchsorted(values, side="right")) / 2
+    first, second = zip(*pairs, strict=True)
+    if len(pairs) < 4 or len(set(first)) == 1 or len(set(second)) == 1:
+        return None
+    return float(spearmanr(first, second).statistic)
 
 
 def gene_importance(trials: Sequence[Trial]) -> dict[str, float]:
@@ -88,7 +82,7 @@ def gene_importance(trials: Sequence[Trial]) -> dict[str, float]:
         return {}
     full = all(trial.mode == "full" for trial in trained)
     epoch = -1 if full else min(len(trial.curve) for trial in trained) - 1
-    ranks = _ranks([trial.curve[epoch] for trial in trained])
+    ranks = rankdata([trial.curve[epoch] for trial in trained])
     shares = {}
     for name in dict.fromkeys(name for trial in trained for name in trial.genes):
         groups = _group([trial.genes.get(name, "") for trial in trained])

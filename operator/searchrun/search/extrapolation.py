@@ -1,7 +1,6 @@
 """Predicts a learning curve's end from its start: the paper's five curves and Eq. 6, guarded."""
 
 from collections.abc import Sequence
-from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,9 +33,13 @@ def extrapolate(curve: Sequence[float], final_epoch: int) -> float:
 
 def _fit(errors: Array, final_epoch: int) -> float:
     """Eq. 5: the five fitted curves, combined linearly, at the final epoch."""
+    from scipy.optimize import nnls  # slow to import, and only some strategies need it
+
     epochs = np.append(np.arange(1.0, len(errors) + 1), final_epoch)
     fits = np.column_stack([_fit_family(shapes, errors) for shapes in _families(epochs)])
-    return float(fits[-1] @ _non_negative_weights(fits[:-1], errors))
+    # The fits are nearly collinear, so free weights would be huge and of both signs.
+    weights, _ = nnls(fits[:-1], errors)
+    return float(fits[-1] @ weights)
 
 
 def _families(x: Array) -> list[Array]:
@@ -67,16 +70,3 @@ def _fit_family(shapes: Array, errors: Array) -> Array:
     heights = np.maximum(covariance, 0) / np.where(variance > 1e-12, variance, np.inf)
     best = np.argmax(heights * covariance)
     return np.asarray(errors.mean() + heights[best] * shapes[best])
-
-
-def _non_negative_weights(fits: Array, errors: Array) -> Array:
-    """The fits are nearly collinear, so free weights would be huge and of both signs. With five
-    columns, trying every subset is exact, and spares the operator's image SciPy."""
-    count = fits.shape[1]
-    options = []
-    for size in range(1, count + 1):
-        for subset in map(list, combinations(range(count), size)):
-            weights = np.zeros(count)
-            weights[subset] = np.linalg.lstsq(fits[:, subset], errors)[0]
-            options += [weights] if weights.min() >= 0 else []
-    return min(options, key=lambda weights: float(np.square(fits @ weights - errors).sum()))
