@@ -21,21 +21,23 @@ class Card(Record):
     validation_error: float
     tested: Tested = Tested()
     correction: float | None = None
-    """How much of a forecasting network's correction is applied to the linear path, from 0 to 1."""
+    """The share of a forecasting network's correction to the linear model that is applied."""
     file_bytes: dict[str, int] = {}
     microseconds: dict[str, float] = {}
     """For one window in each runtime, on one thread of the machine that exported it."""
 
     def as_markdown(self) -> str:
         metric = self.spec.task.metric_title
-        interval = " to ".join(f"{end:.4g}" for end in self.tested.test_interval or ())
+        test_error = None
+        if ends := self.tested.test_interval:
+            test_error = f"{self.tested.test_error} (95% interval {ends[0]:.4g} to {ends[1]:.4g})"
         facts = {
             "Data": self.description,
             "Data fingerprint": self.data,
             "Genes": ", ".join(f"{name} {value}" for name, value in self.genes.items()),
             "Parameters": self.parameters,
             f"Validation {metric}": f"{self.validation_error:.6g}",
-            f"Test {metric}": interval and f"{self.tested.test_error} (95% interval {interval})",
+            f"Test {metric}": test_error,
             "Test values within their 90% interval": self.tested.coverage,
             "Share of the network's correction applied": self.correction,
             "Bytes": ", ".join(f"{name} {size:,}" for name, size in self.file_bytes.items()),

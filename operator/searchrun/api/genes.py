@@ -94,6 +94,10 @@ class ChoiceGene(Schema, Generic[Choice]):
 
 
 def spaced(low: float, high: float, count: int, log: bool = False, digits: int = 6) -> list[float]:
-    shares = [i / (count - 1) for i in range(1, count - 1)]
-    inner = (low * (high / low) ** s if log else low + (high - low) * s for s in shares)
-    return sorted({low, *(min(max(rounded(value, digits), low), high) for value in inner), high})
+    """The ends as they are, and the values between them to this many digits."""
+    values = {low, high}
+    for step in range(1, count - 1):
+        share = step / (count - 1)
+        value = low * (high / low) ** share if log else low + (high - low) * share
+        values.add(min(max(rounded(value, digits), low), high))
+    return sorted(values)

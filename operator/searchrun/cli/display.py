@@ -4,15 +4,17 @@ import csv
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from searchrun.api.genes import Genes
 from searchrun.api.results import Prepared
 from searchrun.api.spec import Spec
 from searchrun.api.status import Baseline, FrontMember, Status
+from searchrun.client.trials import TrialRow
 from searchrun.report.verdict import better_baseline
 
 if TYPE_CHECKING:  # SciPy is slow to import
@@ -30,7 +32,8 @@ def follow(statuses: Iterable[Status]) -> Status:
             moved = (status.phase, status.progress) != (shown.phase, shown.progress)
             if moved and not status.ended:
                 console.print(_describe(status))
-            live.update(Text(_describe(shown := status)))
+            live.update(Text(_describe(status)))
+            shown = status
     return shown
 
 
@@ -49,11 +52,7 @@ def _describe(status: Status) -> str:
 
 def print_front(status: Status) -> None:
     genes = _varying([member.genes for member in status.front])
-    rows = [
-        {"id": m.id, **(m.objectives or {"parameters": m.parameters} | _errors(m, status))}
-        | {name: m.genes.get(name) for name in genes}
-        for m in status.front
-    ]
+    rows = [_front_row(member, genes, status) for member in status.front]
     rows += [{"id": f"baseline: {b.name}", **_errors(b, status)} for b in status.baselines]
     print(f"Front on {status.data}")
     _print_rows(rows)
@@ -62,8 +61,16 @@ def print_front(status: Status) -> None:
     if status.trials and status.trials.failed:
         print(f"Failed trials: {status.trials.failed}")
     if beaten := status.best and better_baseline(status, status.best):
-        print(beaten[1].replace("this model", "the best model"))
+        print(beaten.sentence.replace("this model", "the best model"))
     print(f"Report: {status.report}")
+
+
+def _front_row(member: FrontMember, genes: Sequence[str], status: Status) -> dict[str, object]:
+    row: dict[str, object] = {"id": member.id, "parameters": member.parameters}
+    row |= member.objectives or {}
+    if status.metric not in row:
+        row |= _errors(member, status)
+    return row | {name: member.genes.get(name) for name in genes}
 
 
 def _errors(model: FrontMember | Baseline, status: Status) -> dict[str, object]:
@@ -104,32 +111,32 @@ def print_comparison(comparison: "Comparison", output: str) -> None:
     _print_rows([{"test": t.name, "of": " | ".join(t.groups), "p": t.p} for t in comparison.tests])
 
 
-def print_trials(trials: list[dict[str, Any]], output: str) -> None:
+def print_trials(trials: Sequence[TrialRow], output: str) -> None:
     if output == "json":
-        print(json.dumps(trials, indent=2))
+        print(json.dumps([trial.model_dump() for trial in trials], indent=2))
         return
-    all_genes = [trial["genes"] for trial in trials]
+    all_genes = [trial.genes for trial in trials]
     genes = _keys(all_genes) if output == "csv" else _varying(all_genes)
-    objectives = _keys([trial["objectives"] for trial in trials])
-    before, after = ["id", "generation"], ["estimatedError", "score", "reused", "failure"]
-    middle = ["mode", "epochs", "seconds", "parameters", "validationError"]
-    columns = [*before, *genes, *middle, *objectives, *after]
-    rows = [
-        [
-            *map(t.get, before),
-            *map(t["genes"].get, genes),
-            *map(t.get, middle),
-            *map(t["objectives"].get, objectives),
-            *map(t.get, after),
-        ]
-        for t in trials
-    ]
+    objectives = _keys([trial.objectives for trial in trials])
+    columns = ["id", "generation", *genes]
+    columns += ["mode", "epochs", "seconds", "parameters", "validationError", *objectives]
+    columns += ["estimatedError", "score", "reused", "failure"]
+    rows = [_trial_cells(trial, genes, objectives) for trial in trials]
     if output == "csv":
-        csv.writer(sys.stdout, lineterminator="\n").writerows(
-            [columns, *(map(_as_text, row) for row in rows)]
-        )
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerows([columns, *(map(_as_text, row) for row in rows)])
     else:
         _print_table(columns, rows)
+
+
+def _trial_cells(trial: TrialRow, genes: Sequence[str], objectives: Sequence[str]) -> list[object]:
+    return [
+        *(trial.id, trial.generation),
+        *map(trial.genes.get, genes),
+        *(trial.mode, trial.epochs, trial.seconds, trial.parameters, trial.validation_error),
+        *map(trial.objectives.get, objectives),
+        *(trial.estimated_error, trial.score, trial.reused, trial.failure),
+    ]
 
 
 def _as_text(value: object) -> object:
@@ -138,12 +145,14 @@ def _as_text(value: object) -> object:
 
 
 def _keys(rows: Sequence[Mapping[str, object]]) -> list[str]:
-    return list(
-        dict.fromkeys(key for row in rows for key, value in row.items() if value is not None)
-    )
+    """Those that have a value in any row, in the order in which they first do."""
+    keys: dict[str, None] = {}
+    for row in rows:
+        keys |= {key: None for key, value in row.items() if value is not None}
+    return list(keys)
 
 
-def _varying(candidates: Sequence[dict[str, Any]]) -> list[str]:
+def _varying(candidates: Sequence[Genes]) -> list[str]:
     """The genes in which the candidates differ; all of them for a single candidate."""
     names = _keys(candidates)
     return [name for name in names if len({genes.get(name) for genes in candidates}) > 1] or names

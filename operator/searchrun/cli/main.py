@@ -21,14 +21,14 @@ app = typer.Typer(
 Namespace = Annotated[
     str | None, Option("--namespace", "-n", help="If left out, the kubeconfig's.")
 ]
-Folder = Annotated[
+StoreOption = Annotated[
     Path | None, Option(help="A local run's folder. If left out, the kubeconfig's cluster.")
 ]
 Name = Annotated[str, Argument(help="The run's name.")]
 Manifest = Annotated[Path, Argument(help="A SearchRun in YAML. Data paths are relative to it.")]
 ModelFolder = Annotated[Path, Argument(help="A folder that `searchrun export` wrote.")]
 Readings = Annotated[str, Argument(help="A file or a folder, with the training data's columns.")]
-Events = Annotated[str | None, Option(help="Today's table of events, if the run had one.")]
+EventsOption = Annotated[str | None, Option(help="Today's table of events, if the run had one.")]
 NewFolder = Annotated[Path, Option(help="A new or empty folder.")]
 Secret = Annotated[str | None, Option(help="A storage Secret. If left out, the chart's.")]
 
@@ -96,7 +96,7 @@ def upload(
 @app.command()
 def trials(
     name: Name,
-    store: Folder = None,
+    store: StoreOption = None,
     namespace: Namespace = None,
     output: Annotated[Literal["table", "csv", "json"], Option("--output", "-o")] = "table",
 ) -> None:
@@ -113,7 +113,7 @@ def trials(
 def report(
     name: Name,
     out: Annotated[Path | None, Option(help="If left out, NAME.html.")] = None,
-    store: Folder = None,
+    store: StoreOption = None,
     namespace: Namespace = None,
 ) -> None:
     """Write one HTML page on a run, finished or not."""
@@ -121,14 +121,15 @@ def report(
 
     with _reporting_errors():
         page = open_run(name, store, namespace).report()
-        (out := out or Path(f"{name}.html")).write_text(page, "utf-8")
+        out = out or Path(f"{name}.html")
+        out.write_text(page, "utf-8")
     print(out)
 
 
 @app.command()
 def compare(
     groups: Annotated[list[str], Argument(help="Each a run, or runs such as 'cnn-*' or a,b,c.")],
-    store: Folder = None,
+    store: StoreOption = None,
     namespace: Namespace = None,
     output: Annotated[Literal["table", "json"], Option("--output", "-o")] = "table",
 ) -> None:
@@ -139,10 +140,10 @@ def compare(
 
     with _reporting_errors():
         names = run_names(store, namespace)
-        runs = {
-            group: [open_run(name, store, namespace).records for name in expand_group(group, names)]
-            for group in groups
-        }
+        runs = {}
+        for group in groups:
+            members = expand_group(group, names)
+            runs[group] = [open_run(name, store, namespace).records for name in members]
         print_comparison(compare_runs(runs), output)
 
 
@@ -151,7 +152,7 @@ def export(
     name: Name,
     out: NewFolder,
     pick: Annotated[str, Option(help="best, knee, smallest, an id or a baseline.")] = "best",
-    store: Folder = None,
+    store: StoreOption = None,
     namespace: Namespace = None,
 ) -> None:
     """Fetch a model as Keras, LiteRT and ONNX, with its preprocessing and its card."""
@@ -168,7 +169,7 @@ def export(
 def predict(
     model: ModelFolder,
     data: Readings,
-    events: Events = None,
+    events: EventsOption = None,
     every: Annotated[bool, Option("--all", help="For every reading, not only the last.")] = False,
 ) -> None:
     """Predict from raw data with an exported model, as CSV."""
@@ -180,7 +181,7 @@ def predict(
 
 
 @app.command()
-def refit(model: ModelFolder, data: Readings, out: NewFolder, events: Events = None) -> None:
+def refit(model: ModelFolder, data: Readings, out: NewFolder, events: EventsOption = None) -> None:
     """Train an exported model's genes again on all of today's data."""
     from searchrun.client import models
 
@@ -192,7 +193,7 @@ def refit(model: ModelFolder, data: Readings, out: NewFolder, events: Events = N
 def prune(
     forget: Annotated[str | None, Option(help="Also this run's records and models.")] = None,
     yes: Annotated[bool, Option("--yes", help="Remove what is listed.")] = False,
-    store: Folder = None,
+    store: StoreOption = None,
     namespace: Namespace = None,
     secret: Secret = None,
 ) -> None:

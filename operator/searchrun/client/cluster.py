@@ -50,7 +50,8 @@ def upload(path: Path, namespace: str | None, secret: str | None) -> str:
     """Put a file, or a folder's files, under `datasets/` in the bucket, and return the URI."""
     store = _open_bucket(Kube.from_kubeconfig(namespace), secret)
     name = path.resolve().name
-    key, files = f"datasets/{as_key(name) if path.is_dir() else name}", files_in(path)
+    key = f"datasets/{as_key(name) if path.is_dir() else name}"
+    files = files_in(path)
     targets = {f"{key}/{file.name}" if path.is_dir() else key: file for file in files}
     if not targets:
         raise UserError(f"{path} holds no files")

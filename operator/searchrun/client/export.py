@@ -34,7 +34,7 @@ def export_model(records: RunRecords, store: Store, out: Path, pick: str) -> Exp
         picks = ", ".join(["best", "knee", "smallest", *finished.baselines, *finished.models])
         raise UserError(f"run {records.name} has no model {pick}; pick one of {picks}")
     beaten = better_baseline(status, member)
-    advice = beaten and f"{beaten[1]} To export it, add --pick {beaten[0].name}."
+    advice = f"{beaten.sentence} To export it, add --pick {beaten.name}." if beaten else None
     return Export(member.id, fetch_folder(store, finished.models[member.id].folder, out), advice)
 
 
@@ -51,7 +51,8 @@ def fetch_folder(store: Store, prefix: str, out: Path) -> list[Path]:
         raise UserError(f"{store.uri(prefix)} has been removed from the store")
     with tempfile.TemporaryDirectory() as fetched:
         for name in names:
-            (path := Path(fetched, "model", name)).parent.mkdir(parents=True, exist_ok=True)
+            path = Path(fetched, "model", name)
+            path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(store.get(f"{prefix}/{name}") or b"")
         shutil.copytree(Path(fetched, "model"), out, dirs_exist_ok=True)
     return [out / name for name in names]

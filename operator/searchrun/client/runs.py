@@ -51,7 +51,7 @@ class Run:
     def wait(self, timeout: float | None = None) -> Status:
         """Until the run has succeeded or failed. Raises TimeoutError after `timeout` seconds."""
         started = time.monotonic()
-        while not (status := (self if self._live_status else self.refresh()).status).ended:
+        while not (status := self._latest_status()).ended:
             if timeout is not None and time.monotonic() - started > timeout:
                 raise TimeoutError(f"run {self.ledger.run.name}: {status.reason or status.phase}")
             time.sleep(1)
@@ -62,7 +62,7 @@ class Run:
         """A row for each trial, with a column for each gene and each objective. Needs pandas."""
         import pandas
 
-        rows = list_trials(self.ledger)
+        rows = [row.model_dump() for row in list_trials(self.ledger)]
         return pandas.DataFrame([row.pop("genes") | row.pop("objectives") | row for row in rows])
 
     def report(self) -> str:
@@ -72,6 +72,9 @@ class Run:
     def export(self, out: Folder, pick: str = "best") -> Export:
         """Fetch a model into a new folder: `best`, `knee`, `smallest`, an id or a baseline."""
         return export_model(self.records, self.ledger.store, Path(out), pick)
+
+    def _latest_status(self) -> Status:
+        return self._live_status() if self._live_status else self.refresh().status
 
     def _recorded_status(self) -> Status:
         state, plan = self.ledger.state, self.ledger.plan

@@ -1,32 +1,55 @@
 """A run's trials, as users see them."""
 
-from typing import Any
-
+from searchrun.api.base import Schema
+from searchrun.api.genes import Genes
+from searchrun.api.objectives import Metrics
+from searchrun.api.records import Mode, Plan, Trial
 from searchrun.engine.ledger import Ledger
 
 
-def list_trials(ledger: Ledger) -> list[dict[str, Any]]:
-    """By generation, then id and length. `validationError` is measured, or absent."""
-    if not (plan := ledger.plan):
+class TrialRow(Schema):
+    id: str
+    generation: int
+    genes: Genes
+    mode: Mode
+    epochs: int
+    seconds: float
+    parameters: int | None
+    validation_error: float | None
+    """Measured, or absent."""
+    objectives: Metrics
+    estimated_error: float | None
+    score: float | None
+    reused: bool
+    failure: str | None
+    log: str | None
+    curve: list[float]
+
+
+def list_trials(ledger: Ledger) -> list[TrialRow]:
+    """By generation, then id and length."""
+    if not ledger.plan:
         return []
-    trials, sign = ledger.trials.records.values(), plan.objectives[0].sign
-    return [
-        {
-            "id": trial.id,
-            "generation": trial.generation,
-            "genes": trial.genes,
-            "mode": trial.mode,
-            "epochs": len(trial.curve),
-            "seconds": trial.seconds,
-            "parameters": trial.parameters,
-            "validationError": trial.error and sign * trial.error,
-            "objectives": plan.spec.task.listed_objectives(plan.reported(trial)),
-            "estimatedError": trial.estimate,
-            "score": trial.score,
-            "reused": trial.reused,
-            "failure": trial.problem and str(trial.problem),
-            "log": trial.problem and trial.problem.log,
-            "curve": [sign * error for error in trial.curve],
-        }
-        for trial in sorted(trials, key=lambda t: (t.generation, t.id, len(t.curve)))
-    ]
+    rows = [_row(ledger.plan, trial) for trial in ledger.trials.records.values()]
+    return sorted(rows, key=lambda row: (row.generation, row.id, row.epochs))
+
+
+def _row(plan: Plan, trial: Trial) -> TrialRow:
+    curve = [plan.objectives[0].sign * value for value in trial.curve]
+    return TrialRow(
+        id=trial.id,
+        generation=trial.generation,
+        genes=trial.genes,
+        mode=trial.mode,
+        epochs=len(curve),
+        seconds=trial.seconds,
+        parameters=trial.parameters,
+        validation_error=curve[-1] if curve else None,
+        objectives=plan.spec.task.listed_objectives(plan.reported(trial)),
+        estimated_error=trial.estimate,
+        score=trial.score,
+        reused=trial.reused,
+        failure=str(trial.problem) if trial.problem else None,
+        log=trial.problem.log if trial.problem else None,
+        curve=curve,
+    )

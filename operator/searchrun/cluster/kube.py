@@ -74,7 +74,7 @@ class Kube:
         unless: int | None = None,
     ) -> Object | None:
         group = _GROUPS.get(path.partition("/")[0], "api/v1")
-        scope = self.namespace and f"namespaces/{self.namespace}/"
+        scope = f"namespaces/{self.namespace}/" if self.namespace else ""
         content = "application/merge-patch+json" if method == "PATCH" else "application/json"
         request = self.api.param_serialize(
             method,
@@ -106,6 +106,7 @@ def log_in(configuration: client.Configuration) -> None:
 
 
 def connect() -> client.ApiClient:
-    log_in(configuration := client.Configuration())
+    configuration = client.Configuration()
+    log_in(configuration)
     configuration.connection_pool_maxsize = 100  # each run has a thread
     return client.ApiClient(configuration)

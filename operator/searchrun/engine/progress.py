@@ -134,7 +134,8 @@ class SearchProgress:
             finalists = self._finalists[lost]
             if needs := _open(finalists):
                 return PendingWork("Finishing", needs)
-            if not (failures := {n.id for n in finalists if n.trial and n.trial.problem}):
+            failures = {need.id for need in finalists if need.trial and need.trial.problem}
+            if not failures:
                 break
             lost |= failures
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from searchrun.api.data import seconds
 from searchrun.api.genes import Genes
@@ -87,7 +88,7 @@ class Engine:
         self._queued -= {output for assignment in start for output in assignment.outputs}
 
         # 5. Say where the run stands.
-        running = sum(isinstance(need, NeedTrial) for needs in (carried, *packs) for need in needs)
+        running = sum(isinstance(need, NeedTrial) for need in chain(carried, *packs))
         status = self._sum_up(pending, spec, running, self._find_trouble(pending, carriers, facts))
         return Decision(start, stop, status)
 
@@ -97,11 +98,10 @@ class Engine:
     def _sum_up(
         self, pending: PendingWork, spec: Spec, running: int, trouble: Problem | None
     ) -> Status:
-        progress, remark = self._progress, pending.remark or trouble
+        remark = pending.remark or trouble
         status = Status(phase=pending.phase, reason=remark and str(remark), metric=spec.task.metric)
-        generation, repeats = (
-            (max(0, progress.generation), progress.repeats) if progress else (0, 0)
-        )
+        generation = max(0, self._progress.generation) if self._progress else 0
+        repeats = self._progress.repeats if self._progress else 0
         reached = Progress(generation=generation, generations=spec.search.generations)
         status = summarise(status, self.ledger, reached, running, repeats, pending.models)
         state = RunState(ended=status.ended)
@@ -164,7 +164,7 @@ class Engine:
         self, pending: PendingWork, carriers: dict[str, Job], facts: Facts
     ) -> Problem | None:
         """What a Job waits for, or else why a request is being tried again."""
-        waits = [job.problem for need in pending.needs if (job := carriers.get(need.output))]
+        waits = [carriers[need.output].problem for need in pending.needs if need.output in carriers]
         retries = [
             problem for need in pending.needs for problem in self._problems(need, facts)[-1:]
         ]

@@ -22,11 +22,14 @@ def summarise(
     if not (plan := ledger.plan):
         return status
 
-    trials, finished = list(ledger.trials.records.values()), models.finished if models else None
+    trials = list(ledger.trials.records.values())
+    finished = models.finished if models else None
     front = models.front if models else measured_front(plan, trials)
     members = [_member(trial, plan, finished, ledger) for trial in front]
     points = [plan.point(trial) for trial in front]
-    failed, reused = sum(bool(t.problem) for t in trials), sum(t.reused for t in trials)
+    volume = round(hypervolume(points, plan.reference), 4) if front and plan.reference else None
+    failed = sum(bool(trial.problem) for trial in trials)
+    reused = sum(trial.reused for trial in trials)
     seconds = round(sum(trial.seconds for trial in trials), 1)
     return status.replace(
         data=plan.prepared.description,
@@ -39,9 +42,7 @@ def summarise(
         ),
         best=members[0] if members else None,
         front=tuple(reversed(members)),
-        hypervolume=round(hypervolume(points, plan.reference), 4)
-        if front and plan.reference
-        else None,
+        hypervolume=volume,
         baselines=tuple(_baseline(baseline, finished) for baseline in plan.prepared.baselines),
         cost=Cost(
             epochs=sum(trial.trained_epochs for trial in trials),

@@ -96,8 +96,10 @@ def _latest_key(name: str) -> str:
 
 
 def _check_files(ledger: Ledger, folder: Path) -> None:
-    for name, recorded in ledger.plan.prepared.files.items() if ledger.plan else ():
-        if (path := folder / name).exists() and hash_files(path) != recorded:
+    files = ledger.plan.prepared.files if ledger.plan else {}
+    for name, recorded in files.items():
+        path = folder / name
+        if path.exists() and hash_files(path) != recorded:
             raise UserError(
                 f"{name} has changed since run {ledger.run.name} began; restore it to carry on, "
                 "or change metadata.name to search on the new data"

@@ -26,31 +26,35 @@ class Milestone:
 
 def milestones(records: RunRecords) -> list[Milestone]:
     """The measured front after each generation."""
-    plan, left = records.plan, {(t.id, len(t.curve)): t for t in records.trials if not t.problem}
-    batches = [
-        [
-            left.pop(key)
-            for genes, epochs in zip(g.candidates, g.epochs, strict=True)
-            if (key := (plan.training.candidate_id(genes), epochs)) in left
-        ]
-        for g in records.generations
-    ]
-    batches += [list(left.values())] if left else []
+    plan = records.plan
     points = np.array([plan.point(trial) for trial in records.trials if trial.curve])
     if not len(points):
         return []
     low = 0 if plan.reference else points.min(axis=0)
-    corner = plan.reference or 1.1 * np.maximum(np.ptp(points, axis=0), 1e-12)
+    corner = plan.reference or tuple(1.1 * np.maximum(np.ptp(points, axis=0), 1e-12))
 
+    batches = _by_generation(records)
+    every = len(batches) // _MOST_MILESTONES + 1
     found, so_far = [], []
     for number, batch in enumerate(batches):
         so_far += batch
-        if batch and (number % (len(batches) // _MOST_MILESTONES + 1) == 0 or batch is batches[-1]):
+        if batch and (number % every == 0 or batch is batches[-1]):
             front = [tuple(np.subtract(plan.point(t), low)) for t in measured_front(plan, so_far)]
             errors = [trial.curve[-1] for trial in batch if trial.curve]
             seconds = sum(trial.seconds for trial in so_far)
-            found.append(Milestone(number, seconds, hypervolume(front, tuple(corner)), errors))
+            found.append(Milestone(number, seconds, hypervolume(front, corner), errors))
     return found
+
+
+def _by_generation(records: RunRecords) -> list[list[Trial]]:
+    """The trials that succeeded. Those that finished the front follow the last generation's."""
+    left = {(trial.id, len(trial.curve)): trial for trial in records.trials if not trial.problem}
+    batches = []
+    for generation in records.generations:
+        ids = map(records.plan.training.candidate_id, generation.candidates)
+        asked = zip(ids, generation.epochs, strict=True)
+        batches.append([left.pop(key) for key in asked if key in left])
+    return [*batches, list(left.values())] if left else batches
 
 
 def longest(trials: Sequence[Trial]) -> list[Trial]:
@@ -59,7 +63,7 @@ def longest(trials: Sequence[Trial]) -> list[Trial]:
     return sorted(by_id.values(), key=lambda trial: trial.curve[-1])
 
 
-def forecasts_and_outcomes(trials: Sequence[Trial]) -> list[tuple[float, float]]:
+def estimates_and_outcomes(trials: Sequence[Trial]) -> list[tuple[float, float]]:
     """What the search took a candidate's error to be before its full training, and that error."""
     ends = {trial.id: trial.curve[-1] for trial in trials if trial.mode == "full" and trial.curve}
     early = sorted((t for t in trials if t.mode != "full"), key=lambda trial: len(trial.curve))

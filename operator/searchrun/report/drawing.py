@@ -30,38 +30,38 @@ class Trace:
 def plot(
     x_title: str,
     y_title: str,
-    series: Sequence[Trace],
+    traces: Sequence[Trace],
     log_x: bool = False,
     x_label: Callable[[float], str] | None = None,
 ) -> str | None:
     """A data URI; None if there is nothing to draw."""
-    drawn = sorted((s for s in series if s.points), key=lambda s: s.name is None)
+    drawn = sorted(
+        (trace for trace in traces if trace.points), key=lambda trace: trace.name is None
+    )
     if not drawn:
         return None
-    chart = pygal.XY(x_title=x_title, y_title=y_title, **_options([s.colour for s in drawn]))
-    chart.show_legend = any(s.name for s in drawn)
+    chart = pygal.XY(
+        x_title=x_title, y_title=y_title, **_options([trace.colour for trace in drawn])
+    )
+    chart.show_legend = any(trace.name for trace in drawn)
     chart.margin_bottom = 36 if chart.show_legend else 12
-    xs = [x for s in drawn for x, _ in s.points]
+    xs = [x for trace in drawn for x, _ in trace.points]
     if log_x:
-        ticks = [
-            m * 10**e for e in range(10) for m in (1, 2, 5) if min(xs) / 2 < m * 10**e < 2 * max(xs)
-        ]
-        chart.x_labels = [
-            {"value": math.log10(t), "label": f"{t:,}"} for t in ticks[:: len(ticks) // 8 + 1]
-        ]
+        ticks = _round_numbers(min(xs) / 2, 2 * max(xs))
+        chart.x_labels = [{"value": math.log10(tick), "label": f"{tick:,}"} for tick in ticks]
     elif x_label:
         places = sorted({round(min(xs) + (max(xs) - min(xs)) * i / 4) for i in range(5)})
         chart.x_labels = [{"value": place, "label": x_label(place)} for place in places]
     chart.xrange = _padded([math.log10(x) for x in xs] if log_x else xs)
-    chart.range = _padded([y for s in drawn for _, y in s.points])
-    for s in drawn:
+    chart.range = _padded([y for trace in drawn for _, y in trace.points])
+    for trace in drawn:
         chart.add(
-            s.name,
-            [(math.log10(x) if log_x else x, y) for x, y in s.points],
-            stroke=s.form != "dots",
-            show_dots=s.form in ("dots", "both"),
-            dots_size=2.5 if s.form == "dots" else 4,
-            stroke_style={"width": 1.6} | ({"dasharray": "5, 4"} if s.form == "dashes" else {}),
+            trace.name,
+            [(math.log10(x) if log_x else x, y) for x, y in trace.points],
+            stroke=trace.form != "dots",
+            show_dots=trace.form in ("dots", "both"),
+            dots_size=2.5 if trace.form == "dots" else 4,
+            stroke_style={"width": 1.6} | ({"dasharray": "5, 4"} if trace.form == "dashes" else {}),
         )
     return str(chart.render_data_uri())
 
@@ -73,6 +73,13 @@ def bars(x_title: str, values: Mapping[str, float]) -> str | None:
     chart.x_labels = list(values)[::-1]
     chart.add(None, list(values.values())[::-1])
     return str(chart.render_data_uri())
+
+
+def _round_numbers(low: float, high: float) -> list[int]:
+    """At most eight of 1, 2, 5, 10, 20 and so on."""
+    numbers = [digit * 10**power for power in range(10) for digit in (1, 2, 5)]
+    between = [number for number in numbers if low < number < high]
+    return between[:: len(between) // 8 + 1]
 
 
 def _padded(values: Sequence[float]) -> tuple[float, float]:

@@ -1,12 +1,13 @@
 """The report's figures. One that a run has no data for is left out."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import chain, cycle
 from statistics import median
 
 from searchrun.api.records import RunRecords, Trial
-from searchrun.api.results import WORST_SCORE, Finished
+from searchrun.api.results import WORST_SCORE
 from searchrun.report import analysis
 from searchrun.report.drawing import BLUE, GREEN, GREY, ORANGE, PALE, PURPLE, Trace, bars, plot
 
@@ -23,95 +24,84 @@ class Figure:
 
 def draw_figures(records: RunRecords) -> list[Figure]:
     figures = [
-        *_front(records),
-        *_predictions(records, records.finished or Finished(models={})),
+        _front(records),
+        _predictions(records),
+        _components(records),
         *_progress(records),
-        *_training(records),
+        _learning_curves(records),
+        _estimates(records),
+        _gene_importance(records),
+        _scores(records),
     ]
-    return [figure for figure in figures if figure.image]
+    return [figure for figure in figures if figure and figure.image]
 
 
-def _front(records: RunRecords) -> Iterator[Figure]:
-    plan, trained = records.plan, analysis.longest(records.trials)[:_MOST_POINTS]
+def _front(records: RunRecords) -> Figure | None:
+    plan, task = records.plan, records.plan.spec.task
+    trained = analysis.longest(records.trials)[:_MOST_POINTS]
     if not trained:
-        return
-    first, *others = plan.objectives
-    across = others[0].name if others else "parameters" if trained[0].parameters else "generation"
-    ceiling = _FAR_OFF * trained[0].curve[-1] if plan.spec.task.metric_is_error else None
-    shown = [trial for trial in trained if not ceiling or trial.curve[-1] <= ceiling]
+        return None
+    first, *further = (objective.name for objective in plan.objectives)
+    across = next(iter([*further, *task.counted]), None)
+    ceiling = math.inf
+    if task.metric_is_error and trained[0].curve[-1]:
+        ceiling = _FAR_OFF * trained[0].curve[-1]
 
-    def points(trials: list[Trial]) -> list[tuple[float, float]]:
-        reports = [(plan.reported(t), t.parameters or t.generation) for t in trials]
-        return sorted(
-            (said.get(across, otherwise), said[first.name]) for said, otherwise in reports
-        )
+    def point(trial: Trial) -> tuple[float, float]:
+        return trial.metrics[across] if across else trial.generation, trial.metrics[first]
+
+    def points(trials: Iterable[Trial]) -> list[tuple[float, float]]:
+        return sorted(map(point, trials))
 
     front = {member.id for member in records.status.front}
-    series = [
-        Trace("front", points([t for t in trained if t.id in front]), BLUE),
-        Trace(
-            "trained in full",
-            points([t for t in shown if t.mode == "full" and t.id not in front]),
-            GREY,
-            "dots",
-        ),
-        Trace(
-            "stopped early",
-            points([t for t in shown if t.mode != "full" and t.id not in front]),
-            PALE,
-            "dots",
-        ),
+    shown = [trial for trial in trained if trial.curve[-1] <= ceiling]
+    others = [trial for trial in shown if trial.id not in front]
+    traces = [
+        Trace("front", points(t for t in trained if t.id in front), BLUE),
+        Trace("trained in full", points(t for t in others if t.mode == "full"), GREY, "dots"),
+        Trace("stopped early", points(t for t in others if t.mode != "full"), PALE, "dots"),
     ]
-    ends = points(shown)[0][0], points(shown)[-1][0]
-    series += [
-        Trace(baseline.name, [(end, baseline.validation_error) for end in ends], colour, "dashes")
-        for baseline, colour in zip(records.status.baselines, cycle((PURPLE, GREEN, ORANGE, GREY)))
-        if not ceiling or baseline.validation_error <= ceiling
-    ]
-    image = plot(across, _error(records), series, log_x=across in plan.spec.task.counted)
-    yield Figure("The front", "Each candidate as last measured. Baselines are dashed.", image)
+    xs = [x for x, _ in points(shown)]
+    for baseline, colour in zip(records.status.baselines, cycle((PURPLE, GREEN, ORANGE, GREY))):
+        if baseline.validation_error <= ceiling:
+            line = [(xs[0], baseline.validation_error), (xs[-1], baseline.validation_error)]
+            traces.append(Trace(baseline.name, line, colour, "dashes"))
+    image = plot(across or "generation", _error(records), traces, log_x=across in task.counted)
+    return Figure("The front", "Each candidate as last measured. Baselines are dashed.", image)
 
 
-def _predictions(records: RunRecords, finished: Finished) -> Iterator[Figure]:
-    title = "Predicted against actual"
-    if (sample := finished.sample) and records.plan.spec.task.predicts_ahead:
-        labels = sample.labels[-_LATEST_STEPS:]
-        lines = [
-            Trace(name, list(enumerate(values[-_LATEST_STEPS:])), colour, "line")
-            for name, values, colour in (
-                ("90% interval", sample.lower, PALE),
-                (None, sample.upper, PALE),
-                ("actual", sample.actual, ORANGE),
-                ("forecast", sample.predicted, BLUE),
-            )
-        ]
-        image = plot(
-            "", records.plan.spec.task.target_title, lines, x_label=lambda place: labels[int(place)]
-        )
-        yield Figure(
-            title, "The best model, one step ahead, at the end of the test stretch.", image
-        )
-    elif sample:
+def _predictions(records: RunRecords) -> Figure | None:
+    title, task = "Predicted against actual", records.plan.spec.task
+    sample = records.finished and records.finished.sample
+    if not sample:
+        return None
+    if not task.predicts_ahead:
         dots = Trace(None, list(zip(sample.actual, sample.predicted, strict=True)), BLUE, "dots")
-        image = plot(
-            f"actual {records.plan.spec.task.target_title}",
-            "predicted",
-            [dots, _diagonal(sample.actual)],
-        )
-        yield Figure(title, "The best model on the test units.", image)
-    parts = [
-        Trace(
-            name,
-            [(i - len(part), value) for i, value in enumerate(_centred(part), 1)],
-            colour,
-            "line",
-        )
-        for (name, part), colour in zip(
-            finished.components.items(), (BLUE, ORANGE, PALE), strict=False
-        )
+        image = plot(f"actual {task.target_title}", "predicted", [dots, _diagonal(sample.actual)])
+        return Figure(title, "The best model on the test units.", image)
+
+    def line(name: str | None, values: Sequence[float], colour: str) -> Trace:
+        return Trace(name, list(enumerate(values[-_LATEST_STEPS:])), colour, "line")
+
+    lines = [
+        line("90% interval", sample.lower, PALE),
+        line(None, sample.upper, PALE),
+        line("actual", sample.actual, ORANGE),
+        line("forecast", sample.predicted, BLUE),
     ]
-    image = plot("steps before the last", "less its mean", parts)
-    yield Figure("Components", "The latest readings, as the best model decomposes them.", image)
+    labels = sample.labels[-_LATEST_STEPS:]
+    image = plot("", task.target_title, lines, x_label=lambda place: labels[int(place)])
+    return Figure(title, "The best model, one step ahead, at the end of the test stretch.", image)
+
+
+def _components(records: RunRecords) -> Figure:
+    components = records.finished.components if records.finished else {}
+    lines = []
+    for (name, values), colour in zip(components.items(), (BLUE, ORANGE, PALE), strict=False):
+        points = list(enumerate(_centred(values), start=1 - len(values)))
+        lines.append(Trace(name, points, colour, "line"))
+    image = plot("steps before the last", "less its mean", lines)
+    return Figure("Components", "The latest readings, as the best model decomposes them.", image)
 
 
 def _progress(records: RunRecords) -> Iterator[Figure]:
@@ -127,70 +117,62 @@ def _progress(records: RunRecords) -> Iterator[Figure]:
     image = plot("seconds in trials", "hypervolume", by_cost)
     yield Figure("Hypervolume against cost", "Results of other runs cost nothing.", image)
     if records.plan.spec.search.algorithm == "pbil":
+        trained = [mark for mark in marks if mark.errors]
         errors = [
-            Trace(name, [(m.generation, sign * pick(m.errors)) for m in marks if m.errors], colour)
-            for name, pick, colour in (("best", min, BLUE), ("median", median, ORANGE))
+            Trace("best", [(m.generation, sign * min(m.errors)) for m in trained], BLUE),
+            Trace("median", [(m.generation, sign * median(m.errors)) for m in trained], ORANGE),
         ]
         image = plot("generation", _error(records), errors, x_label=str)
         yield Figure("PBIL's errors", "Of each generation's own trials.", image)
 
 
-def _training(records: RunRecords) -> Iterator[Figure]:
+def _learning_curves(records: RunRecords) -> Figure:
     plan, sign = records.plan, records.plan.objectives[0].sign
     trained = [trial for trial in analysis.longest(records.trials) if len(trial.curve) > 1]
-    trained = trained[:: len(trained) // _MOST_CURVES + 1]
+    drawn = trained[:: len(trained) // _MOST_CURVES + 1]
     front = {member.id for member in records.status.front}
-    curves = [
-        Trace(
-            None,
-            [(n, sign * e) for n, e in enumerate(t.curve, 1)],
-            BLUE if t.id in front else PALE,
-            "line",
-        )
-        for t in trained
-    ]
-    drawn = {trial.id for trial in trained}
-    curves += [
-        Trace(
-            None,
-            [(len(t.curve), t.curve[-1]), (plan.training.full_epochs(t.genes), t.estimate)],
-            ORANGE,
-            "dashes",
-        )
-        for t in records.trials
-        if t.id in drawn and t.curve and t.estimate is not None
-    ]
+    traces = []
+    for trial in drawn:
+        points = [(epoch, sign * error) for epoch, error in enumerate(trial.curve, start=1)]
+        traces.append(Trace(None, points, BLUE if trial.id in front else PALE, "line"))
+    drawn_ids = {trial.id for trial in drawn}
+    for trial in records.trials:
+        if trial.id in drawn_ids and trial.curve and trial.estimate is not None:
+            reached = (len(trial.curve), trial.curve[-1])
+            expected = (plan.training.full_epochs(trial.genes), trial.estimate)
+            traces.append(Trace(None, [reached, expected], ORANGE, "dashes"))
     note = "A sample. The front's are blue, and any extrapolations are dashed."
-    yield Figure("Learning curves", note, plot("epoch", _error(records), curves))
+    return Figure("Learning curves", note, plot("epoch", _error(records), traces))
 
-    pairs = [(sign * a, sign * b) for a, b in analysis.forecasts_and_outcomes(records.trials)]
-    if pairs:
-        correlation = analysis.rank_correlation(pairs)
-        note = (
-            "The estimate, or else the last early error, of those that were then trained in full."
-        )
-        note += "" if correlation is None else f" Rank correlation {correlation:.2f}."
-        dots = [Trace(None, pairs, BLUE, "dots"), _diagonal([v for pair in pairs for v in pair])]
-        yield Figure("Estimates against full training", note, plot("before", "in full", dots))
 
+def _estimates(records: RunRecords) -> Figure | None:
+    sign = records.plan.objectives[0].sign
+    pairs = [(sign * a, sign * b) for a, b in analysis.estimates_and_outcomes(records.trials)]
+    if not pairs:
+        return None
+    note = "The estimate, or else the last early error, of those that were then trained in full."
+    if (correlation := analysis.rank_correlation(pairs)) is not None:
+        note += f" Rank correlation {correlation:.2f}."
+    traces = [Trace(None, pairs, BLUE, "dots"), _diagonal(list(chain(*pairs)))]
+    return Figure("Estimates against full training", note, plot("before", "in full", traces))
+
+
+def _gene_importance(records: RunRecords) -> Figure:
     image = bars("share of the variance explained", analysis.gene_importance(records.trials))
-    yield Figure(
-        "Which genes matter", "Each alone, at the last epoch that all candidates reached.", image
-    )
+    note = "Each alone, at the last epoch that all candidates reached."
+    return Figure("Which genes matter", note, image)
 
-    scores = {
-        (t.parameters, t.score)
-        for t in records.trials
-        if t.parameters and t.score and t.score < WORST_SCORE
-    }
-    image = plot(
-        "parameters",
-        "score",
-        [Trace(None, sorted(scores)[:: len(scores) // _MOST_POINTS + 1], GREY, "dots")],
-        log_x=True,
-    )
+
+def _scores(records: RunRecords) -> Figure:
+    points = set()
+    for trial in records.trials:
+        if trial.parameters and trial.score and trial.score < WORST_SCORE:
+            points.add((trial.parameters, trial.score))
+    dots = Trace(None, sorted(points)[:: len(points) // _MOST_POINTS + 1], GREY, "dots")
     note = "Lower is better. Networks with too few ReLUs to have a score are left out."
-    yield Figure("Training-free score against size", note, image)
+    return Figure(
+        "Training-free score against size", note, plot("parameters", "score", [dots], log_x=True)
+    )
 
 
 def _error(records: RunRecords) -> str:
@@ -198,7 +180,7 @@ def _error(records: RunRecords) -> str:
     return f"validation {task.metric_title}" if task.metric_is_error else task.metric_title
 
 
-def _diagonal(values: "tuple[float, ...] | list[float]") -> Trace:
+def _diagonal(values: Sequence[float]) -> Trace:
     return Trace(None, [(end, end) for end in (min(values), max(values))], GREY, "dashes")
 
 

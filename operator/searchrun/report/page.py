@@ -25,7 +25,7 @@ def render_report(records: RunRecords) -> str:
         status=status,
         metric=records.plan.spec.task.metric_title,
         genes=[name for name, values in space.items() if len(values) > 1],
-        warning=beaten and beaten[1],
+        warning=beaten and beaten.sentence,
         exported=records.finished and status.best and records.finished.models[status.best.id],
         figures=draw_figures(records),
         bits={name: width(len(values)) for name, values in space.items() if len(values) > 1},
@@ -35,7 +35,8 @@ def render_report(records: RunRecords) -> str:
 
 def publish_report(records: RunRecords, store: Store, prefix: str) -> Status:
     """The run's status, with the address of its report."""
-    if not store.has(key := f"{prefix}/report-{len(records.generations) - 1:04}.html"):
+    key = f"{prefix}/report-{len(records.generations) - 1:04}.html"
+    if not store.has(key):
         store.put(key, render_report(records).encode())
     return records.status.replace(report=store.uri(key))
 

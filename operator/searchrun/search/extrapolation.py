@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from searchrun.search.surrogate import Array
 
 
 def extrapolate(curve: Sequence[float], final_epoch: int) -> float:

@@ -35,5 +35,7 @@ def hypervolume(points: Sequence[Point], reference: Point) -> float:
     """The share of the box from the origin to `reference` that the points dominate."""
     if not points:
         return 0.0
-    shares = np.pad(np.divide(points, reference), ((0, 0), (0, len(reference) == 1)))
+    shares = np.divide(points, reference)
+    if len(reference) == 1:  # moocore needs two objectives
+        shares = np.column_stack([shares, np.zeros(len(shares))])
     return float(moocore.hypervolume(shares, ref=np.ones(shares.shape[1])))

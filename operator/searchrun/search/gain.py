@@ -19,9 +19,8 @@ def pick_by_gain(
     `others` its further objectives, which are taken as known. A rival is a row of all objectives.
     """
     starts, areas = _cells(np.vstack([others, rivals[:, 1:]]), corner[1:])
-    reaches, rivals_reach = (
-        np.asarray((points[:, None] <= starts).all(axis=2)) for points in (others, rivals[:, 1:])
-    )
+    reaches = np.asarray((others[:, None] <= starts).all(axis=2))
+    rivals_reach = (rivals[:, None, 1:] <= starts).all(axis=2)
     # In each cell, the least error that is already to be had there.
     ceiling = np.where(rivals_reach, rivals[:, :1], np.inf).min(axis=0, initial=corner[0])
     picked: list[int] = []
@@ -31,7 +30,8 @@ def pick_by_gain(
         worth = np.round(worth / (worth.max() or 1), 7)  # later digits depend on the LAPACK
         worth[picked] = -1
         # Where nothing is expected to gain, the most hopeful error decides.
-        picked.append(best := int(np.lexsort((errors[:, 0], -worth))[0]))
+        best = int(np.lexsort((errors[:, 0], -worth))[0])
+        picked.append(best)
         ceiling = np.minimum(ceiling, np.where(reaches[best], np.median(errors[best]), np.inf))
     return picked
 

@@ -15,11 +15,11 @@ def width(size: int) -> int:
 
 
 def encode(candidate: Candidate, sizes: Sequence[int]) -> Bits:
-    return tuple(
-        (position ^ position >> 1) >> bit & 1
-        for position, size in zip(candidate, sizes, strict=True)
-        for bit in reversed(range(width(size)))
-    )
+    bits: list[int] = []
+    for position, size in zip(candidate, sizes, strict=True):
+        code = position ^ (position >> 1)
+        bits += [(code >> place) & 1 for place in reversed(range(width(size)))]
+    return tuple(bits)
 
 
 def decode(bits: Sequence[int], sizes: Sequence[int]) -> Candidate:

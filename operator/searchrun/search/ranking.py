@@ -20,11 +20,11 @@ class Ranked:
 
 def rank(candidates: Iterable[Candidate], history: History) -> list[Ranked]:
     """The best first; each once, and none that failed."""
-    individuals = [
-        Ranked(candidate, _fitness_type(len(objectives))(objectives))
-        for candidate in dict.fromkeys(candidates)
-        if (objectives := history[candidate])
-    ]
+    individuals = []
+    for candidate in dict.fromkeys(candidates):
+        if point := history[candidate]:
+            fitness = _fitness_type(len(point))
+            individuals.append(Ranked(candidate, fitness(point)))
     ranked: list[Ranked] = []
     for front in tools.sortNondominated(individuals, len(individuals)):
         tools.emo.assignCrowdingDist(front)

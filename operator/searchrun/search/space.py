@@ -1,6 +1,7 @@
 """The candidates that a search may propose."""
 
 from collections.abc import Callable, Collection
+from itertools import product
 from random import Random
 
 from searchrun.api.genes import Genes, GeneValues, Value
@@ -92,13 +93,12 @@ class Space:
         then one that is a step above a seen one is too."""
         if self.smallest not in seen:
             return self.smallest
-        above = (
-            _moved(candidate, gene, 1)
-            for candidate in sorted(seen)
-            for gene in self.free
-            if candidate[gene] < self.largest[gene]
-        )
-        return next((other for other in above if other not in seen and self.allows(other)), None)
+        for candidate, gene in product(sorted(seen), self.free):
+            if candidate[gene] < self.largest[gene]:
+                above = _moved(candidate, gene, 1)
+                if above not in seen and self.allows(above):
+                    return above
+        return None
 
 
 def _position(value: Value | None, values: list[Value], rng: Random) -> int:

@@ -54,8 +54,8 @@ class Surrogate:
         """Each candidate's final value, at these many standard deviations from the prediction."""
         across = self._kernel(candidates, np.ones(len(candidates)))
         prior = _LEVEL + _MAIN + _JOINT + _OWN + _SIZE * self._sizes(candidates) ** 2
-        doubt = np.sqrt(np.maximum(prior - (across @ self._inverse * across).sum(axis=1), 0))
-        logs = (across @ self._weights)[:, None] + doubt[:, None] * deviations
+        uncertainty = np.sqrt(np.maximum(prior - (across @ self._inverse * across).sum(axis=1), 0))
+        logs = (across @ self._weights)[:, None] + uncertainty[:, None] * deviations
         return np.asarray(self._floor + np.exp(self._mean + self._spread * logs))
 
     def _sizes(self, candidates: Sequence[Candidate]) -> Array:

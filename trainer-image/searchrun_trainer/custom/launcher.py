@@ -27,20 +27,18 @@ def install(folder: Path) -> None:
     shutil.copytree(
         standard, modules, ignore=_UNUSED, ignore_dangling_symlinks=True, dirs_exist_ok=True
     )
-    for name in (
-        {name.partition(".")[0] for name in sys.modules} - sys.stdlib_module_names - {"__main__"}
-    ):
-        if file := getattr(sys.modules.get(name), "__file__", None):
-            if (path := Path(file)).stem == "__init__":
-                shutil.copytree(path.parent, modules / name, dirs_exist_ok=True)
-            else:
-                shutil.copy(path, modules)
+    imported = {name.partition(".")[0] for name in sys.modules}
+    for name in imported - sys.stdlib_module_names - {"__main__"}:
+        file = getattr(sys.modules.get(name), "__file__", None)
+        if file and Path(file).stem == "__init__":
+            shutil.copytree(Path(file).parent, modules / name, dirs_exist_ok=True)
+        elif file:
+            shutil.copy(file, modules)
 
     (folder / "bin").mkdir(exist_ok=True)
     shutil.copy(sys.executable, folder / "bin/python")
-    for path in map(
-        Path, set(re.findall(r"/\S+\.so[.\d]*$", Path("/proc/self/maps").read_text(), re.M))
-    ):
+    loaded = re.findall(r"/\S+\.so[.\d]*$", Path("/proc/self/maps").read_text(), re.M)
+    for path in map(Path, set(loaded)):
         if path.name.startswith("ld-"):
             shutil.copy(path, folder / "loader")
         elif path.name.startswith("lib"):  # under each name by which it may be asked for

@@ -43,7 +43,8 @@ def run_program(
 ) -> Reports:
     if len(earlier) >= request.epochs:
         return earlier
-    (file := folder / REPORT_FILE).touch()
+    file = folder / REPORT_FILE
+    file.touch()
     environment = _environment(request, folder, data, len(earlier)) | {
         "SEARCHRUN_REPORT": str(file)
     }

@@ -70,7 +70,8 @@ def _try(request: TrialRequest, custom: Custom, data: Path | None, store: Store)
                 earlier = json.loads((folder / _REPORTS).read_bytes())
         reports = run_program(request, custom, folder, data, earlier, store)
         (folder / _REPORTS).write_text(json.dumps(reports))
-        store.put(key := f"{request.output}/checkpoint-{digest(reports)[:8]}.zip", _pack(folder))
+        key = f"{request.output}/checkpoint-{digest(reports)[:8]}.zip"
+        store.put(key, _pack(folder))
     curves = {}
     for place, objective in enumerate(custom.objectives):
         curves[objective.name] = tuple(objective.sign * report[place] for report in reports)
@@ -88,7 +89,8 @@ def _finish(request: FinishRequest, store: Store) -> Finished:
         with tempfile.TemporaryDirectory() as name:
             _unpack(archive, Path(name))
             artifacts = Path(name, "artifacts")
-            if not (genes := artifacts / "genes.json").exists():
+            genes = artifacts / "genes.json"
+            if not genes.exists():
                 genes.write_text(json.dumps(member.genes))
             for path in filter(Path.is_file, artifacts.rglob("*")):
                 key = as_key(path.relative_to(artifacts).as_posix())

@@ -81,7 +81,8 @@ class Fork:
 
     def _begin(self, run: str, request: Request) -> None:
         self._run, self.request = run, request
-        self._started, self._log_start = time.perf_counter(), os.fstat(self._log.fileno()).st_size
+        self._started = time.perf_counter()
+        self._log_start = os.fstat(self._log.fileno()).st_size
 
     def _serve(self, handler: Handler, pipe: Connection) -> None:
         self.pipe.close()
@@ -92,7 +93,8 @@ class Fork:
             while True:
                 assignment = Assignment.model_validate_json(pipe.recv())
                 self._begin(assignment.run, assignment.requests[0])
-                if (code := self._carry_out(handler)) or _own_memory() > limit:
+                code = self._carry_out(handler)
+                if code or _own_memory() > limit:
                     sys.exit(code)
                 pipe.send("ready")
 

@@ -40,8 +40,10 @@ class Worker:
         succeeded = True
         while waiting or running:
             while waiting and len(running) < at_once:
-                running.append(self._find_fork(request := waiting.pop(), assignment.custom))
-                running[-1].attempt(assignment.run, request)
+                request = waiting.pop()
+                fork = self._find_fork(request, assignment.custom)
+                fork.attempt(assignment.run, request)
+                running.append(fork)
             ready = wait([*(fork.pipe for fork in running), *self._lifeline], timeout=1)
             for fork in running:
                 fork.echo()

@@ -38,7 +38,8 @@ class NeedPlan(Need):
         return PrepareRequest(output=self.output, spec=self.spec)
 
     def adopt(self, result: Result) -> bool:
-        if not isinstance(prepared := result.outcome, Prepared):
+        prepared = result.outcome
+        if not isinstance(prepared, Prepared):
             return False
         spec = self.spec
         training = TrialSettings(

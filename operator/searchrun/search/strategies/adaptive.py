@@ -61,9 +61,11 @@ class Adaptive(Strategy):
         for rung in reversed(range(len(_RUNGS))):
             wanted = _REACHING[rung] * size
             if rung == 0:
-                count, options = math.ceil(wanted), offspring
+                count = math.ceil(wanted)
+                options = offspring
             else:
-                count, options = int(wanted + rng.random()), ladder.on(rung - 1, rung - 1)
+                count = int(wanted + rng.random())  # rounded up or down at random
+                options = ladder.on(rung - 1, rung - 1)
             options = [option for option in options if option not in epochs]
             for candidate in ladder.pick(options, ladder.on(rung, _TOP), count):
                 epochs[candidate] = self.rungs(candidate)[rung]

@@ -65,7 +65,9 @@ def find_layout(file: str, lines: Sequence[str], wanted: Collection[str]) -> Tex
 
 def find_decimal(cells: Iterable[str]) -> str | None:
     """The mark that most of those numbers have which can be read in one way only."""
-    votes = Counter(mark for cell in cells for mark in _MARKS if _MARKS[mark].fullmatch(cell))
+    votes: Counter[str] = Counter()
+    for cell in cells:
+        votes.update(mark for mark, pattern in _MARKS.items() if pattern.fullmatch(cell))
     return votes.most_common(1)[0][0] if votes else None
 
 

@@ -48,8 +48,9 @@ class Table:
 
     def refuse(self, wrong: Any, column: str, why: str) -> None:
         """Raise for the first row that is `wrong`, if there is one."""
-        if (wrong := np.asarray(wrong)).any():
-            cell = self.columns[column].iloc[row := int(wrong.argmax())]
+        if np.any(wrong):
+            row = int(np.argmax(wrong))
+            cell = self.columns[column].iloc[row]
             shown = "an empty cell" if pd.isna(cell) else f'"{str(cell)[:40]}"'
             raise UserError(f"{self.where(row)}: {shown} in column {column} {why}")
 
@@ -81,12 +82,10 @@ class Table:
     def numbers(self, column: str, measured: bool = True) -> Array:
         """With NaN for a gap. A `measured` column is checked for values that stand for gaps."""
         cells = self.columns[column]
-        numeric = pd.api.types.is_numeric_dtype(cells)
-        values = (
-            cells.to_numpy(np.float32 if cells.dtype == "f" else float, na_value=np.nan)
-            if numeric
-            else self._parse(column)
-        )
+        if pd.api.types.is_numeric_dtype(cells):
+            values = cells.to_numpy(np.float32 if cells.dtype == "f" else float, na_value=np.nan)
+        else:
+            values = self._parse(column)
         declared = pd.to_numeric(pd.Series([*self._gaps]), errors="coerce").dropna()
         if len(declared):
             values = np.where(np.isin(values, declared.to_numpy(values.dtype)), np.nan, values)
@@ -129,7 +128,8 @@ def _sentinels(values: Array) -> Array:
     """Such as -999.99, where the other values are far away, or are never negative."""
     known = values[~np.isnan(values)]
     for extreme in (known.min(), known.max()) if len(known) else ():
-        if _SENTINEL.fullmatch(f"{extreme:.7g}") and len(others := known[known != extreme]):
+        if _SENTINEL.fullmatch(f"{extreme:.7g}") and np.ptp(known):
+            others = known[known != extreme]
             distance = np.abs(others - extreme).min()
             if distance > np.ptp(others) or extreme < 0 <= others.min():
                 return np.asarray(values == extreme)

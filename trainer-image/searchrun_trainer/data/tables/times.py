@@ -114,7 +114,8 @@ def _from_text(texts: "pd.Series[Any]", table: Table, column: str) -> "pd.Series
             return pd.to_datetime(texts, format=given, errors="coerce", utc=True)
         except ValueError as error:
             raise UserError(f"data.dateFormat: {error}") from None
-    if (numeric := texts.str.match(_NUMERIC_DATE)).any():
+    numeric = texts.str.match(_NUMERIC_DATE)
+    if numeric.any():
         texts = texts.mask(numeric, _year_first(texts[numeric], table, column))
     dates = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True)
     # Without a year of four digits, or a day beside a month's name, the parser would guess.

@@ -60,7 +60,8 @@ def read_readings(uri: str, data: Data, task: Forecast) -> SeriesReadings:
     columns = [table.numbers(name)[order].astype(np.float64) for name in names]
     if data.resample:
         bins = bin_starts(times, data.resample, uri)[order]
-        time, columns = np.unique(bins), [aggregate(c, bins, data.resample) for c in columns]
+        time = np.unique(bins)
+        columns = [aggregate(column, bins, data.resample) for column in columns]
     else:
         why = "is a repeated timestamp; remove a row, or set data.resample to bin them"
         table.refuse(pd.Series(times.values).duplicated(), time_columns[0], why)

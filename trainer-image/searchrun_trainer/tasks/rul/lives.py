@@ -58,7 +58,8 @@ def read_unit_table(
         raise UserError(f"{title}: name the time's column in rul.time; it has {table.listing}")
     has_unit = task.unit or "unit" in table.columns
     unit = table.find(task.unit or "unit", "rul.unit") if has_unit else None
-    table = pivoted(table, keys := [*filter(None, [unit]), *time])
+    keys = [unit, *time] if unit else time
+    table = pivoted(table, keys)
     if unit:
         units, names = table.text(unit)
         table.refuse(units < 0, unit, "leaves its row without a unit")
@@ -94,7 +95,10 @@ def _find_events(source: UnitTable, events: Events) -> EventLog:
     source.table.refuse(np.isin(codes, unknown), column, why)
 
     event_log: EventLog = {}
-    kinds = {code: kind for code, word in enumerate(words) if (kind := meanings[label_of(word)])}
+    kinds: dict[int, Ending] = {}
+    for code, word in enumerate(words):
+        if ending := meanings[label_of(word)]:
+            kinds[code] = ending
     rows = np.flatnonzero(np.isin(codes, list(kinds)))
     for time, unit, code in zip(source.time[rows], source.units[rows], codes[rows], strict=True):
         event_log.setdefault(label_of(source.unit_names[unit]), []).append((time, kinds[code]))
@@ -167,7 +171,8 @@ def _cut(
     unit: str, rows: slice, time: Array, event_log: EventLog | None, age_is_time: bool
 ) -> list[Life]:
     """A reading at an event's very time is the last of the life that the event ends."""
-    born, last = 0.0 if age_is_time else float(time[rows.start]), float(time[rows.stop - 1])
+    born = 0.0 if age_is_time else float(time[rows.start])
+    last = float(time[rows.stop - 1])
     if event_log is None:
         return [Life(unit, rows, "failure", born, last)]
     lives, start = [], rows.start

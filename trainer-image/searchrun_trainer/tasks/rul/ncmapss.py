@@ -84,7 +84,8 @@ def _read_into(target: Array, hdf: h5py.File, name: str, columns: list[int]) -> 
         )
     for start in range(0, len(target), _BLOCK):
         block = table[start : start + _BLOCK][:, columns]
-        if not (usable := np.abs(block) < 1e30).all():
+        usable = np.abs(block) < 1e30
+        if not usable.all():
             row, column = np.argwhere(~usable)[0]
             raise UserError(
                 f"{name}[{start + row}, {columns[column]}] is {block[row, column]}, "
