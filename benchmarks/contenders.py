@@ -137,7 +137,7 @@ def keras_trial(case: dict[str, Any]) -> tuple[float, float]:
     """Seconds and final validation error of a whole trial, on a prepared dataset."""
     import keras
 
-    from searchrun_trainer.tasks.base import load_training_data, pipeline_of
+    from searchrun_trainer.pipeline import load_training_data, pipeline_of
 
     dataset, genes = (
         load_training_data(FolderStore(Path(case["store"])), case["data"]),

@@ -28,8 +28,8 @@ def _retrain(store: Path, plan: Plan, genes: dict[str, Any]) -> list[tuple[int, 
 
     from searchrun_trainer.export.keras_model import keras_model
     from searchrun_trainer.networks.network import unflatten
+    from searchrun_trainer.pipeline import load_test_data, load_training_data
     from searchrun_trainer.tasks import forecast
-    from searchrun_trainer.tasks.base import load_test_data, load_training_data
     from searchrun_trainer.training.schedule import TrainingSchedule
 
     dataset = load_training_data(FolderStore(store), plan.prepared.data)

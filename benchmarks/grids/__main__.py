@@ -18,9 +18,9 @@ from benchmarks.grids import SPECS, path_of
 from searchrun.api.genes import Genes
 from searchrun.api.requests import PrepareRequest, TrialSettings
 from searchrun.api.spec import Spec
+from searchrun_trainer.pipeline import load_training_data, pipeline_of
 from searchrun_trainer.stages.prepare import prepare
 from searchrun_trainer.stages.trial import score_candidate
-from searchrun_trainer.tasks.base import load_training_data, pipeline_of
 from searchrun_trainer.training.schedule import TrainingSchedule
 from tests.instant import MemoryStore
 from tests.support import real_data

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from searchrun.api.base import UserError
 from searchrun_trainer.data.dataset import FITTED, Dataset
 from searchrun_trainer.data.windows import Windows
+from searchrun_trainer.pipeline import load_training_data
 from searchrun_trainer.portable.rul.windows import RulWindow
 from searchrun_trainer.portable.serialisation import to_json
-from searchrun_trainer.tasks.base import load_training_data
 from searchrun_trainer.tasks.rul import cmapss
 from tests.instant import MemoryStore
 from tests.preparing import prepared

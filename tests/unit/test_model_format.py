@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from searchrun.api.base import UserError
 from searchrun_trainer.export.reading import read_model
+from searchrun_trainer.pipeline import pipeline_of
 from searchrun_trainer.portable.model import DESCRIPTION_FILE, FORMAT, describe_model
-from searchrun_trainer.tasks.base import pipeline_of
 from tests.support import make_spec
 
 

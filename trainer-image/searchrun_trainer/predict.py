@@ -11,9 +11,9 @@ from searchrun.api.base import UserError
 from searchrun.api.spec import Spec
 from searchrun.store.base import StoreError
 from searchrun_trainer.export.reading import read_model
+from searchrun_trainer.pipeline import pipeline_of
 from searchrun_trainer.portable.output import write_rows
 from searchrun_trainer.portable.runtimes import load_networks
-from searchrun_trainer.tasks.base import pipeline_of
 
 
 def main(folder: Path, spec: Spec, every: bool) -> None:

@@ -116,6 +116,6 @@ def _are_siblings(first: Request, second: Request) -> bool:
 
 def _load(open_store: Callable[[], Store], fingerprint: str) -> object:
     """It also imports the data's task, once and not in each fork."""
-    from searchrun_trainer.tasks.base import load_training_data
+    from searchrun_trainer.pipeline import load_training_data
 
     return load_training_data(open_store(), fingerprint)

@@ -12,10 +12,10 @@ from searchrun.api.results import Curve, Exported, Finished
 from searchrun.store.base import Store
 from searchrun_trainer.data.dataset import Dataset, FittedBaseline, TrainingData
 from searchrun_trainer.export.bundle import measure_latency, write_model, write_network
+from searchrun_trainer.pipeline import load_test_data, pipeline_of
 from searchrun_trainer.portable.model import Model
 from searchrun_trainer.portable.runtimes import load_networks
 from searchrun_trainer.selection.testing import TestPredictions, six_digits
-from searchrun_trainer.tasks.base import load_test_data, pipeline_of
 from searchrun_trainer.training.checkpoint import Checkpoint
 from searchrun_trainer.training.schedule import TrainingSchedule
 

@@ -8,7 +8,7 @@ from searchrun.api.requests import PrepareRequest
 from searchrun.api.results import Prepared
 from searchrun.api.status import Baseline
 from searchrun.store.base import Store
-from searchrun_trainer.tasks.base import pipeline_of
+from searchrun_trainer.pipeline import pipeline_of
 from searchrun_trainer.version import trainer_version
 
 

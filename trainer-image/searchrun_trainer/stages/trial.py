@@ -11,7 +11,7 @@ from searchrun.api.requests import TrialRequest
 from searchrun.api.results import Curve, Trained
 from searchrun.store.base import BadRecordError, Store
 from searchrun_trainer.data.dataset import TrainingData
-from searchrun_trainer.tasks.base import pipeline_of
+from searchrun_trainer.pipeline import pipeline_of
 from searchrun_trainer.training.checkpoint import Checkpoint
 from searchrun_trainer.training.schedule import TrainingSchedule
 from searchrun_trainer.training.score import SCORED_WINDOWS, score_network

@@ -1,6 +1,6 @@
 """Forecasting, from a series' file to a model's test error."""
 
-from searchrun_trainer.tasks.base import Pipeline
+from searchrun_trainer.pipeline import Pipeline
 from searchrun_trainer.tasks.forecast.datasets import TestSeries, TrainingSeries
 from searchrun_trainer.tasks.forecast.predict import latest_components, predict_file, predict_test
 from searchrun_trainer.tasks.forecast.prepare import prepare_series

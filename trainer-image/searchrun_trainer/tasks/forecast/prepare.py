@@ -6,9 +6,9 @@ from dataclasses import replace
 from searchrun.api.spec import Spec
 from searchrun.api.tasks.base import DataShape
 from searchrun_trainer.data.dataset import FittedBaseline
+from searchrun_trainer.pipeline import PreparedData
 from searchrun_trainer.portable.forecast.model import SeriesContract
 from searchrun_trainer.portable.preprocessing import fill_gaps
-from searchrun_trainer.tasks.base import PreparedData
 from searchrun_trainer.tasks.forecast.baselines import LinearForecasters, fit_linear_forecasters
 from searchrun_trainer.tasks.forecast.datasets import TestSeries, TrainingSeries
 from searchrun_trainer.tasks.forecast.description import describe_series, describe_stretches

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from searchrun.api.spec import Spec
-from searchrun_trainer.tasks.base import Pipeline, PreparedData
+from searchrun_trainer.pipeline import Pipeline, PreparedData
 from searchrun_trainer.tasks.rul.baselines import fit_baselines
 from searchrun_trainer.tasks.rul.datasets import TestFleet, TrainingFleet
 from searchrun_trainer.tasks.rul.predict import predict_file, predict_test

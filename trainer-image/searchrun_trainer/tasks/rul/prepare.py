@@ -9,8 +9,8 @@ from searchrun.api.spec import Spec
 from searchrun.api.tasks.base import DataShape
 from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.data.tables.layout import name_of
+from searchrun_trainer.pipeline import PreparedData
 from searchrun_trainer.portable.rul.model import FleetContract, LifeBounds
-from searchrun_trainer.tasks.base import PreparedData
 from searchrun_trainer.tasks.rul import scaling, split
 from searchrun_trainer.tasks.rul.datasets import TestFleet, TrainingFleet
 from searchrun_trainer.tasks.rul.description import describe_fleet, describe_split
