@@ -1,4 +1,7 @@
-"""The records of format 1 that have changed since: they held metrics by position, not by name."""
+"""The records of format 1 that have changed since.
+
+They held metrics by position, not by name, and a plan did not list its objectives.
+"""
 
 from collections.abc import Sequence
 from typing import Annotated, Literal
@@ -6,11 +9,22 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from searchrun.api.base import Record, Schema
-from searchrun.api.genes import Genes
+from searchrun.api.genes import Genes, GeneValues
 from searchrun.api.objectives import PARAMETERS, Objective
 from searchrun.api.problems import Problem
-from searchrun.api.records import Mode, Trial
+from searchrun.api.records import Mode, Plan, Trial
+from searchrun.api.requests import TrialSettings
 from searchrun.api.results import Finished, Prepared, Result, Trained
+from searchrun.api.spec import Spec
+
+
+class _Plan(Record):
+    spec: Spec
+    space: GeneValues
+    initial: tuple[Genes, ...] = ()
+    image: str | None = None
+    training: TrialSettings
+    prepared: Prepared
 
 
 class _Trial(Record):
@@ -45,6 +59,16 @@ class _Result(Record):
     run: str
     seconds: Annotated[float, Field(ge=0)]
     outcome: Annotated[Prepared | _Trained | Finished | Problem, Field(discriminator="kind")]
+
+
+def migrate_plan(content: bytes) -> Plan:
+    old = _Plan.model_validate_json(content)
+    objectives = [Objective(name="rmse" if old.spec.rul else "mse"), Objective(name=PARAMETERS)]
+    if old.spec.custom:
+        objectives = list(old.spec.custom.objectives)
+    elif old.spec.forecast and old.spec.preset == "paper":
+        objectives.pop()
+    return Plan(**old.model_dump(exclude={"format"}), objectives=tuple(objectives))
 
 
 def migrate_trial(content: bytes, objectives: Sequence[Objective]) -> Trial:

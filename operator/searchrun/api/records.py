@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from searchrun.api.base import Record
 from searchrun.api.genes import Genes, GeneValues
@@ -64,8 +66,10 @@ class Trial(Record):
 class Plan(Record):
     """The run as it was prepared. Later steps read this, so an upgrade does not change them."""
 
+    format: int = 2
     spec: Spec
     """With its strategy named."""
+    objectives: Annotated[tuple[Objective, ...], Field(min_length=1, max_length=3)]
     space: GeneValues
     initial: tuple[Genes, ...] = ()
     image: str | None = None
@@ -73,10 +77,6 @@ class Plan(Record):
     prepared: Prepared
     refit: Literal[True] | None = None
     """Set by `searchrun refit`: the model is trained on all the data, validation data too."""
-
-    @cached_property
-    def objectives(self) -> tuple[Objective, ...]:
-        return self.spec.objectives
 
     def count(self, genes: Genes) -> Metrics:
         return self.spec.task.count(genes, self.prepared.shape)

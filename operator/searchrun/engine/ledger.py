@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Generic
 
-from searchrun.api.format1 import migrate_result, migrate_trial
+from searchrun.api.format1 import migrate_plan, migrate_result, migrate_trial
 from searchrun.api.objectives import Objective
 from searchrun.api.records import (
     FailedAttempt,
@@ -65,7 +65,7 @@ class Ledger:
         self.run = run
         self.damaged: list[str] = []
         self._plan_key, self._state_key = f"{run.prefix}/plan.json", f"{run.prefix}/state.json"
-        self.plan = self.read(self._plan_key, Plan)
+        self.plan = self.read(self._plan_key, Plan, migrate_plan)
         self.state = self.read(self._state_key, RunState)
         self.generations = RecordFolder(self, "generations", Generation)
         self.trials = RecordFolder(

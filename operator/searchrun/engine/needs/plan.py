@@ -56,6 +56,7 @@ class NeedPlan(Need):
         self.ledger.record_plan(
             Plan(
                 spec=spec.replace(evaluation=spec.evaluation.replace(strategy=spec.strategy)),
+                objectives=spec.objectives,
                 space=space,
                 initial=(*spec.search.initial, *self.earlier_front()),
                 image=self.platform.image,
