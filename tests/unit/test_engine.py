@@ -310,4 +310,8 @@ def test_the_second_objective_may_be_any_counted_or_measured_metric(monkeypatch)
         assert len(front) > 1
         assert values == sorted(set(values))
         assert (runner.statuses[-1].hypervolume is not None) == (second.name in COUNTED)
-        assert second.name in Run(runner.ledger).report()
+        header, first_row, *_ = Run(runner.ledger).report().split("<table>")[1].split("</tr>")
+        assert f"<th>{second.name}</th>" in header
+        assert header.count("<th>") == first_row.count("<td>")
+    unmeasured = finished(small("full")).statuses[-1]
+    assert unmeasured.reason.endswith("BadReport: the trial measured no reach")

@@ -1696,7 +1696,8 @@ spec:
                     type: object
                     additionalProperties:
                       type: number
-                    description: What a custom trainer reported last.
+                    description: 'By name, those that have no field of their own: what a custom trainer
+                      reported last.'
                   model:
                     type: string
                     description: A plain Keras file, among the others that `searchrun export` fetches.
@@ -1748,14 +1749,15 @@ spec:
                       type: object
                       additionalProperties:
                         type: number
-                      description: What a custom trainer reported last.
+                      description: 'By name, those that have no field of their own: what a custom trainer
+                        reported last.'
                     model:
                       type: string
                       description: A plain Keras file, among the others that `searchrun export` fetches.
                         For `custom`, the folder of the trainer's artifacts.
                   required: *id009
-                description: The trained candidates that no other beats in both error and size, smallest
-                  first; the 100 most accurate if there are more.
+                description: The trained candidates that no other beats in every objective, the most accurate
+                  last; the 100 most accurate if there are more.
               hypervolume:
                 type: number
                 description: The share of the box under `search.reference` that the front dominates.

@@ -68,7 +68,7 @@ class _Judged(Schema):
 
 class FrontMember(Tested, _Judged):
     objectives: dict[str, float] | None = None
-    """What a custom trainer reported last."""
+    """By name, those that have no field of their own: what a custom trainer reported last."""
     model: str | None = None
     """A plain Keras file, among the others that `searchrun export` fetches. For `custom`, the
     folder of the trainer's artifacts."""
@@ -114,7 +114,7 @@ class Status(Schema):
     best: FrontMember | None = None
     """The member of the front with the best validation error."""
     front: tuple[FrontMember, ...] = ()
-    """The trained candidates that no other beats in both error and size, smallest first; the
+    """The trained candidates that no other beats in every objective, the most accurate last; the
     100 most accurate if there are more."""
     hypervolume: float | None = None
     """The share of the box under `search.reference` that the front dominates."""

@@ -67,9 +67,9 @@ def print_front(status: Status) -> None:
 
 def _front_row(member: FrontMember, genes: Sequence[str], status: Status) -> dict[str, object]:
     row: dict[str, object] = {"id": member.id, "parameters": member.parameters}
-    row |= member.objectives or {}
-    if status.metric not in row:
+    if status.metric not in (member.objectives or {}):
         row |= _errors(member, status)
+    row |= member.objectives or {}
     return row | {name: member.genes.get(name) for name in genes}
 
 
@@ -175,4 +175,6 @@ def _print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 def _cell(value: object) -> str:
     if isinstance(value, bool) or value is None:
         return "yes" if value else ""
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return f"{value:.0f}" if value.is_integer() and abs(value) < 1e9 else f"{value:.4g}"
+    return str(value)

@@ -60,8 +60,10 @@ def fetch_folder(store: Store, prefix: str, out: Path) -> list[Path]:
 
 def _choose(records: RunRecords, pick: str) -> FrontMember | None:
     front = records.status.front
-    if pick in ("best", "smallest"):
-        return front[-1 if pick == "best" else 0]
+    if pick == "best":
+        return front[-1]
+    if pick == "smallest":  # a custom trainer's have no size, so there it is the other end
+        return min(front, key=lambda member: member.parameters or 0)
     if pick == "knee":
         return _knee(records)
     named = [member for member in front if member.id.startswith(pick)]

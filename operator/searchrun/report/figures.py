@@ -67,7 +67,9 @@ def _front(records: RunRecords) -> Figure | None:
             line = [(xs[0], baseline.validation_error), (xs[-1], baseline.validation_error)]
             traces.append(Trace(baseline.name, line, colour, "dashes"))
     image = plot(across or "generation", _error(records), traces, log_x=across in task.counted)
-    return Figure("The front", "Each candidate as last measured. Baselines are dashed.", image)
+    note = "Each candidate as last measured. Baselines are dashed."
+    note += "".join(f" The objective {name} is not drawn." for name in further[1:])
+    return Figure("The front", note, image)
 
 
 def _predictions(records: RunRecords) -> Figure | None:
@@ -78,7 +80,7 @@ def _predictions(records: RunRecords) -> Figure | None:
     if not task.predicts_ahead:
         dots = Trace(None, list(zip(sample.actual, sample.predicted, strict=True)), BLUE, "dots")
         image = plot(f"actual {task.target_title}", "predicted", [dots, _diagonal(sample.actual)])
-        return Figure(title, "The best model on the test units.", image)
+        return Figure(title, "The best model on the test data.", image)
 
     def line(name: str | None, values: Sequence[float], colour: str) -> Trace:
         return Trace(name, list(enumerate(values[-_LATEST_STEPS:])), colour, "line")
@@ -107,6 +109,8 @@ def _components(records: RunRecords) -> Figure:
 def _progress(records: RunRecords) -> Iterator[Figure]:
     marks, sign = analysis.milestones(records), records.plan.objectives[0].sign
     note = "Of the front as measured so far. A point past the last generation is its full training."
+    if not records.plan.reference:
+        note += " Its box is the range of this run's own trials."
     by_generation = [Trace(None, [(mark.generation, mark.hypervolume) for mark in marks])]
     yield Figure(
         "Hypervolume by generation",

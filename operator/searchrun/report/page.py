@@ -19,11 +19,14 @@ def render_report(records: RunRecords) -> str:
 
     status, space = records.status, records.plan.space
     beaten = status.best and better_baseline(status, status.best)
+    listed = (status.best and status.best.objectives) or {}
     vectors = [(n, g.probabilities) for n, g in enumerate(records.generations) if g.probabilities]
     return _template().render(
         records=records,
         status=status,
         metric=records.plan.spec.task.metric_title,
+        is_error=records.plan.spec.task.metric_is_error,
+        further=[name for name in listed if name != status.metric],
         genes=[name for name, values in space.items() if len(values) > 1],
         warning=beaten and beaten.sentence,
         exported=records.finished and status.best and records.finished.models[status.best.id],

@@ -70,6 +70,10 @@ class NeedTrial(Need):
             return True
         if not isinstance(outcome, Trained) or not self._is_answered_by(outcome):
             return False
+        if lacking := self._unmeasured(outcome):
+            problem = Problem(reason=BAD_REPORT, message=f"the trial measured no {lacking[0]}")
+            self._record(self._untried().replace(problem=problem, seconds=result.seconds))
+            return True
         trial = self._cut(outcome)
         if result.run == self.ledger.run.id and outcome.epochs == self.epochs:
             trained_epochs = self.epochs - outcome.resumed_from
@@ -104,10 +108,14 @@ class NeedTrial(Need):
             return False
         if not trained.epochs:
             return not trained.checkpoint
-        measured = {objective.name for objective in self.plan.objectives} - set(task.counted)
-        if not (trained.checkpoint and measured <= trained.curves.keys()):
-            return False
-        return not task.metric_is_error or min(trained.curves[task.metric]) >= 0
+        lowest = min(trained.curves.get(task.metric, [0]))
+        return bool(trained.checkpoint) and (lowest >= 0 or not task.metric_is_error)
+
+    def _unmeasured(self, trained: Trained) -> list[str]:
+        """The objectives that are neither counted nor among the trial's metrics."""
+        known = {*self.plan.spec.task.counted, *trained.curves}
+        needed = self.plan.objectives if self.epochs else ()
+        return [objective.name for objective in needed if objective.name not in known]
 
     def _cut(self, trained: Trained) -> Trial:
         """To the epochs that this run asks for."""
