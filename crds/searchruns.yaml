@@ -328,7 +328,7 @@ spec:
                     - bilstm
                     type: string
                     default: stl-cnn
-                    description: The paper's network, or one of those that it is compared with.
+                    description: The network's backbone. `stl-cnn` is the paper's.
                   testFraction:
                     type: number
                     maximum: 0.5
@@ -1542,7 +1542,7 @@ spec:
               message: 'give exactly one task: rul, forecast or custom'
               fieldPath: .rul
             - rule: has(self.data) || has(self.custom)
-              message: rul and forecast need data
+              message: a built-in task needs data
               fieldPath: .data
             - rule: '!has(self.custom) || !has(self.evaluation.strategy) || self.evaluation.strategy in
                 [''adaptive'', ''full'', ''truncated'']'

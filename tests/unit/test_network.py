@@ -105,9 +105,18 @@ def test_outputs_and_gradients_equal_those_of_conv1d(window, kernel, filters, ba
 
 
 def forecaster(model, window=21):
-    genes = {"window": window, "dense": 20, "units": 5, "kernel1": 4, "kernel2": 3, "kernel3": 7}
+    task, shape = Forecast(model=model, horizon=3), DataShape(signals=2)
+    genes = {name: values[-1] for name, values in task.resolve("default").space(shape).items()}
+    genes |= {"window": window, "dense": 20, "units": 5, "kernel1": 4, "kernel2": 3, "kernel3": 7}
     genes |= {"filters1": 3, "filters2": 5, "filters3": 4}
-    return Forecast(model=model, horizon=3).network(genes, DataShape(signals=2))
+    return task.network(genes, shape)
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+@pytest.mark.parametrize("model", BACKBONES)
+def test_each_of_a_backbones_genes_has_values_under_each_preset(model, preset):
+    space = Forecast(model=model).resolve(preset).space(DataShape())
+    assert set(BACKBONES[model].genes) <= space.keys()
 
 
 NETWORKS = {model: forecaster(model) for model in BACKBONES}

@@ -31,8 +31,8 @@ class Layer:
         return 0
 
     @property
-    def multiplications(self) -> int:
-        """Roughly what one window costs the trainer."""
+    def training_cost(self) -> int:
+        """Roughly what one window costs the trainer, with a multiplication as 1."""
         return 0
 
 
@@ -62,7 +62,7 @@ class Convolution(Layer):
         return self.length * self.branches * self.outputs
 
     @property
-    def multiplications(self) -> int:
+    def training_cost(self) -> int:
         products = (3 if self.by_dft else self.kernel) * self.inputs * self.outputs
         overhead = 50 * (self.inputs + self.outputs)
         return self.length * self.branches * (overhead + products)
@@ -92,7 +92,7 @@ class BidirectionalLstm(Layer):
         return [(self.inputs, gates), (self.units, gates), (gates,)] * 2
 
     @property
-    def multiplications(self) -> int:
+    def training_cost(self) -> int:
         return self.length * self.parameters
 
 
@@ -120,7 +120,7 @@ class Dense(Layer):
         return self.outputs if self.relu else 0
 
     @property
-    def multiplications(self) -> int:
+    def training_cost(self) -> int:
         return self.inputs * self.outputs
 
 
@@ -151,8 +151,8 @@ class Network:
         return sum(layer.relus for layer in self.layers)
 
     @property
-    def multiplications(self) -> int:
-        return sum(layer.multiplications for layer in self.layers)
+    def training_cost(self) -> int:
+        return sum(layer.training_cost for layer in self.layers)
 
     @property
     def recurrent(self) -> bool:

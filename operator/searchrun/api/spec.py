@@ -138,7 +138,7 @@ class Spec(Schema):
         ),
         Rule(
             "data",
-            f"{' and '.join(_BUILTIN_TASKS)} need data",
+            "a built-in task needs data",
             "has(self.data) || has(self.custom)",
             lambda spec: spec.data or spec.custom,
         ),

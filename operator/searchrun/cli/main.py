@@ -160,7 +160,8 @@ def export(
 
     with _reporting_errors():
         exported = open_run(name, store, namespace).export(out, pick)
-    print(f"Model {exported.name}:", *exported.files, sep="\n  ")
+    entries = dict.fromkeys(out / file.relative_to(out).parts[0] for file in exported.files)
+    print(f"Model {exported.name}:", *entries, sep="\n  ")
     if exported.advice:
         print(exported.advice)
 

@@ -16,17 +16,17 @@ Tensor = Any
 class Activations(ABC):
     @abstractmethod
     def as_sequence(self) -> Tensor:
-        """As (time, window, channel)."""
+        """As (time, batch, channel)."""
 
     def as_features(self) -> Tensor:
-        """As (feature, window), flattened in Keras's order."""
+        """As (feature, batch), flattened in Keras's order."""
         x = self.as_sequence()
         return ops.reshape(ops.transpose(x, (0, 2, 1)), (-1, x.shape[1]))
 
 
 @dataclass(frozen=True)
 class TimeMajor(Activations):
-    """As (time, window, channel)."""
+    """As (time, batch, channel)."""
 
     x: Tensor
 
@@ -36,7 +36,7 @@ class TimeMajor(Activations):
 
 @dataclass(frozen=True)
 class Features(Activations):
-    """As (feature, window)."""
+    """As (feature, batch)."""
 
     x: Tensor
 
@@ -49,7 +49,7 @@ class Features(Activations):
 
 @dataclass(frozen=True)
 class Branched(Activations):
-    """As (branch, time, window, channel of the branch)."""
+    """As (branch, time, batch, channel of the branch)."""
 
     x: Tensor
 

@@ -30,7 +30,7 @@ class LayerImplementation(ABC, Generic[AnyLayer]):
 
     @abstractmethod
     def forward(self, x: Activations, weights: Sequence[Tensor]) -> Activations:
-        """For training, and as fast as it can be."""
+        """For training, and as fast as it can be. `activations.py` gives the orders of axes."""
 
     @abstractmethod
     def to_keras(self, graph: KerasGraph, weights: Sequence[Array]) -> None:

@@ -27,7 +27,7 @@ _TILE = 32
 class DftConvolver:
     """Convolutions of one kernel length over windows of one length.
 
-    Tiles are (time within the tile, channel, tile and window). The shapes alone fix the
+    Tiles are (time within the tile, channel, tile and batch). The shapes alone fix the
     form, so results repeat.
     """
 
@@ -50,14 +50,14 @@ class DftConvolver:
         return (self.kernel - 1) // 2, self.kernel // 2
 
     def tile(self, x: Tensor) -> Tensor:
-        """From (time, window, channel) to tiles."""
+        """From (time, batch, channel) to tiles."""
         _, batch, channels = x.shape
         x = ops.pad(x, ((0, self.tiles * self.length - self.window), (0, 0), (0, 0)))
         x = ops.reshape(x, (self.tiles, self.length, batch, channels))
         return ops.reshape(ops.transpose(x, (1, 3, 0, 2)), (self.length, channels, -1))
 
     def untile(self, x: Tensor) -> Tensor:
-        """From tiles to (time, channel, window)."""
+        """From tiles to (time, channel, batch)."""
         channels = x.shape[1]
         x = ops.transpose(ops.reshape(x, (self.length, channels, self.tiles, -1)), (2, 0, 1, 3))
         return ops.reshape(x, (self.tiles * self.length, channels, -1))[: self.window]

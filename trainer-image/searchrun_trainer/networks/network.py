@@ -41,12 +41,12 @@ def unflatten(network: Network, flat: Tensor) -> list[Tensor]:
 
 
 def forward(network: Network, weights: Sequence[Tensor], windows: Tensor) -> Tensor:
-    """From (time, window, channel) to the predictions, as (window, output)."""
+    """From (time, batch, channel) to the predictions, as (batch, output)."""
     return ops.transpose(_layer_outputs(network, weights, windows)[-1].as_features())
 
 
 def relu_outputs(network: Network, weights: Sequence[Tensor], windows: Tensor) -> list[Tensor]:
-    """What comes out of each layer that ends in a ReLU, as (unit, window)."""
+    """What comes out of each layer that ends in a ReLU, as (unit, batch)."""
     outputs = zip(network.layers, _layer_outputs(network, weights, windows), strict=True)
     return [output.as_features() for layer, output in outputs if layer.relus]
 

@@ -19,7 +19,7 @@ class OnnxNode:
 
 
 class OnnxGraph:
-    """A sequence is (window, time, channel), except between `then_channels_first` operations."""
+    """A sequence is (batch, time, channel), except between `then_channels_first` operations."""
 
     def __init__(self) -> None:
         self.nodes: list[OnnxNode] = []
@@ -34,7 +34,7 @@ class OnnxGraph:
     def then_channels_first(
         self, operation: str, *constants: Array, **attributes: Attribute
     ) -> None:
-        """For ONNX's convolutions and poolings, which take (window, channel, time)."""
+        """For ONNX's convolutions and poolings, which take (batch, channel, time)."""
         self._turn(channels_first=True)
         self.nodes.append(OnnxNode(operation, constants, attributes))
 

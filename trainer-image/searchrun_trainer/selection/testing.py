@@ -1,6 +1,7 @@
 """A model's predictions on the test data, and what is reported of them."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,13 +25,15 @@ class TestPredictions:
     """Points of one group are not independent, so the bootstrap draws whole groups."""
     names: list[str]
     """Each point's unit or time."""
-    power: float
-    """Of the mean squared error: 1, or 0.5 for its root."""
+    loss: Callable[[Array, Array], Array]
+    """From predictions and actual values to each one's loss."""
+    power: float = 1
+    """The error is the mean loss to this power, such as 0.5 for the RMSE."""
     nasa_score: float | None = None
 
     @property
     def error(self) -> float:
-        return float(np.nanmean(self._squares) ** self.power)
+        return float(np.nanmean(self._losses) ** self.power)
 
     @property
     def count(self) -> int:
@@ -51,7 +54,7 @@ class TestPredictions:
             folder=folder,
             tested=tested,
             against_baseline=baseline and _interval(resampled - baseline._resample()),
-            step_errors=six_digits((np.nansum(self._squares, axis=0) / counts) ** self.power),
+            step_errors=six_digits((np.nansum(self._losses, axis=0) / counts) ** self.power),
             step_coverage=six_digits(inside.sum(axis=0) / counts),
         )
 
@@ -65,14 +68,14 @@ class TestPredictions:
         return Sample(labels=labels, actual=actual, predicted=predicted, lower=lower, upper=upper)
 
     @property
-    def _squares(self) -> Array:
-        return np.asarray(np.square(self.predicted[..., 0] - self.actual))
+    def _losses(self) -> Array:
+        return self.loss(self.predicted[..., 0], self.actual)
 
     def _resample(self) -> Array:
         """The error under each draw. All models get the same draws, so differences are paired."""
         known = (~np.isnan(self.actual)).sum(axis=1)
         groups = np.unique(self.groups[known > 0], return_inverse=True)[1] % _MOST_GROUPS
-        sums = np.bincount(groups, np.nansum(self._squares, axis=1)[known > 0])
+        sums = np.bincount(groups, np.nansum(self._losses, axis=1)[known > 0])
         counts = np.bincount(groups, known[known > 0])
         draws = np.random.default_rng(0).integers(len(sums), size=(_RESAMPLES, len(sums)))
         return np.asarray((sums[draws].sum(axis=1) / counts[draws].sum(axis=1)) ** self.power)

@@ -56,7 +56,7 @@ class TrainingLoop:
         batch_size = _round_up(math.ceil(most / batches), 16)
         places = np.arange(_round_up(most, batch_size)).reshape(-1, batch_size)
         padded = windows[places % len(windows)]
-        outputs = self._graphs.predict(weights, self._source, padded.first, padded.last)
+        outputs = self._graphs.predict(weights, self._source, *_rows(padded))
         flat: Array = np.asarray(outputs).reshape(places.size, -1)
         return flat[: len(windows)] * np.float32(self.training_set.label_scale)
 
@@ -76,7 +76,11 @@ class TrainingLoop:
         shifts = None
         if (jitter := self.training_set.jitter) is not None:
             shifts = jitter * rng.standard_normal((*places.shape, len(jitter)), np.float32)
-        return Batches(padded.first, padded.last, labels, shares.astype(np.float32), shifts)
+        return Batches(*_rows(padded), labels, shares.astype(np.float32), shifts)
+
+
+def _rows(windows: Windows) -> tuple[Array, Array]:
+    return np.asarray(windows.first, np.int32), np.asarray(windows.last, np.int32)
 
 
 def _round_up(number: int, multiple: int) -> int:

@@ -22,7 +22,7 @@ from searchrun_trainer.training.training_set import TrainingSet
 
 _DIVERGENCE = 10  # outputs this many times the largest label are no longer predictions
 # Seconds that XLA saves, and how many make it worth while, given that most trials are short.
-_SAVED_A_STEP, _SAVED_A_WEIGHT, _SAVED_A_MULTIPLICATION = 1.5e-4, 8e-9, 3e-11
+_SAVED_A_STEP, _SAVED_A_WEIGHT, _SAVED_A_UNIT_OF_COST = 1.5e-4, 8e-9, 3e-11
 _WORTH_COMPILING = 2
 
 
@@ -41,7 +41,7 @@ class TrainingSchedule:
         network, batch = self.setup.network, int(self.genes["batchSize"])
         windows = sum(len(fold.training) for fold in training_set.folds)
         step = _SAVED_A_STEP + _SAVED_A_WEIGHT * network.parameters
-        epoch = windows * (step / batch + _SAVED_A_MULTIPLICATION * network.multiplications)
+        epoch = windows * (step / batch + _SAVED_A_UNIT_OF_COST * network.training_cost)
         pays = epoch * self.training.full_epochs(self.genes) > _WORTH_COMPILING
         return TrainingLoop(
             network, training_set, pays or network.recurrent or bool(self.training.gpus)

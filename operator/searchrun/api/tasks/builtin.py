@@ -13,7 +13,7 @@ from searchrun.api.tasks.base import DataShape, Task
 _SECONDS_TO_SCORE = 0.1
 _SECONDS_TO_START = 0.4
 _SECONDS_A_WINDOW = 1e-6
-_MULTIPLICATIONS_A_SECOND = 2e10
+_COST_A_SECOND = 2e10
 
 
 class BuiltinTask(Task):
@@ -51,8 +51,8 @@ class BuiltinTask(Task):
     def modelled_seconds(self, genes: Genes, shape: DataShape, epochs: int) -> float:
         if not epochs:
             return _SECONDS_TO_SCORE
-        multiplications = self.network(genes, shape).multiplications
-        window = _SECONDS_A_WINDOW + multiplications / _MULTIPLICATIONS_A_SECOND
+        training_cost = self.network(genes, shape).training_cost
+        window = _SECONDS_A_WINDOW + training_cost / _COST_A_SECOND
         training = _SECONDS_TO_START + epochs * shape.windows * window
         return _SECONDS_TO_SCORE + training
 

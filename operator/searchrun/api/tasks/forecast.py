@@ -62,7 +62,7 @@ class Forecast(BuiltinTask):
     period: Annotated[float, Field(ge=2)] | None = None
     """A season's length in steps, besides those of the clock and the calendar."""
     model: BackboneName = "stl-cnn"
-    """The paper's network, or one of those that it is compared with."""
+    """The network's backbone. `stl-cnn` is the paper's."""
     test_fraction: Annotated[float, Field(ge=0, le=0.5)] = 0.3
     """The last part of the series, scored once at the end."""
     validation_fraction: Annotated[float, Field(gt=0, le=0.5)] = 0.25

@@ -18,6 +18,7 @@ from searchrun_trainer.tasks.forecast.decomposition import COMPONENTS, decompose
 from searchrun_trainer.tasks.forecast.description import time_of
 from searchrun_trainer.tasks.forecast.origins import targets
 from searchrun_trainer.tasks.forecast.series import read_readings
+from searchrun_trainer.training.losses import squared_error
 
 
 def predict_test(model: ForecastModel, networks: Networks, test: TestSeries) -> TestPredictions:
@@ -32,7 +33,7 @@ def predict_test(model: ForecastModel, networks: Networks, test: TestSeries) -> 
         predicted=model.predict(networks, series, origins),
         groups=origins // block,
         names=[time_of(model.inputs, origin + 1) for origin in origins.tolist()],
-        power=1,
+        loss=squared_error,
     )
 
 

@@ -9,6 +9,7 @@ from searchrun_trainer.selection.testing import TestPredictions
 from searchrun_trainer.tasks.rul.datasets import TestFleet
 from searchrun_trainer.tasks.rul.metrics import nasa_score
 from searchrun_trainer.tasks.rul.sources import read_units
+from searchrun_trainer.training.losses import squared_error
 
 
 def predict_test(model: RulModel, networks: Networks, test: TestFleet) -> TestPredictions:
@@ -25,6 +26,7 @@ def predict_test(model: RulModel, networks: Networks, test: TestFleet) -> TestPr
         predicted=predicted[:, None],
         groups=groups,
         names=units.tolist(),
+        loss=squared_error,
         power=0.5,
         nasa_score=None if model.inputs.dated else nasa_score(predicted[:, 0], test.labels, groups),
     )
