@@ -1624,6 +1624,14 @@ spec:
               data:
                 type: string
                 description: What was read, and how it was split.
+              leftOut:
+                type: array
+                items:
+                  type: string
+                  maxLength: 600
+                maxItems: 64
+                description: The rows, columns, events and readings that were not used, counted, each
+                  with the reason.
               progress:
                 type: object
                 properties:

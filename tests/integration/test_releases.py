@@ -33,6 +33,13 @@ def without(rows, *names):
     return [{key: value for key, value in row.items() if key not in names} for row in rows]
 
 
+def without_nulls(value):
+    """As a Job's environment has it."""
+    return json.loads(
+        json.dumps(value), object_pairs_hook=lambda p: {k: v for k, v in p if v is not None}
+    )
+
+
 def predictions(model, data):
     done = searchrun("predict", model, data, "--all")
     assert done.returncode == 0, done.stderr
@@ -123,4 +130,4 @@ def test_on_a_cluster_a_runs_own_trainer_is_asked_in_the_words_that_it_knows(nam
         shutil.rmtree(*Path("store/runs/series").glob(f"*/{finishing}"))
     ledger = open_run(name, "store").ledger
     decision = Engine(ledger, Platform(parallelism=1)).step(Facts(ledger.plan.spec, 1, 0, []))
-    assert json.loads(decision.start[0].model_dump_json()) == expected(f"{name}-assignment")
+    assert decision.start[0].to_dict() == without_nulls(expected(f"{name}-assignment"))

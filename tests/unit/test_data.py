@@ -122,11 +122,13 @@ def with_row(number, change):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (with_row(12, lambda row: [*row[:6], "n/a", *row[7:]]), 'row 12: "n/a" in column sensor2'),
+        (
+            with_row(12, lambda row: [*row[:6], "n/a?", *row[7:]]),
+            'row 12: "n/a." in column sensor2',
+        ),
         (with_row(1, lambda row: ["?", *row[1:]]), 'row 1: "[?]" in column unit'),
-        (with_row(3, lambda row: [*row[:-1], "NaN"]), 'row 3: "NaN" in column sensor21'),
-        (with_row(3, lambda row: [*row[:-1], "1e99"]), 'row 3: "1e99" in column sensor21'),
-        (with_row(9, lambda row: row[:20]), "row 9: 20 columns where .* needs 26"),
+        (with_row(3, lambda row: [*row[:-1], "1e99"]), "row 3: .* in column sensor21 is too large"),
+        (with_row(9, lambda row: row[:20]), "row 9: fewer than 26 cells"),
         (with_row(9, lambda row: ["1", "8", *row[2:]]), "unit 1 has cycle 8 twice"),
         (lambda text: text.replace(" ", ",").replace("1,1,", "1,1,ca ", 1).encode(), 'row 1: "ca '),
         (
@@ -134,7 +136,7 @@ def with_row(number, change):
             "unit is in col",
         ),
         (lambda text: b"", "has no rows of numbers"),
-        (lambda text: text.encode("utf-16"), "is not UTF-8"),
+        (lambda text: text.encode("utf-16"), "is not utf-8"),
         (lambda text: "\n".join(text.splitlines()[:40]).encode(), "at least 2 units"),
     ],
 )

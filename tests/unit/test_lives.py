@@ -10,6 +10,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from searchrun.api.base import UserError
 from searchrun.api.data import Data
 from searchrun.api.tasks.rul import Rul
+from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.preprocessing import Preprocessing, Standardisation
 from searchrun_trainer.portable.rul.members import BoostedTrees
 from searchrun_trainer.portable.rul.windows import RulWindow
@@ -37,7 +38,7 @@ b,7,6,
 def fleet_of(path, text, data=None, **task):
     path.write_text(text)
     data = Data.model_validate({"uri": str(path), **(data or {})})
-    return read_units(data.uri, data, Rul.model_validate(task)).training
+    return read_units(data.uri, data, Rul.model_validate(task), Omissions()).training
 
 
 def test_events_cut_lives_whose_age_resets_and_whose_unknown_labels_are_left_out(tmp_path):
@@ -169,14 +170,14 @@ def test_training_and_prediction_see_the_same_windows_and_the_baselines_keep_the
     setup = RulSetup(dataset, genes)
     validation, seen = setup.training_set.folds[0].validation, []
     networks = {"model": lambda windows: seen.append(windows) or windows[:, 0]}
-    rul.PIPELINE.predict(setup.model(validation.labels), networks, spec, True)
+    rul.PIPELINE.predict(setup.model(validation.labels), networks, spec, True, Omissions())
     np.testing.assert_equal(
         np.concatenate(seen)[validation.last], validation.gather(setup.training_set.series, 4, 13)
     )
 
     errors = {}
     for name, baseline in dataset.baselines.items():
-        rows = rul.PIPELINE.predict(baseline.model, {}, spec, True)
+        rows = rul.PIPELINE.predict(baseline.model, {}, spec, True, Omissions())
         outputs = np.array([row.rul for row in rows])[validation.last, None]
         errors[name] = setup.metrics(outputs)["rmse"]
         assert errors[name] == pytest.approx(baseline.validation_error, rel=1e-5)

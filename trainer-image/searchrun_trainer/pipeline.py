@@ -11,6 +11,7 @@ from searchrun.store.base import Store
 from searchrun_trainer.data.dataset import Dataset, TrainingData, load_dataset
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.model import Model, Networks, PredictionRow
+from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.selection.testing import TestPredictions
 from searchrun_trainer.training.setup import CandidateSetup
 
@@ -26,7 +27,8 @@ class PreparedData(Generic[Training, Test]):
     description: str
     """One line on what was read, and how it was split."""
     details: dict[str, str]
-    """For `searchrun validate` and the report, by title. An empty one is left out."""
+    """For `searchrun validate` and the report, by title. An empty one is not shown."""
+    omissions: Omissions
 
 
 def _no_components(model: Model, test: Dataset) -> dict[str, Array]:
@@ -41,7 +43,7 @@ class Pipeline(Generic[Training, Test, AnyModel]):
     """Read, check and split the data, and fit the baselines."""
     set_up: Callable[[Training, Genes], CandidateSetup]
     test: Callable[[AnyModel, Networks, Test], TestPredictions]
-    predict: Callable[[AnyModel, Networks, Spec, bool], list[PredictionRow]]
+    predict: Callable[[AnyModel, Networks, Spec, bool, Omissions], list[PredictionRow]]
     """From the file `spec.data.uri`: for its latest readings, or if told so for every one."""
     components: Callable[[AnyModel, Test], dict[str, Array]] = _no_components
     """For the report: the latest readings as the model decomposes them."""

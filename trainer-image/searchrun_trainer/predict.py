@@ -12,6 +12,7 @@ from searchrun.api.spec import Spec
 from searchrun.store.base import StoreError
 from searchrun_trainer.export.reading import read_model
 from searchrun_trainer.pipeline import pipeline_of
+from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.output import write_rows
 from searchrun_trainer.portable.runtimes import load_networks
 
@@ -19,7 +20,12 @@ from searchrun_trainer.portable.runtimes import load_networks
 def main(folder: Path, spec: Spec, every: bool) -> None:
     model = read_model(folder)
     networks = load_networks(folder, "onnx", model)
-    write_rows(model, pipeline_of(model.kind).predict(model, networks, spec, every))
+    omissions = Omissions()
+    rows = pipeline_of(model.kind).predict(model, networks, spec, every, omissions)
+    for omission in omissions:
+        if omission.kind != "column":  # a model reads the columns that it was trained on
+            print(f"left out: {omission}", file=sys.stderr)
+    write_rows(model, rows)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from typing import Literal
 from searchrun.api.base import Record
 from searchrun.api.genes import Genes
 from searchrun.api.spec import Spec
-from searchrun.api.status import Tested
+from searchrun.api.status import LeftOut, Tested
 
 
 class Card(Record):
@@ -16,6 +16,7 @@ class Card(Record):
     data: str
     """The training data's fingerprint."""
     description: str
+    left_out: LeftOut = ()
     genes: Genes = {}
     parameters: int | None = None
     validation_error: float
@@ -46,6 +47,7 @@ class Card(Record):
             ),
         }
         lines = [f"    {name}: {fact}" for name, fact in facts.items() if fact not in (None, "")]
+        lines += [f"    Left out: {line}" for line in self.left_out]
         usage = (
             "`python predict.py READINGS.csv` predicts; without arguments it says what it needs."
         )

@@ -1,6 +1,7 @@
 """Where a run's data comes from, and how a table is read."""
 
 import hashlib
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -20,6 +21,7 @@ Cells = Annotated[tuple[Cell, ...], Field(max_length=32)]
 
 FLEET, CO2 = "builtin:fleet", "builtin:co2"
 SPAN_PATTERN = r"^[0-9]+([.][0-9]+)?[smhdw]$"
+_NO_DATA = re.compile(r"\.|~\$|_(SUCCESS|(common_)?metadata|committed_.*|started_.*)$")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
@@ -91,15 +93,29 @@ def is_path(uri: str) -> bool:
 
 
 def files_in(path: Path) -> list[Path]:
-    """The file itself, or a folder's files, without hidden ones and spreadsheets' lock files."""
+    """The file itself, or a folder's files and those of its partitions, such as `unit=7/`.
+
+    Hidden files, spreadsheets' lock files and Spark's markers are no data.
+    """
     if not path.is_dir():
         return [path]
-    return sorted(p for p in path.iterdir() if p.is_file() and not p.name.startswith((".", "~$")))
+    files = []
+    for entry in sorted(path.iterdir()):
+        if not _NO_DATA.match(entry.name) and (entry.is_file() or "=" in entry.name):
+            files += files_in(entry)
+    return files
+
+
+def name_within(path: Path, file: Path) -> str:
+    """Of one of `files_in(path)`."""
+    return file.relative_to(path).as_posix() if path.is_dir() else file.name
 
 
 def hash_files(path: Path) -> str:
     content = hashlib.sha256()
     for member in files_in(path):
         with member.open("rb") as file:
-            content.update(member.name.encode() + hashlib.file_digest(file, "sha256").digest())
+            content.update(
+                name_within(path, member).encode() + hashlib.file_digest(file, "sha256").digest()
+            )
     return content.hexdigest()

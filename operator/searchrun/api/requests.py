@@ -13,6 +13,7 @@ from searchrun.api.base import Schema, digest
 from searchrun.api.genes import Genes
 from searchrun.api.keys import result_key
 from searchrun.api.spec import Spec
+from searchrun.api.status import LeftOut
 
 
 class TrialSettings(Schema):
@@ -80,7 +81,8 @@ class FinishRequest(_Request):
     front: tuple[Finalist, ...]
     spec: Spec
     description: str
-    """With the spec, for the model cards."""
+    left_out: LeftOut | None = None
+    """With the spec and the description, for the model cards."""
     on_everything: bool = False
     """Train the models again with the validation data, even where the task would not."""
 

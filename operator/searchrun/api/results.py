@@ -7,7 +7,7 @@ from pydantic import Field
 from searchrun.api.base import Record, Schema
 from searchrun.api.objectives import MetricName
 from searchrun.api.problems import Problem
-from searchrun.api.status import Baseline, Tested
+from searchrun.api.status import Baseline, LeftOut, Tested
 from searchrun.api.tasks.base import DataShape
 
 WORST_SCORE = 1e4
@@ -22,6 +22,7 @@ class Prepared(Schema):
     description: Annotated[str, Field(max_length=2000)]
     details: Annotated[dict[str, Annotated[str, Field(max_length=4000)]], Field(max_length=32)] = {}
     """What `searchrun validate` shows."""
+    left_out: LeftOut | None = None
     shape: DataShape = DataShape()
     baselines: Annotated[tuple[Baseline, ...], Field(max_length=16)] = ()
     trainer: str

@@ -12,6 +12,11 @@ Phase = Literal[
 ]
 
 MAX_FRONT = 100
+MAX_LEFT_OUT_LENGTH = 600
+
+LeftOut = Annotated[
+    tuple[Annotated[str, Field(max_length=MAX_LEFT_OUT_LENGTH)], ...], Field(max_length=64)
+]
 
 
 class Condition(Schema):
@@ -105,6 +110,8 @@ class Status(Schema):
     """`Succeeded`, and `Ready`, `Reconciling` and `Stalled` for Flux and Argo CD."""
     data: str | None = None
     """What was read, and how it was split."""
+    left_out: LeftOut | None = None
+    """The rows, columns, events and readings that were not used, counted, each with the reason."""
     progress: Progress | None = None
     """How far the search is."""
     trials: TrialCounts | None = None

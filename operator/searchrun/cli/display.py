@@ -28,13 +28,17 @@ def follow(statuses: Iterable[Status]) -> Status:
     with console.status("Starting") as live:
         for status in statuses:
             if status.data and not shown.data:
-                console.print(status.data)
+                console.print(status.data, *_left_out(status.left_out), sep="\n")
             moved = (status.phase, status.progress) != (shown.phase, shown.progress)
             if moved and not status.ended:
                 console.print(_describe(status))
             live.update(Text(_describe(status)))
             shown = status
     return shown
+
+
+def _left_out(lines: Sequence[str] | None) -> list[str]:
+    return [f"Left out: {line}" for line in lines or ()]
 
 
 def _describe(status: Status) -> str:
@@ -56,6 +60,8 @@ def print_front(status: Status) -> None:
     rows += [{"id": f"baseline: {b.name}", **_errors(b, status)} for b in status.baselines]
     print(f"Front on {status.data}")
     _print_rows(rows)
+    for line in _left_out(status.left_out):
+        print(line)
     if status.reason:
         print(status.reason)
     if status.trials and status.trials.failed:
@@ -90,9 +96,8 @@ def print_prepared(spec: Spec, prepared: Prepared) -> None:
         "Genes": "; ".join(f"{name} {_values(values)}" for name, values in space.items()),
         "Fingerprint": prepared.data,
     }
-    print(
-        prepared.description, *(f"{name}: {fact}" for name, fact in facts.items() if fact), sep="\n"
-    )
+    lines = [f"{name}: {fact}" for name, fact in facts.items() if fact]
+    print(prepared.description, *_left_out(prepared.left_out), *lines, sep="\n")
 
 
 def _values(values: Sequence[object]) -> str:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from searchrun.api.base import UserError
-from searchrun.api.data import files_in
+from searchrun.api.data import files_in, name_within
 from searchrun.api.resource import PLURAL, SearchRun
 from searchrun.api.status import Status
 from searchrun.cluster.kube import Kube, KubeError, Object
@@ -52,7 +52,7 @@ def upload(path: Path, namespace: str | None, secret: str | None) -> str:
     name = path.resolve().name
     key = f"datasets/{as_key(name) if path.is_dir() else name}"
     files = files_in(path)
-    targets = {f"{key}/{file.name}" if path.is_dir() else key: file for file in files}
+    targets = {f"{key}/{name_within(path, file)}" if path.is_dir() else key: file for file in files}
     if not targets:
         raise UserError(f"{path} holds no files")
     if path.is_dir() and (others := sorted(set(store.keys(key)) - set(targets))):

@@ -33,6 +33,7 @@ def summarise(
     seconds = round(sum(trial.seconds for trial in trials), 1)
     return status.replace(
         data=plan.prepared.description,
+        left_out=plan.prepared.left_out,
         progress=progress,
         trials=TrialCounts(
             running=running,

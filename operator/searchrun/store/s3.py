@@ -124,7 +124,8 @@ class S3Store(Store):
                 if sum(sizes.values()) > most_bytes:
                     raise OSError(0, f"it is over the limit of {most_bytes >> 30} GiB")
                 for name in sizes:
-                    path = folder / name.rpartition("/")[2]
+                    within = name.removeprefix(f"{key}/") if name != key else Path(name).name
+                    path = folder / within
                     self._client.fget_object(
                         bucket_name=bucket, object_name=name, file_path=str(path)
                     )
@@ -140,10 +141,15 @@ class S3Store(Store):
         try:
             return {key: self._client.stat_object(bucket_name=bucket, object_name=key).size or 0}
         except S3Error as error:
-            listed = self._client.list_objects(bucket_name=bucket, prefix=f"{key}/")
-            if files := {str(e.object_name): e.size or 0 for e in listed if not e.is_dir}:
-                return files
-            raise error from None
+            listed = self._client.list_objects(bucket_name=bucket, prefix=f"{key}/", recursive=True)
+            files = {}
+            for entry in listed:
+                *folders, name = str(entry.object_name).removeprefix(f"{key}/").split("/")
+                if name and all("=" in folder for folder in folders):  # as `files_in` reads them
+                    files[str(entry.object_name)] = entry.size or 0
+            if not files:
+                raise error from None
+            return files
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

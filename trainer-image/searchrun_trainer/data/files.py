@@ -1,16 +1,18 @@
 """Users' files, from a disk or from S3."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import unquote
 
 from pydantic import ValidationError
 
 from searchrun.api.base import UserError
-from searchrun.api.data import Data, Format, files_in, is_path
+from searchrun.api.data import Data, Format, files_in, is_path, name_within
 from searchrun.store.s3 import S3Settings, S3Store
+from searchrun_trainer.portable.omissions import Omissions
 
 MAX_BYTES = 16 * 2**30
 MAX_FILES = 10_000
@@ -30,6 +32,8 @@ class File:
 
     path: Path
     name: str
+    partition: Mapping[str, str] = field(default_factory=dict)
+    """The columns that the folders above it give, as `unit=7/` does."""
 
     @property
     def plain_name(self) -> Path:
@@ -59,14 +63,27 @@ def fetch(uri: str) -> Iterator[Path]:
 
 
 @contextmanager
-def fetch_files(uri: str) -> Iterator[list[File]]:
+def fetch_files(uri: str, omissions: Omissions) -> Iterator[list[File]]:
     with fetch(uri) as path:
-        names = {p: f"{uri.rstrip('/')}/{p.name}" if path.is_dir() else uri for p in files_in(path)}
-        if not 0 < len(names) <= MAX_FILES:
-            raise UserError(f"{uri} holds {len(names):,} files; give 1 to {MAX_FILES:,}")
-        if sum(file.stat().st_size for file in names) > MAX_BYTES:
+        paths = files_in(path)
+        if not 0 < len(paths) <= MAX_FILES:
+            raise UserError(f"{uri} holds {len(paths):,} files; give 1 to {MAX_FILES:,}")
+        if sum(file.stat().st_size for file in paths) > MAX_BYTES:
             raise UserError(f"{uri} is over the limit of {MAX_BYTES >> 30} GiB")
-        yield [File(*entry) for entry in names.items()]
+        if not path.is_dir():
+            yield [File(path, uri)]
+            return
+        unread = [p.name for p in sorted(path.glob("[!.]*")) if p.is_dir() and "=" not in p.name]
+        omissions.add(uri, "folder", "within the folder", len(unread), unread)
+        yield [_folders_file(uri, name_within(path, file), file) for file in paths]
+
+
+def _folders_file(uri: str, within: str, path: Path) -> File:
+    partition = {}
+    for folder in within.split("/")[:-1]:
+        column, _, value = folder.partition("=")
+        partition[column.casefold()] = unquote(value)
+    return File(path, f"{uri.rstrip('/')}/{within}", partition)
 
 
 def _download(uri: str, folder: Path) -> Path:

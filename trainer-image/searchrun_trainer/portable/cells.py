@@ -5,6 +5,8 @@ from numpy.typing import ArrayLike
 
 from .arrays import Array
 
+GAPS = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL")
+
 
 def plain_text(cell: str) -> str:
     """What spellings that differ in case or in blanks have in common."""

@@ -90,6 +90,7 @@ class _Exporter:
             spec=self._request.spec,
             data=self._request.training.data,
             description=self._request.description,
+            left_out=self._request.left_out or (),
             validation_error=validation_error,
         )
 

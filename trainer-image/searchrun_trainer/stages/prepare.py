@@ -6,7 +6,7 @@ from textwrap import shorten
 from searchrun.api.data import hash_files
 from searchrun.api.requests import PrepareRequest
 from searchrun.api.results import Prepared
-from searchrun.api.status import Baseline
+from searchrun.api.status import MAX_LEFT_OUT_LENGTH, Baseline
 from searchrun.store.base import Store
 from searchrun_trainer.pipeline import pipeline_of
 from searchrun_trainer.version import trainer_version
@@ -25,6 +25,8 @@ def prepare(request: PrepareRequest, store: Store) -> Prepared:
         files={path: hash_files(Path(path)) for path in request.spec.paths},
         description=_short(prepared.description),
         details=details,
+        left_out=tuple(str(omission)[:MAX_LEFT_OUT_LENGTH] for omission in prepared.omissions)
+        or None,
         shape=prepared.training.shape,
         baselines=tuple(baselines),
         trainer=trainer_version(),

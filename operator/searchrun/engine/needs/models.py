@@ -31,6 +31,7 @@ class NeedModels(Need):
             test_data=self.plan.prepared.test_data,
             spec=self.plan.spec,
             description=self.plan.prepared.description,
+            left_out=self.plan.prepared.left_out,
             on_everything=bool(self.plan.refit),
             front=tuple(
                 Finalist(

@@ -2,11 +2,10 @@
 
 import csv
 import lzma
-import tempfile
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import partial
 from typing import Any
 from zipfile import BadZipFile
 
@@ -18,9 +17,21 @@ from python_calamine import CalamineError
 from searchrun.api.base import UserError
 from searchrun.api.data import Data
 from searchrun_trainer.data.files import File
-from searchrun_trainer.data.tables.layout import find_decimal, find_layout, name_of
-from searchrun_trainer.data.tables.table import FILE_SHIFT, GAPS, Table
+from searchrun_trainer.data.tables.layout import (
+    BLANKS,
+    TextLayout,
+    TextRow,
+    find_decimal,
+    find_layout,
+    find_separator,
+    name_of,
+    split_line,
+)
+from searchrun_trainer.data.tables.notes import find_notes
+from searchrun_trainer.data.tables.table import FILE_SHIFT, Table
 from searchrun_trainer.data.tables.times import USUAL_NAMES
+from searchrun_trainer.portable.cells import GAPS
+from searchrun_trainer.portable.omissions import Omissions
 
 MAX_CELLS = 300_000_000
 MAX_COLUMNS = 1000
@@ -28,7 +39,7 @@ MAX_WORKBOOK_BYTES = 200 * 2**20
 
 _SAMPLED_LINES = 1000
 _CHUNK_ROWS = 200_000
-_LONGEST_FOOTER = 20
+_EMPTY, _NO_DATA = "empty", "a title or a note"
 _UNREADABLE = (ValueError, OSError, EOFError, BadZipFile, lzma.LZMAError, CalamineError, csv.Error)
 
 
@@ -36,27 +47,34 @@ def read_table(
     title: str,
     files: Sequence[File],
     data: Data,
+    omissions: Omissions,
     named: Collection[str],
     labels: Collection[str] = (),
     exact: bool = False,
 ) -> Table:
     """`named` columns show where the header is, and keep all their digits; others keep seven,
     unless `exact`. `labels` are read as text."""
-    reader = _Reader(data, {*map(name_of, named)}, {*map(name_of, labels)}, data.decimal, exact)
+    reader = _Reader(
+        title, data, omissions, {*map(name_of, named)}, {*map(name_of, labels)}, data.decimal, exact
+    )
     for number, file in enumerate(files):
         with _reporting(file, data):
             for chunk in reader.read(file):
-                reader.keep(chunk, file, number)
+                reader.keep(chunk.assign(**file.partition), file, number)
     if not reader.places:
         raise UserError(f"{title} has no rows")
     columns = {name: reader.join(reader.parts.pop(name)) for name in list(reader.parts)}
     names = [file.name for file in files]
-    return Table(title, columns, np.concatenate(reader.places), names, data, reader.decimal)
+    return Table(
+        title, columns, np.concatenate(reader.places), names, data, reader.decimal, omissions
+    )
 
 
 @dataclass
 class _Reader:
+    title: str
     data: Data
+    omissions: Omissions
     named: set[str]
     labels: set[str]
     decimal: str | None
@@ -72,8 +90,8 @@ class _Reader:
                 return self._read_parquet(file)
             case "xlsx":
                 return self._read_workbook(file)
-            case "csv":
-                return self._read_text(file, file.path, self.data.encoding)
+            case "csv" | "cmapss":
+                return self._read_text(file)
         raise UserError(f"{file.name} is not a table; set data.format to csv, parquet or xlsx")
 
     def keep(self, chunk: pd.DataFrame, file: File, number: int) -> None:
@@ -83,7 +101,6 @@ class _Reader:
             raise UserError(
                 f"{file.name} differs from the files before it in column {differing[0]}"
             )
-        chunk = _without_notes(chunk.dropna(how="all"))
         for name in chunk.columns if len(chunk) else ():
             cells = chunk[name].reset_index(drop=True)
             if pd.api.types.is_numeric_dtype(cells) and not (
@@ -104,55 +121,108 @@ class _Reader:
             ]
         return pd.concat(parts, ignore_index=True)
 
-    def _read_text(self, file: File, path: Path, encoding: str) -> Iterator[pd.DataFrame]:
-        options: dict[str, Any] = {"header": None, "encoding": encoding, "keep_default_na": False}
-        options["skip_blank_lines"] = False
-        lines = pd.read_csv(
-            path, sep="\x1f", names=[0], quoting=3, dtype=str, nrows=_SAMPLED_LINES, **options
+    def _read_text(self, file: File) -> Iterator[pd.DataFrame]:
+        read: Callable[..., Any] = partial(
+            pd.read_csv,
+            file.path,
+            header=None,
+            encoding=self.data.encoding,
+            keep_default_na=False,
+            skip_blank_lines=False,
         )
-        layout = find_layout(file.name, lines[0].fillna("").tolist(), self.named)
-        _check_size(file, 0, len(layout.names))
-        self.decimal = self.decimal or layout.decimal or ("." if layout.separator == "," else None)
-        with pd.read_csv(
-            path,
-            sep=layout.separator,
+        sample = read(
+            sep="\x1f", names=[0], quoting=csv.QUOTE_NONE, dtype=str, nrows=_SAMPLED_LINES
+        )
+        lines = sample[0].fillna("").tolist()
+        separator = find_separator(lines)
+        layout = self._find_layout(file, [split_line(line, separator) for line in lines])
+        self.decimal = self.decimal or ("." if separator == "," else None)
+        gaps: dict[str, Sequence[str]] = dict.fromkeys(layout.names, GAPS)
+        last = layout.names[layout.named - 1]
+        if separator == BLANKS:  # so that a row which is too short shows
+            gaps[last] = GAPS[:1]
+        with read(
+            sep=separator,
             skiprows=layout.skipped,
             names=layout.names,
             dtype=dict.fromkeys(self.labels, "str"),
             decimal=self.decimal or ".",
-            na_values=GAPS,
-            skipinitialspace=layout.separator != "\t",
+            na_values=gaps,
+            skipinitialspace=separator != "\t",
             chunksize=_CHUNK_ROWS,
             low_memory=False,
-            **options,
         ) as chunks:
             for chunk in chunks:
                 chunk.index += layout.skipped + 1
-                spare = _without_notes(chunk).iloc[:, layout.named :].dropna(how="all")
-                if len(spare):
+                rows = self._rows_of_data(file, chunk, layout)
+                if separator == BLANKS and rows[last].isna().any():
                     raise UserError(
-                        f"{file.name}, row {spare.index[0]}: more cells than the header has names; "
-                        "check the row's separators and quotes"
+                        f"{file.name}, row {rows[last].isna().idxmax()}: fewer than {layout.named} "
+                        "cells; between blanks, write NaN for a gap"
                     )
                 if not self.decimal:
-                    _check_thousands(file, chunk)
-                yield chunk.iloc[:, : layout.named]
+                    _check_thousands(file, rows)
+                yield rows
+
+    def _find_layout(self, file: File, rows: Sequence[TextRow]) -> TextLayout:
+        layout = find_layout(file.name, rows, self.named)
+        _check_size(file, 0, len(layout.names))
+        self.decimal = self.decimal or layout.decimal
+        above = [number for number in range(layout.skipped) if number != layout.header]
+        self._omit(file, [number + 1 for number in above if any(rows[number])], _NO_DATA)
+        self._omit(file, [number + 1 for number in above if not any(rows[number])], _EMPTY)
+        return layout
+
+    def _rows_of_data(self, file: File, chunk: pd.DataFrame, layout: TextLayout) -> pd.DataFrame:
+        chunk = self._without_empty_rows(file, chunk)
+        if len(notes := find_notes(chunk)):
+            self._omit(file, notes, _NO_DATA)
+            chunk = chunk.drop(index=notes)
+        spare = chunk.iloc[:, layout.named :].dropna(how="all")
+        if len(spare):
+            raise UserError(
+                f"{file.name}, row {spare.index[0]}: more cells than the header has names; "
+                "check the row's separators and quotes"
+            )
+        return chunk.iloc[:, : layout.named]
+
+    def _without_empty_rows(self, file: File, chunk: pd.DataFrame) -> pd.DataFrame:
+        empty = chunk.isna().all(axis=1)
+        self._omit(file, chunk.index[empty], _EMPTY)
+        return chunk[~empty] if empty.any() else chunk
+
+    def _omit(self, file: File, rows: Collection[int], reason: str) -> None:
+        prefix = "" if file.name == self.title else f"{file.path.name} "
+        places = (f"{prefix}row {row}" for row in rows)
+        self.omissions.add(self.title, "row", reason, len(rows), places)
 
     def _read_workbook(self, file: File) -> Iterator[pd.DataFrame]:
-        """By way of text, so that titles, notes and dates are found as they are there."""
         if file.path.stat().st_size > MAX_WORKBOOK_BYTES:
             raise UserError(f"{file.name} is over {MAX_WORKBOOK_BYTES >> 20} MiB; save it as CSV")
-        sheet = pd.read_excel(
-            file.path,
-            self.data.sheet or 0,
-            header=None,
-            dtype=object,
-            engine="calamine",
-            na_filter=False,
-        )
-        with tempfile.NamedTemporaryFile() as text:
-            sheet.to_csv(text.name, header=False, index=False)
-            yield from self._read_text(file, Path(text.name), "utf-8")
+        with pd.ExcelFile(file.path, engine="calamine") as book:
+            chosen = self.data.sheet or book.sheet_names[0]
+            sheet = pd.read_excel(book, chosen, header=None, dtype=object, na_filter=False)
+            others = [name for name in book.sheet_names if name != chosen]
+        self.omissions.add(self.title, "sheet", "not data.sheet", len(others), others)
+
+        rows = [
+            [str(cell).strip() for cell in row] for row in sheet.head(_SAMPLED_LINES).to_numpy()
+        ]
+        layout = self._find_layout(file, rows)
+        self.decimal = self.decimal or "."
+        sheet = sheet.iloc[layout.skipped :].set_axis(layout.names, axis=1)
+        sheet.index += 1
+        sheet = self._rows_of_data(file, sheet.mask(sheet.isin(GAPS)).infer_objects(), layout)
+        yield sheet.apply(self._typed)
+
+    def _typed(self, cells: "pd.Series[Any]") -> "pd.Series[Any]":
+        """A workbook's column: numbers or dates if all its cells are, and otherwise text."""
+        cells = cells.infer_objects()
+        if cells.dtype != object:
+            return cells
+        is_number = cells.map(lambda cell: isinstance(cell, float))
+        texts = cells.astype("str")
+        return texts.mask(is_number, texts.str.replace(".", self.decimal or "."))
 
     def _read_parquet(self, file: File) -> Iterator[pd.DataFrame]:
         source, row = pyarrow.parquet.ParquetFile(file.path), 1
@@ -163,20 +233,7 @@ class _Reader:
             chunk.index, row = chunk.index + row, row + len(chunk)
             texts = chunk.select_dtypes(["object", "str", "category"]).astype("str")
             self.decimal = self.decimal or find_decimal(texts.head(_SAMPLED_LINES).stack().dropna())
-            yield chunk.assign(**texts)
-
-
-def _without_notes(chunk: pd.DataFrame) -> pd.DataFrame:
-    """Rows at the end that hold a sentence and no number are a footer."""
-    for _, row in chunk.tail(_LONGEST_FOOTER)[::-1].iterrows():
-        first, *rest = [*row.dropna(), ""]
-        wordy = isinstance(first, str) and not first[:1].isdigit() and (" " in first or not first)
-        if not wordy or pd.to_numeric(pd.Series(rest, dtype=object), errors="coerce").notna().any():
-            break
-        if len(rest) >= chunk.shape[1] > 1:  # a row that fills every column is data
-            break
-        chunk = chunk.iloc[:-1]
-    return chunk
+            yield self._without_empty_rows(file, chunk.assign(**texts))
 
 
 def _check_thousands(file: File, chunk: pd.DataFrame) -> None:

@@ -11,8 +11,9 @@ from searchrun.api.base import UserError
 from searchrun.api.data import Data
 from searchrun_trainer.data.tables.layout import name_of
 from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.cells import GAPS
+from searchrun_trainer.portable.omissions import Omissions
 
-GAPS = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL")
 FILE_SHIFT = 32
 MAX_WORDS = 12
 """Different texts in a column that is used as a signal."""
@@ -32,6 +33,7 @@ class Table:
     files: list[str]
     data: Data
     decimal: str | None
+    omissions: Omissions
 
     def find(self, name: str, field: str) -> str:
         if name_of(name) not in self.columns:

@@ -12,6 +12,7 @@ from searchrun_trainer.portable.forecast.model import ForecastModel
 from searchrun_trainer.portable.forecast.series import RegularSeries
 from searchrun_trainer.portable.forecast.windows import ForecastWindow
 from searchrun_trainer.portable.model import Networks, PredictionRow
+from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.selection.testing import TestPredictions
 from searchrun_trainer.tasks.forecast.datasets import TestSeries
 from searchrun_trainer.tasks.forecast.decomposition import COMPONENTS, decompose, decompose_whole
@@ -52,14 +53,14 @@ def latest_components(model: ForecastModel, test: TestSeries) -> dict[str, Array
 
 
 def predict_file(
-    model: ForecastModel, networks: Networks, spec: Spec, every: bool
+    model: ForecastModel, networks: Networks, spec: Spec, every: bool, omissions: Omissions
 ) -> list[PredictionRow]:
     """From the last value, or from `every` step."""
     assert spec.data
     assert spec.forecast
     value, *inputs = model.inputs.signals
     task = spec.forecast.replace(time=model.inputs.time_columns, value=value, inputs=tuple(inputs))
-    readings = read_readings(spec.data.uri, spec.data, task)
+    readings = read_readings(spec.data.uri, spec.data, task, omissions)
     try:
         return model.predict_rows(networks, readings.time, readings.values, every)
     except ValueError as error:

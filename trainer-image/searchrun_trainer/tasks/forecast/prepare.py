@@ -8,6 +8,7 @@ from searchrun.api.tasks.base import DataShape
 from searchrun_trainer.data.dataset import FittedBaseline
 from searchrun_trainer.pipeline import PreparedData
 from searchrun_trainer.portable.forecast.model import SeriesContract
+from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.preprocessing import fill_gaps
 from searchrun_trainer.tasks.forecast.baselines import LinearForecasters, fit_linear_forecasters
 from searchrun_trainer.tasks.forecast.datasets import TestSeries, TrainingSeries
@@ -28,7 +29,8 @@ def prepare_series(spec: Spec) -> PreparedData[TrainingSeries, TestSeries]:
     task, preset = spec.forecast, spec.forecast.resolve(spec.preset)
 
     # 1. Read the series, and cut it into stretches.
-    readings = read_readings(spec.data.uri, spec.data, task)
+    omissions = Omissions()
+    readings = read_readings(spec.data.uri, spec.data, task, omissions)
     calendar, values = regularise(readings)
     stretches = find_stretches(readings, values, task, preset.leaks)
     training, known = values[: stretches.training_end], values[: stretches.validation_end]
@@ -81,6 +83,7 @@ def prepare_series(spec: Spec) -> PreparedData[TrainingSeries, TestSeries]:
         test if first_tested < len(values) else None,
         describe_stretches(readings.title, series, len(values)),
         describe_series(inputs, values, periods, bool(logarithm)),
+        omissions,
     )
 
 

@@ -21,6 +21,7 @@ from searchrun_trainer.data.tables.times import (
 )
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.forecast.series import Calendar, month_starts
+from searchrun_trainer.portable.omissions import Omissions
 
 MAX_STEPS = 2_000_000
 
@@ -43,8 +44,8 @@ class SeriesReadings:
     values: Array
 
 
-def read_readings(uri: str, data: Data, task: Forecast) -> SeriesReadings:
-    table = _read(uri, data, task)
+def read_readings(uri: str, data: Data, task: Forecast, omissions: Omissions) -> SeriesReadings:
+    table = _read(uri, data, task, omissions)
     time_columns = find_time_columns(table, task.time, "forecast.time") or list(table.columns)[:1]
     table = pivoted(table, time_columns)
     inputs = [table.find(name, "forecast.inputs") for name in task.inputs]
@@ -55,6 +56,10 @@ def read_readings(uri: str, data: Data, task: Forecast) -> SeriesReadings:
     if len({*names, *time_columns}) < len(names) + len(time_columns):
         raise UserError(f"{uri}: forecast.time, value and inputs must be different columns")
 
+    unused = [name for name in others if name not in names]
+    omissions.add(
+        uri, "column", "neither forecast.value nor among forecast.inputs", len(unused), unused
+    )
     times = read_times(table, time_columns)
     order = times.values.argsort(kind="stable")
     columns = [table.numbers(name)[order].astype(np.float64) for name in names]
@@ -69,18 +74,20 @@ def read_readings(uri: str, data: Data, task: Forecast) -> SeriesReadings:
     return SeriesReadings(uri, time_columns, names, times.dated, time, np.column_stack(columns))
 
 
-def _read(uri: str, data: Data, task: Forecast) -> Table:
+def _read(uri: str, data: Data, task: Forecast, omissions: Omissions) -> Table:
     if uri == FLEET or data.test_uri:
         raise UserError("forecast needs one series, and tests on its end; see data.uri and testUri")
     if uri == CO2:
         from statsmodels.datasets import co2
 
         frame = co2.load_pandas().data.rename_axis("date").reset_index()
-        return Table(uri, dict(frame.items()), np.arange(len(frame)) + 2, [uri], data, ".")
+        return Table(
+            uri, dict(frame.items()), np.arange(len(frame)) + 2, [uri], data, ".", omissions
+        )
     long = [data.pivot.tag, data.pivot.value] if data.pivot else []
     named = [*as_list(task.time), *(long or filter(None, [task.value, *task.inputs]))]
-    with fetch_files(uri) as files:
-        return read_table(uri, files, data, named, exact=True)
+    with fetch_files(uri, omissions) as files:
+        return read_table(uri, files, data, omissions, named, exact=True)
 
 
 def regularise(readings: SeriesReadings) -> tuple[Calendar, Array]:

@@ -22,6 +22,7 @@ from searchrun_trainer.data.tables.times import (
     read_times,
 )
 from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.rul.model import DAY, FleetContract
 from searchrun_trainer.tasks.rul.fleet import Ending, Fleet, FleetConventions, Life, runs_of
 from searchrun_trainer.tasks.rul.signals import Signals, read_signals
@@ -48,12 +49,17 @@ class UnitTable:
 
 
 def read_unit_table(
-    title: str, files: Sequence[File], data: Data, task: Rul, also: Sequence[str] = ()
+    title: str,
+    files: Sequence[File],
+    data: Data,
+    task: Rul,
+    omissions: Omissions,
+    also: Sequence[str] = (),
 ) -> UnitTable:
     """`also` names further columns that the table is known to have."""
     long = [data.pivot.tag, data.pivot.value] if data.pivot else []
     named = [*filter(None, [task.unit]), *as_list(task.time), *(long or also)]
-    table = read_table(title, files, data, named, labels=[task.unit or "unit"])
+    table = read_table(title, files, data, omissions, named, labels=[task.unit or "unit"])
     if not (time := find_time_columns(table, task.time, "rul.time")):
         raise UserError(f"{title}: name the time's column in rul.time; it has {table.listing}")
     has_unit = task.unit or "unit" in table.columns
@@ -74,9 +80,10 @@ def read_event_log(readings: UnitTable, task: Rul) -> EventLog | None:
         return None
     source = readings
     if events.uri:
+        omissions = readings.table.omissions
         data = readings.table.data.replace(format=None, pivot=None, resample=None, sheet=None)
-        with fetch_files(events.uri) as files:
-            source = read_unit_table(events.uri, files, data, task, [events.column])
+        with fetch_files(events.uri, omissions) as files:
+            source = read_unit_table(events.uri, files, data, task, omissions, [events.column])
         if source.times.dated != readings.times.dated:
             raise UserError(
                 f"{events.uri}: give its times as the readings', as dates or as numbers"
@@ -110,10 +117,13 @@ def read_fleet(
     files: Sequence[File],
     data: Data,
     task: Rul,
+    omissions: Omissions,
     like: FleetContract | None = None,
 ) -> tuple[Fleet, FleetConventions]:
     """Data to test on or predict for is read `like` a model's training data."""
-    readings = read_unit_table(title, files, data, task, list(filter(None, [task.target])))
+    readings = read_unit_table(
+        title, files, data, task, omissions, list(filter(None, [task.target]))
+    )
     table, time = readings.table, readings.time
     if like and like.dated != readings.times.dated:
         raise UserError(f"{title}: give its times as the training data's, as dates or as numbers")

@@ -4,6 +4,7 @@ import numpy as np
 
 from searchrun.api.spec import Spec
 from searchrun_trainer.portable.model import Networks, PredictionRow
+from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.rul.model import DAY, RulModel, RulPrediction
 from searchrun_trainer.selection.testing import TestPredictions
 from searchrun_trainer.tasks.rul.datasets import TestFleet
@@ -33,13 +34,13 @@ def predict_test(model: RulModel, networks: Networks, test: TestFleet) -> TestPr
 
 
 def predict_file(
-    model: RulModel, networks: Networks, spec: Spec, every: bool
+    model: RulModel, networks: Networks, spec: Spec, every: bool, omissions: Omissions
 ) -> list[PredictionRow]:
     """For each unit's last reading, or for `every` reading of every life."""
     assert spec.data
     assert spec.rul
     uri, inputs = spec.data.uri, model.inputs
-    fleet = read_units(uri, spec.data, spec.rul.replace(target=None), inputs).training
+    fleet = read_units(uri, spec.data, spec.rul.replace(target=None), omissions, inputs).training
     readings = fleet.select(inputs.signals, uri)
     latest_lives = {life.unit: life for life in fleet.lives}.values()
     predictions: list[PredictionRow] = []

@@ -10,6 +10,7 @@ from searchrun.api.tasks.base import DataShape
 from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.data.tables.layout import name_of
 from searchrun_trainer.pipeline import PreparedData
+from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.rul.model import FleetContract, LifeBounds
 from searchrun_trainer.tasks.rul import scaling, split
 from searchrun_trainer.tasks.rul.datasets import TestFleet, TrainingFleet
@@ -26,7 +27,8 @@ def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
     data, task, preset = spec.data, spec.rul, spec.rul.resolve(spec.preset)
 
     # 1. Read the units, and put those of the test aside.
-    source = read_units(data.uri, data, task)
+    omissions = Omissions()
+    source = read_units(data.uri, data, task, omissions)
     fleet, test = split.hold_out_test(source, task, spec.seed, bool(data.test_uri))
     source = replace(source, training=fleet)
 
@@ -36,6 +38,10 @@ def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
     windows = split.label_windows(fleet, stride, cap)
     folds = split.assign_folds(fleet, windows, task, preset.splits_by_unit, spec.seed)
     split.check_folds(source.title, windows.labels, folds)
+    unlabelled = sum(np.isnan(fleet.labels(life, cap)).sum() for life in fleet.lives)
+    omissions.add(
+        source.title, "reading", "no window ends there, as the life left is not known", unlabelled
+    )
     fold_count = int(folds.max()) + 1
 
     # 3. Fit the preprocessing. The units of a single validation set are kept from it.
@@ -44,6 +50,8 @@ def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
     seen = [fleet.lives[number] for number in np.unique(windows.lives[fitted])]
     low, high = scaling.find_ranges(fleet, seen)
     dropped = find_unused_signals(source, task, varies=high > low)
+    for name, reason in dropped.items():
+        omissions.add(source.title, "column", reason, 1, [name])
     kept = [number for number, name in enumerate(fleet.names) if name not in dropped]
     inputs = source.conventions.contract([fleet.names[number] for number in kept])
     sampled = scaling.sample_rows(seen)
@@ -84,14 +92,14 @@ def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
 
     # 5. Label the test units.
     if data.test_uri:
-        test = read_test(source, data, task, inputs)
+        test = read_test(source, data, task, omissions, inputs)
     last_rows_only = source.score_last_rows or bool(data.test_labels_uri)
     test_stride = None if last_rows_only else stride
     tested = _test_fleet(source.title, test, training, test_stride) if test else None
 
     description = describe_split(source.title, fleet, training, test, preset.splits_by_unit)
     details = describe_fleet(fleet, training, tested, stride, dropped, gaps / len(series))
-    return PreparedData(training, tested, description, details)
+    return PreparedData(training, tested, description, details, omissions)
 
 
 def _condition_columns(source: FleetSource, task: Rul, inputs: FleetContract) -> list[int]:

@@ -6,6 +6,9 @@ from searchrun.api.base import UserError
 from searchrun.api.data import CO2, FLEET, Data
 from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.data.files import File, fetch_files
+from searchrun_trainer.data.tables.reading import read_table
+from searchrun_trainer.data.tables.table import Table
+from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.rul.model import FleetContract
 from searchrun_trainer.tasks.rul import cmapss
 from searchrun_trainer.tasks.rul.fleet import Fleet, FleetSource
@@ -14,7 +17,9 @@ from searchrun_trainer.tasks.rul.ncmapss import read_ncmapss
 from searchrun_trainer.tasks.rul.simulated import simulate_fleet
 
 
-def read_test(source: FleetSource, data: Data, task: Rul, like: FleetContract) -> Fleet:
+def read_test(
+    source: FleetSource, data: Data, task: Rul, omissions: Omissions, like: FleetContract
+) -> Fleet:
     """The units of `data.testUri`, read `like` the training data."""
     uri = str(data.test_uri)
     if source.test:
@@ -25,26 +30,31 @@ def read_test(source: FleetSource, data: Data, task: Rul, like: FleetContract) -
             "or rul.events"
         )
     if not data.test_labels_uri:
-        return read_units(uri, data, task, like).training
-    test = read_units(uri, data, task.replace(target=None), like).training
-    with fetch_files(data.test_labels_uri) as (labels, *_):
-        return _labelled(test, labels, uri)
+        return read_units(uri, data, task, omissions, like).training
+    test = read_units(uri, data, task.replace(target=None), omissions, like).training
+    with fetch_files(data.test_labels_uri, omissions) as files:
+        plain = Data(uri=data.test_labels_uri, format="csv", encoding=data.encoding)
+        return _labelled(test, read_table(plain.uri, files, plain, omissions, (), exact=True), uri)
 
 
-def read_units(uri: str, data: Data, task: Rul, like: FleetContract | None = None) -> FleetSource:
+def read_units(
+    uri: str, data: Data, task: Rul, omissions: Omissions, like: FleetContract | None = None
+) -> FleetSource:
     """Data to test on or predict for is read `like` a model's training data."""
     if uri == CO2:
         raise UserError(f"{CO2} is one series, for the task forecast")
     if uri == FLEET:
         return simulate_fleet()
-    with fetch_files(uri) as files:
+    with fetch_files(uri, omissions) as files:
         is_table = task.unit or task.time or len(files) > 1
         match files[0].format(data, of_text="csv" if is_table else "cmapss"):
             case "cmapss":
-                return FleetSource(uri, cmapss.read_fleet(_only(files, uri)), cmapss.CONVENTIONS)
+                return FleetSource(
+                    uri, cmapss.read_cmapss(_only(files, uri), data, omissions), cmapss.CONVENTIONS
+                )
             case "ncmapss":
                 return read_ncmapss(_only(files, uri))
-        return FleetSource(uri, *read_fleet(uri, files, data, task, like))
+        return FleetSource(uri, *read_fleet(uri, files, data, task, omissions, like))
 
 
 def _only(files: list[File], uri: str) -> File:
@@ -53,8 +63,8 @@ def _only(files: list[File], uri: str) -> File:
     return files[0]
 
 
-def _labelled(fleet: Fleet, labels: File, title: str) -> Fleet:
-    left = cmapss.read_numbers(labels, ("life left",))[:, 0]
+def _labelled(fleet: Fleet, labels: Table, title: str) -> Fleet:
+    left = labels.numbers(list(labels.columns)[-1], measured=False)
     if len(left) != len(fleet.lives):
         raise UserError(
             f"{labels.name} has {len(left)} labels, but {title} has {len(fleet.lives)} units; "
