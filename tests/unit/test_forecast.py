@@ -190,7 +190,7 @@ def test_the_seasons_and_the_next_time_follow_from_the_frequency(
 ):
     split = prepared(written(monthly(steps, frequency), tmp_path), forecast={"value": "y"})
     assert split.details["Seasons"] == f"{seasons} steps"
-    next_time = split.training.inputs.calendar.times(np.array(steps))
+    next_time = split.training.inputs.calendar.times(np.array([steps]))[0]
     assert np.datetime64(int(next_time), "s") == np.datetime64(following)
 
 

@@ -12,6 +12,7 @@ from searchrun_trainer.data.dataset import Dataset, TrainingData, load_dataset
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.model import Model, Networks, PredictionRow
 from searchrun_trainer.portable.omissions import Omissions
+from searchrun_trainer.portable.spelling import Spelling
 from searchrun_trainer.selection.testing import TestPredictions
 from searchrun_trainer.training.setup import CandidateSetup
 
@@ -29,6 +30,8 @@ class PreparedData(Generic[Training, Test]):
     details: dict[str, str]
     """For `searchrun validate` and the report, by title. An empty one is not shown."""
     omissions: Omissions
+    spelling: Spelling
+    """Kept out of the datasets, so that every spelling of a file has the same fingerprint."""
 
 
 def _no_components(model: Model, test: Dataset) -> dict[str, Array]:

@@ -22,10 +22,7 @@ def main(folder: Path, spec: Spec, every: bool) -> None:
     networks = load_networks(folder, "onnx", model)
     omissions = Omissions()
     rows = pipeline_of(model.kind).predict(model, networks, spec, every, omissions)
-    for omission in omissions:
-        if omission.kind != "column":  # a model reads the columns that it was trained on
-            print(f"left out: {omission}", file=sys.stderr)
-    write_rows(model, rows)
+    write_rows(model, rows, omissions)
 
 
 if __name__ == "__main__":

@@ -119,6 +119,13 @@ spec:
                     maxLength: 64
                     description: Such as `%d/%m/%Y`. Needed only where the file leaves it open, as `01/02/2024`
                       does.
+                  timezone:
+                    type: string
+                    maxLength: 64
+                    pattern: ^[A-Za-z][A-Za-z0-9_+/-]*$
+                    description: An IANA zone, such as `Europe/Berlin`, for times that have none. Bins,
+                      seasons and predictions' times follow its clock. If left out, that of the file's
+                      own offsets, if any.
                   missingValues:
                     type: array
                     items:
@@ -163,6 +170,14 @@ spec:
                         type: string
                         default: median
                         description: What stands for a bin's readings.
+                      emptyBins:
+                        enum:
+                        - zero
+                        - gap
+                        type: string
+                        description: 'What a series'' sum of no rows is: `zero` in a log of transactions,
+                          and `gap` where a meter was silent. Needed only where the rows'' spacing leaves
+                          it open.'
                     required:
                     - every
                     description: Bins readings that are irregular, or finer than needed.

@@ -48,7 +48,5 @@ class Card(Record):
         }
         lines = [f"    {name}: {fact}" for name, fact in facts.items() if fact not in (None, "")]
         lines += [f"    Left out: {line}" for line in self.left_out]
-        usage = (
-            "`python predict.py READINGS.csv` predicts; without arguments it says what it needs."
-        )
+        usage = "`python predict.py READINGS.csv` predicts; with `--help` it says what it needs."
         return "\n".join([f"# Model {self.name}", "", *lines, "", usage, ""])

@@ -42,6 +42,9 @@ class Resample(Schema):
     """A bin's length, such as `10m`, `1h`, `1d`, `1w` (from Monday) or `1mo`."""
     how: Literal["median", "mean", "sum", "min", "max", "last"] = "median"
     """What stands for a bin's readings."""
+    empty_bins: Literal["zero", "gap"] | None = None
+    """What a series' sum of no rows is: `zero` in a log of transactions, and `gap` where a meter
+    was silent. Needed only where the rows' spacing leaves it open."""
 
 
 class Data(Schema):
@@ -64,6 +67,11 @@ class Data(Schema):
     """The decimal mark. Needed only where the file leaves it open, as `1,234` does."""
     date_format: Annotated[str, Field(max_length=64)] | None = None
     """Such as `%d/%m/%Y`. Needed only where the file leaves it open, as `01/02/2024` does."""
+    timezone: Annotated[str, Field(max_length=64, pattern=r"^[A-Za-z][A-Za-z0-9_+/-]*$")] | None = (
+        None
+    )
+    """An IANA zone, such as `Europe/Berlin`, for times that have none. Bins, seasons and
+    predictions' times follow its clock. If left out, that of the file's own offsets, if any."""
     missing_values: Cells | None = None
     """What marks a gap, besides an empty cell, `NA`, `N/A`, `NaN` and `null`. With `[]`, a value
     such as -999 is taken as it stands."""

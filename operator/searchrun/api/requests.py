@@ -83,6 +83,8 @@ class FinishRequest(_Request):
     description: str
     left_out: LeftOut | None = None
     """With the spec and the description, for the model cards."""
+    spelling: str | None = None
+    """As `Prepared` gave it."""
     on_everything: bool = False
     """Train the models again with the validation data, even where the task would not."""
 

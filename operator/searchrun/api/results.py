@@ -23,6 +23,8 @@ class Prepared(Schema):
     details: Annotated[dict[str, Annotated[str, Field(max_length=4000)]], Field(max_length=32)] = {}
     """What `searchrun validate` shows."""
     left_out: LeftOut | None = None
+    spelling: Annotated[str, Field(max_length=16_000)] | None = None
+    """How the files were written, for the models' contracts. Only the trainer reads it."""
     shape: DataShape = DataShape()
     baselines: Annotated[tuple[Baseline, ...], Field(max_length=16)] = ()
     trainer: str

@@ -22,12 +22,7 @@ from searchrun_trainer.portable.runtimes import load_network
 _TIMED_CALLS = 50
 _PACKAGE = "searchrun_model"
 _SCRIPT = '''\
-"""Predicts with the model in this folder: python predict.py READINGS.csv [litert|onnx|keras]
-
-It needs NumPy, and ai-edge-litert, onnxruntime or Keras. The readings are a comma-separated table
-with a header, ISO dates or numbers as time, and empty cells for gaps, or else C-MAPSS text.
-`searchrun predict` reads other tables too.
-"""
+"""Predicts with the model in this folder: python predict.py READINGS.csv"""
 
 import sys
 from pathlib import Path
@@ -35,9 +30,7 @@ from pathlib import Path
 from searchrun_model.gateway import main
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3):
-        sys.exit(__doc__)
-    main(Path(__file__).parent, *sys.argv[1:])
+    sys.exit(main(Path(__file__).parent, sys.argv[1:]))
 '''
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from searchrun_trainer.portable.forecast.calendar import Calendar
 from searchrun_trainer.portable.forecast.members import (
     Forecaster,
     ForecastNetwork,
@@ -20,10 +21,10 @@ from searchrun_trainer.portable.forecast.model import (
     SeriesContract,
 )
 from searchrun_trainer.portable.forecast.regressors import FourierSeason, Regressors
-from searchrun_trainer.portable.forecast.series import Calendar
 from searchrun_trainer.portable.forecast.windows import DecompositionSettings, ForecastWindow
 from searchrun_trainer.portable.model import Model
 from searchrun_trainer.portable.preprocessing import Logarithm, Preprocessing, Standardisation
+from searchrun_trainer.portable.rul.contract import FleetContract
 from searchrun_trainer.portable.rul.members import (
     BoostedTrees,
     LinearModel,
@@ -31,14 +32,11 @@ from searchrun_trainer.portable.rul.members import (
     RulNetwork,
     Tree,
 )
-from searchrun_trainer.portable.rul.model import (
-    Category,
-    FleetContract,
-    LifeBounds,
-    RulCalibration,
-    RulModel,
-)
+from searchrun_trainer.portable.rul.model import LifeBounds, RulCalibration, RulModel
 from searchrun_trainer.portable.rul.windows import AgeChannel, RegimeScaling, RulWindow
+from searchrun_trainer.portable.spelling import Spelling
+from searchrun_trainer.portable.table import Category
+from searchrun_trainer.portable.zones import DAY
 
 Format1 = Mapping[str, Any]
 
@@ -59,9 +57,10 @@ def _standardisation(old: Format1) -> Standardisation:
 
 def _rul_model(old: Format1) -> Model:
     inputs = FleetContract(
-        unit_column=old["unit"],
+        unit_column=None if old["unit"] == "unit" else old["unit"],  # "unit" also stood for none
         time_columns=tuple(old["time"]),
         dated=old["dated"],
+        spelling=Spelling(time_form=None if old["dated"] else "number"),
         age_is_time=old["ageIsTime"],
         headerless_columns=tuple(old["columns"]),
         signals=tuple(old["signals"]),
@@ -100,6 +99,10 @@ def _forecast_model(old: Format1) -> Model:
     inputs = SeriesContract(
         time_columns=tuple(old["time"]),
         dated=old["dated"],
+        spelling=Spelling(
+            time_form=None if old["dated"] else "number",
+            whole_days=calendar["months"] or not calendar["step"] % DAY,
+        ),
         signals=tuple(old["signals"]),
         calendar=Calendar(
             calendar["months"], calendar["origin"], calendar["step"], calendar["offset"]

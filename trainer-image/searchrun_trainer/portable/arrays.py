@@ -1,5 +1,6 @@
 """Arrays, and cutting windows from them."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,15 @@ BLOCK = 4096
 
 def in_blocks(rows: Array) -> list[Array]:
     return np.split(rows, range(BLOCK, len(rows), BLOCK))
+
+
+def run_starts(values: Array) -> Array:
+    """The first row of each stretch over which `values` stays the same."""
+    return np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
+
+
+def runs_of(values: Array) -> list[slice]:
+    return [slice(*ends) for ends in pairwise([*run_starts(values).tolist(), len(values)])]
 
 
 def gather_windows(

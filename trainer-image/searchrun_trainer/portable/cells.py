@@ -1,24 +1,37 @@
-"""A plain table's cells."""
+"""What a table's cells say, however they are spelled."""
+
+import re
+from unicodedata import normalize
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .arrays import Array
 
 GAPS = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL")
 
-
-def plain_text(cell: str) -> str:
-    """What spellings that differ in case or in blanks have in common."""
-    return " ".join(cell.split()).casefold()
+_SENTINEL = re.compile(r"-?9{3,}(\.9+)?|-99\.9+|-32768")
 
 
-def as_numbers(cells: Array) -> Array:
-    """An empty cell is a gap."""
-    return np.where(cells == "", "nan", cells).astype(np.float64)
+def name_of(cell: object) -> str:
+    return " ".join(normalize("NFKC", str(cell)).split()).casefold()
 
 
-def as_text(values: ArrayLike) -> Array:
-    """NaN and None are empty cells."""
-    cells = np.asarray(values).astype(str)
-    return np.where(np.isin(cells, ("nan", "None")), "", cells)
+def label_of(cell: object) -> str:
+    """What different spellings of one label have in common."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", name_of(cell))
+
+
+def natural_order(label: str) -> list[tuple[int, str]]:
+    return [(len(part) * part.isdigit(), part) for part in re.split(r"(\d+)", label)]
+
+
+def find_sentinels(values: Array) -> Array:
+    """Such as -999.99, where the other values are far away, or are never negative."""
+    known = values[~np.isnan(values)]
+    for extreme in (known.min(), known.max()) if len(known) else ():
+        if _SENTINEL.fullmatch(f"{extreme:.7g}") and np.ptp(known):
+            others = known[known != extreme]
+            distance = np.abs(others - extreme).min()
+            if distance > np.ptp(others) or extreme < 0 <= others.min():
+                return np.asarray(values == extreme)
+    return np.zeros(1, bool)

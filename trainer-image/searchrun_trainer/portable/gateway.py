@@ -3,20 +3,22 @@
 import csv
 import json
 import sys
-from collections.abc import Mapping
+from argparse import ArgumentParser
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from unicodedata import normalize
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Array
-from .cells import as_text, plain_text
-from .model import DESCRIPTION_FILE, InputContract, Model, Networks, PredictionRow, parse_model
+from .model import DESCRIPTION_FILE, Model, Networks, PredictionRow, parse_model
 from .output import write_rows
+from .plain_table import PlainTable
 from .runtimes import load_networks
+
+_USAGE = """Predicts with the model in this folder, as `searchrun predict` does. It needs NumPy, and
+ai-edge-litert, onnxruntime or Keras. It reads plain comma-separated tables, with ISO dates or
+numbers as time, and refuses any other."""
 
 
 @dataclass(frozen=True)
@@ -24,11 +26,17 @@ class Predictor:
     model: Model
     networks: Networks
 
-    def predict_latest(self, columns: Mapping[str, ArrayLike]) -> list[PredictionRow]:
-        """From each column's cells, as numbers or text, by the column's name."""
-        cells = {plain_text(name): as_text(values) for name, values in columns.items()}
-        time = _read_time([cells[name] for name in self.model.inputs.time_columns])
-        return self.model.predict_latest(self.networks, time, cells)
+    def predict_latest(
+        self, columns: Mapping[str, ArrayLike], events: Mapping[str, ArrayLike] | None = None
+    ) -> list[PredictionRow]:
+        """From each column's cells, as numbers or text, by the column's name.
+
+        Raises a ValueError that says why, if they cannot be read.
+        """
+        spelling = self.model.inputs.spelling
+        table = PlainTable("readings", dict(columns), spelling)
+        event_table = None if events is None else PlainTable("events", dict(events), spelling)
+        return self.model.predict_table(self.networks, table, event_table, every=False)
 
 
 def load_model(folder: str | Path, runtime: str | None = None) -> Predictor:
@@ -38,32 +46,21 @@ def load_model(folder: str | Path, runtime: str | None = None) -> Predictor:
     return Predictor(model, load_networks(Path(folder), runtime, model))
 
 
-def main(folder: Path, path: str, runtime: str | None = None) -> None:
-    predictor = load_model(folder, runtime)
-    columns = _read_columns(Path(path), predictor.model.inputs)
+def main(folder: Path, arguments: Sequence[str]) -> int:
+    parser = ArgumentParser(prog="predict.py", description=_USAGE)
+    parser.add_argument("readings", type=Path)
+    parser.add_argument("runtime", nargs="?", choices=["litert", "onnx", "keras"])
+    parser.add_argument("--events", type=Path, help="today's table of events, if the run had one")
+    parser.add_argument("--all", action="store_true", help="for every reading, not only the last")
+    options = parser.parse_args(arguments)
     try:
-        rows = predictor.predict_latest(columns)
-    except KeyError as name:
-        sys.exit(f"{path} has no column {name}")
-    write_rows(predictor.model, rows)
-
-
-def _read_columns(path: Path, inputs: InputContract) -> dict[str, list[str]]:
-    text = normalize("NFKC", path.read_text("utf-8-sig"))
-    rows = [row for row in csv.reader(text.splitlines()) if any(row)]
-    if inputs.headerless_columns and len(rows[0]) == 1:
-        rows = [list(inputs.headerless_columns), *(row[0].split() for row in rows)]
-    elif "column1" in inputs.time_columns and rows[0][0][:1].isdigit():
-        rows = [[f"column{number + 1}" for number in range(len(rows[0]))], *rows]
-    return {name: cells for name, *cells in zip(*rows, strict=True)}
-
-
-def _read_time(columns: list[Array]) -> Array:
-    """As numbers; a date as Unix seconds. Several columns are a year, a month, a day and so on."""
-    joined, *rest = columns
-    for mark, cells in zip("--T::", rest, strict=False):
-        joined = joined + ("T" if ":" in cells[0] else mark) + np.char.zfill(cells, 2)
-    try:
-        return joined.astype(np.float64)
-    except ValueError:
-        return joined.astype("datetime64[ms]").astype(np.float64) / 1000
+        predictor = load_model(folder, options.runtime)
+        model = predictor.model
+        table = PlainTable.read(options.readings, model.inputs)
+        events = PlainTable.read(options.events, model.inputs) if options.events else None
+        rows = model.predict_table(predictor.networks, table, events, options.all)
+    except (ValueError, OSError, ImportError, csv.Error) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    write_rows(model, rows, table.omissions)
+    return 0

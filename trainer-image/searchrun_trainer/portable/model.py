@@ -5,7 +5,7 @@ import json
 import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar
@@ -13,6 +13,9 @@ from typing import Any, ClassVar
 from .arrays import Array
 from .preprocessing import Preprocessing
 from .serialisation import from_json, to_json
+from .spelling import Spelling
+from .table import Category, Table
+from .times import Times
 
 FORMAT = 2
 DESCRIPTION_FILE = "preprocessing.json"
@@ -22,10 +25,8 @@ NetworkFunction = Callable[[Array], Array]
 """From windows, as (window, step, channel), to outputs, as (window, output)."""
 Networks = Mapping[str, NetworkFunction]
 """A model's networks by name, each loaded into some runtime."""
-CellsByColumn = Mapping[str, Array]
-"""Each column's cells as text, by its name in lower case."""
 PredictionRow = tuple[object, ...]
-"""A prediction, with the fields of its model's `header`. A date is Unix seconds."""
+"""A prediction, with the fields of its model's `header`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +37,17 @@ class InputContract:
     signals: tuple[str, ...]
     headerless_columns: tuple[str, ...] = ()
     """Of a file that has no header."""
+    categories: dict[str, Category] = field(default_factory=dict)
+    """The signals that stand for a text."""
+    spelling: Spelling = field(default_factory=Spelling)
+
+    def read_times(self, table: Table, groups: Array | None = None) -> Times:
+        columns = [table.find(column, "the model's time") for column in self.time_columns]
+        times = table.times(columns, groups)
+        if times.dated != self.dated:
+            kind = "dates" if self.dated else "plain numbers"
+            table.fail(f"{table.name}: give its times as the training data's, as {kind}")
+        return times
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,10 +79,10 @@ class Model(ABC):
         return [member.network for member in self.members if isinstance(member, NetworkMember)]
 
     @abstractmethod
-    def predict_latest(
-        self, networks: Networks, time: Array, columns: CellsByColumn
+    def predict_table(
+        self, networks: Networks, table: Table, events: Table | None, every: bool
     ) -> list[PredictionRow]:
-        """From the latest readings of a plain table."""
+        """From its latest readings, or from `every` one."""
 
 
 def describe_model(model: Model) -> str:

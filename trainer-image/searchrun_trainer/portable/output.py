@@ -3,27 +3,24 @@
 import csv
 import sys
 from collections.abc import Iterable
-from typing import cast
 
 import numpy as np
 
 from .model import Model, PredictionRow
+from .omissions import Omission
 
 
-def write_rows(model: Model, rows: Iterable[PredictionRow]) -> None:
+def write_rows(model: Model, rows: Iterable[PredictionRow], omissions: Iterable[Omission]) -> None:
+    for omission in omissions:
+        if omission.kind != "column":  # a model reads the columns that it was trained on
+            print(f"left out: {omission}", file=sys.stderr)
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(model.header)
     time = model.header.index("time")
     for row in rows:
         cells = list(map(_as_cell, row))
-        cells[time] = format_time(float(cast(float, row[time])), model.inputs.dated)
+        cells[time] = row[time]
         writer.writerow(cells)
-
-
-def format_time(time: float, dated: bool) -> str:
-    if dated:
-        return str(np.datetime64(round(time), "s")).removesuffix("T00:00:00")
-    return str(int(time)) if time.is_integer() else f"{time:.15g}"
 
 
 def _as_cell(value: object) -> object:

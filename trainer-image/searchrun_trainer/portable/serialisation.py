@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -46,7 +46,7 @@ def _read(hint: Any, value: Any, place: str) -> Any:
     origin, arguments = get_origin(hint), get_args(hint)
     if hint == Array:
         return _read_array(value, place)
-    if origin is UnionType:
+    if origin in (UnionType, Union):
         (optional,) = set(arguments) - {NoneType}
         return None if value is None else _read(optional, value, place)
     if origin is Literal and value in arguments:

@@ -1,6 +1,8 @@
 """A run's last Job, and the only one that is given the test data."""
 
+import json
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +17,8 @@ from searchrun_trainer.export.bundle import measure_latency, write_model, write_
 from searchrun_trainer.pipeline import load_test_data, pipeline_of
 from searchrun_trainer.portable.model import Model
 from searchrun_trainer.portable.runtimes import load_networks
+from searchrun_trainer.portable.serialisation import from_json
+from searchrun_trainer.portable.spelling import Spelling
 from searchrun_trainer.selection.testing import TestPredictions, six_digits
 from searchrun_trainer.training.checkpoint import Checkpoint
 from searchrun_trainer.training.schedule import TrainingSchedule
@@ -99,6 +103,8 @@ class _Exporter:
     ) -> _TestedModel:
         """The test runs the very files that are exported."""
         prefix = f"{self._request.output}/{card.name}"
+        spelling = from_json(Spelling, json.loads(str(self._request.spelling)))
+        model = replace(model, inputs=replace(model.inputs, spelling=spelling))
         predictions, exported = None, Exported(folder=prefix)
         if self._test:
             predictions = self._pipeline.test(

@@ -1,5 +1,6 @@
 """A run's first Job: bad data fails here, before a GPU is asked for."""
 
+import json
 from pathlib import Path
 from textwrap import shorten
 
@@ -9,6 +10,7 @@ from searchrun.api.results import Prepared
 from searchrun.api.status import MAX_LEFT_OUT_LENGTH, Baseline
 from searchrun.store.base import Store
 from searchrun_trainer.pipeline import pipeline_of
+from searchrun_trainer.portable.serialisation import to_json
 from searchrun_trainer.version import trainer_version
 
 
@@ -27,6 +29,7 @@ def prepare(request: PrepareRequest, store: Store) -> Prepared:
         details=details,
         left_out=tuple(str(omission)[:MAX_LEFT_OUT_LENGTH] for omission in prepared.omissions)
         or None,
+        spelling=json.dumps(to_json(prepared.spelling)),
         shape=prepared.training.shape,
         baselines=tuple(baselines),
         trainer=trainer_version(),

@@ -32,6 +32,7 @@ class NeedModels(Need):
             spec=self.plan.spec,
             description=self.plan.prepared.description,
             left_out=self.plan.prepared.left_out,
+            spelling=self.plan.prepared.spelling,
             on_everything=bool(self.plan.refit),
             front=tuple(
                 Finalist(

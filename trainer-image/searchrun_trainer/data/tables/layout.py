@@ -7,12 +7,11 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from statistics import mode
-from unicodedata import normalize
 
 import clevercsv
 
 from searchrun.api.base import UserError
-from searchrun_trainer.portable.cells import GAPS
+from searchrun_trainer.portable.cells import GAPS, name_of
 
 TextRow = list[str]
 
@@ -49,10 +48,6 @@ class TextLayout:
     named: int
     """Columns up to the last that has a name, or without a header any cell."""
     decimal: str | None
-
-
-def name_of(cell: object) -> str:
-    return " ".join(normalize("NFKC", str(cell)).split()).casefold()
 
 
 def find_layout(file: str, rows: Sequence[TextRow], wanted: Collection[str]) -> TextLayout:

@@ -6,7 +6,8 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from searchrun_trainer.data.tables.layout import VALUE, name_of
+from searchrun_trainer.data.tables.layout import VALUE
+from searchrun_trainer.portable.cells import name_of
 
 
 def find_notes(chunk: pd.DataFrame) -> "pd.Index[int]":

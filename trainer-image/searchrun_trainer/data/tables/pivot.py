@@ -1,18 +1,25 @@
 """From one tag and one value a row to one column a tag."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from searchrun.api.base import UserError
+from searchrun.api.data import Data
 from searchrun_trainer.data.tables.reading import MAX_CELLS, MAX_COLUMNS
-from searchrun_trainer.data.tables.table import FILE_SHIFT, Table, label_of
+from searchrun_trainer.data.tables.table import FILE_SHIFT, FrameTable
+from searchrun_trainer.portable.cells import label_of, name_of
 
 
-def pivoted(table: Table, keys: list[str]) -> Table:
-    """A row for each file and each value of the `keys`: the time, and the unit if there is one."""
-    if not (pivot := table.data.pivot):
+def pivoted(table: FrameTable, data: Data, keys: Sequence[str], optional: bool) -> FrameTable:
+    """A row for each file and each value of the `keys`: the time, and the unit if there is one.
+
+    If that is `optional`, a table that has no tags is taken to be pivoted already.
+    """
+    pivot = data.pivot
+    if not pivot or (optional and name_of(pivot.tag) not in table.names):
         return table
     tag = table.find(pivot.tag, "data.pivot.tag")
     value = table.find(pivot.value, "data.pivot.value")
@@ -23,7 +30,7 @@ def pivoted(table: Table, keys: list[str]) -> Table:
     )
     rows = frame.groupby(list(frame), sort=False, dropna=False).ngroup()
     repeats = rows.groupby([rows, tags]).cumcount()
-    if not table.data.resample:
+    if not data.resample:
         table.refuse(repeats > 0, tag, "has a second value at that time; set data.resample")
     rows = rows.groupby([rows, repeats], sort=False).ngroup()
     firsts = np.unique(rows, return_index=True)[1]

@@ -17,6 +17,7 @@ from python_calamine import CalamineError
 from searchrun.api.base import UserError
 from searchrun.api.data import Data
 from searchrun_trainer.data.files import File
+from searchrun_trainer.data.tables.declared import declared_spelling
 from searchrun_trainer.data.tables.layout import (
     BLANKS,
     TextLayout,
@@ -24,14 +25,14 @@ from searchrun_trainer.data.tables.layout import (
     find_decimal,
     find_layout,
     find_separator,
-    name_of,
     split_line,
 )
 from searchrun_trainer.data.tables.notes import find_notes
-from searchrun_trainer.data.tables.table import FILE_SHIFT, Table
-from searchrun_trainer.data.tables.times import USUAL_NAMES
-from searchrun_trainer.portable.cells import GAPS
+from searchrun_trainer.data.tables.table import FILE_SHIFT, FrameTable
+from searchrun_trainer.data.tables.time_columns import USUAL_NAMES
+from searchrun_trainer.portable.cells import GAPS, name_of
 from searchrun_trainer.portable.omissions import Omissions
+from searchrun_trainer.portable.spelling import Spelling
 
 MAX_CELLS = 300_000_000
 MAX_COLUMNS = 1000
@@ -51,7 +52,8 @@ def read_table(
     named: Collection[str],
     labels: Collection[str] = (),
     exact: bool = False,
-) -> Table:
+    learned: Spelling | None = None,
+) -> FrameTable:
     """`named` columns show where the header is, and keep all their digits; others keep seven,
     unless `exact`. `labels` are read as text."""
     reader = _Reader(
@@ -64,10 +66,9 @@ def read_table(
     if not reader.places:
         raise UserError(f"{title} has no rows")
     columns = {name: reader.join(reader.parts.pop(name)) for name in list(reader.parts)}
-    names = [file.name for file in files]
-    return Table(
-        title, columns, np.concatenate(reader.places), names, data, reader.decimal, omissions
-    )
+    spelling = declared_spelling(data, learned)
+    places = np.concatenate(reader.places)
+    return FrameTable(title, columns, places, files, reader.decimal, spelling, omissions)
 
 
 @dataclass

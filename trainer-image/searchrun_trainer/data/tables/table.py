@@ -1,74 +1,69 @@
-"""A table's cells as numbers or text, with errors that name the place."""
+"""Any table that was read, as pandas holds it."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 
 from searchrun.api.base import UserError
-from searchrun.api.data import Data
-from searchrun_trainer.data.tables.layout import name_of
+from searchrun_trainer.data.files import File
+from searchrun_trainer.data.tables.dates import parse_dates
 from searchrun_trainer.portable.arrays import Array
-from searchrun_trainer.portable.cells import GAPS
+from searchrun_trainer.portable.cells import label_of
 from searchrun_trainer.portable.omissions import Omissions
+from searchrun_trainer.portable.spelling import Spelling
+from searchrun_trainer.portable.table import DECLARE_IT, Category, Table
+from searchrun_trainer.portable.times import WrittenTimes
 
 FILE_SHIFT = 32
 MAX_WORDS = 12
 """Different texts in a column that is used as a signal."""
 
-_DECLARE = "list it under data.missingValues if it marks a gap"
-_SENTINEL = re.compile(r"-?9{3,}(\.9+)?|-99\.9+|-32768")
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}([{} '\xa0\u202f]\d{{3}})+([{}]\d*)?"
 
 
 @dataclass
-class Table:
+class FrameTable(Table):
     name: str
     columns: dict[str, "pd.Series[Any]"]
-    """By lower-case name. Each is numeric, text or dates, and counts its rows from 0."""
+    """Each is numeric, text or dates."""
     places: Array
     """Each row's file's number, shifted left by `FILE_SHIFT`, plus its row in that file."""
-    files: list[str]
-    data: Data
+    files: Sequence[File]
     decimal: str | None
+    spelling: Spelling
     omissions: Omissions
 
-    def find(self, name: str, field: str) -> str:
-        if name_of(name) not in self.columns:
-            raise UserError(f"{self.name} has no column {name} ({field}); it has {self.listing}")
-        return name_of(name)
-
     @property
-    def listing(self) -> str:
-        return ", ".join(list(self.columns)[:40])
+    def names(self) -> list[str]:
+        return list(self.columns)
+
+    def fail(self, message: str) -> NoReturn:
+        raise UserError(message)
 
     def where(self, row: int) -> str:
         number, line = divmod(int(self.places[row]), 1 << FILE_SHIFT)
-        return f"{self.files[number]}, row {line}"
+        return f"{self.files[number].name}, row {line}"
 
-    def refuse(self, wrong: Any, column: str, why: str) -> None:
-        """Raise for the first row that is `wrong`, if there is one."""
-        if np.any(wrong):
-            row = int(np.argmax(wrong))
-            cell = self.columns[column].iloc[row]
-            shown = "an empty cell" if pd.isna(cell) else f'"{str(cell)[:40]}"'
-            raise UserError(f"{self.where(row)}: {shown} in column {column} {why}")
+    def cell(self, column: str, row: int) -> str | None:
+        cell = self.columns[column].iloc[row]
+        return None if pd.isna(cell) else str(cell)
 
-    def text(self, column: str) -> tuple[Array, list[str]]:
-        """Each row's code, -1 for a gap, and each code's text as it first stands in the table.
+    def file_units(self) -> tuple[Array, list[str]]:
+        return self.places >> FILE_SHIFT, [file.plain_name.stem for file in self.files]
 
-        Spellings that differ in case, in blanks or as `1` from `1.0` are one. Codes are in
-        natural order, so they do not depend on the order of the rows.
-        """
+    def distinct(self, column: str) -> tuple[Array, Sequence[object]]:
         codes, cells = pd.factorize(self.columns[column])
-        labels, gaps = [label_of(cell) for cell in cells], self._gaps
-        ordered = sorted(set(labels) - gaps, key=_naturally)
-        numbers = {label: number for number, label in enumerate(ordered)}
-        spelled = dict(zip(labels[::-1], (str(cell).strip() for cell in cells[::-1]), strict=True))
-        recode = np.array([*(numbers.get(label, -1) for label in labels), -1])
-        return recode[codes], [spelled[label] for label in ordered]
+        return codes, list(cells)
+
+    def release(self, column: str) -> None:
+        del self.columns[column]  # so that a large table is never in memory twice
+
+    def holds_numbers(self, column: str) -> bool:
+        sample = self.columns[column].head(100).astype("str").str.strip()
+        return bool(sample.str.fullmatch(r"[-+]?\d+([.,]\d*)?([eE][-+]?\d+)?").mean() > 0.5)
 
     def is_text(self, column: str) -> bool:
         """Whether it holds words. Numbers with something wrong about them are not words."""
@@ -77,33 +72,26 @@ class Table:
             return False
         sample = cells.dropna()
         sample = sample.iloc[:: len(sample) // 10_000 + 1].astype(str).str.strip()
-        sample = sample[~sample.str.casefold().isin(self._gaps)]
+        sample = sample[~sample.str.casefold().isin(self.gap_labels)]
         numeric = sample.str.fullmatch(r"[\W\d]*\d([eE][-+]?\d+)?\W*")
         return numeric.mean() < 0.5 and sample[sample.str.match(r"\W*\d")].nunique() <= MAX_WORDS
 
-    def numbers(self, column: str, measured: bool = True) -> Array:
-        """With NaN for a gap. A `measured` column is checked for values that stand for gaps."""
-        cells = self.columns[column]
-        if pd.api.types.is_numeric_dtype(cells):
-            values = cells.to_numpy(np.float32 if cells.dtype == "f" else float, na_value=np.nan)
-        else:
-            values = self._parse(column)
-        declared = pd.to_numeric(pd.Series([*self._gaps]), errors="coerce").dropna()
-        if len(declared):
-            values = np.where(np.isin(values, declared.to_numpy(values.dtype)), np.nan, values)
-        self.refuse(np.abs(values) >= 1e30, column, f"is too large to be a reading; {_DECLARE}")
-        if measured and self.data.missing_values != ():
-            why = f"lies far from the others; {_DECLARE}, or set that to [] if it does not"
-            self.refuse(_sentinels(values), column, why)
-        return values
+    def categories(self, column: str) -> dict[str, Category]:
+        """A signal for each of a text column's words, by the signal's name."""
+        texts = map(label_of, self.text(column)[1])
+        return {f"{column}={text}": Category(column, text) for text in texts}
 
-    @property
-    def _gaps(self) -> set[str]:
-        return {label_of(cell) for cell in (*GAPS, *(self.data.missing_values or ()))}
+    def parse_dates(self, columns: Sequence[str]) -> WrittenTimes:
+        for column in columns:
+            self.refuse(self.columns[column].isna(), column, "leaves its row without a time")
+        return parse_dates([self.columns[column] for column in columns], self.spelling)
 
-    def _parse(self, column: str) -> Array:
+    def parse_numbers(self, column: str) -> Array:
+        if pd.api.types.is_numeric_dtype(self.columns[column]):
+            precision = np.float32 if self.columns[column].dtype == "f" else float
+            return self.columns[column].to_numpy(precision, na_value=np.nan)
         cells = self.columns[column].astype("str").str.strip().str.replace("\u2212", "-")
-        cells = cells.mask(cells.str.casefold().isin(self._gaps))
+        cells = cells.mask(cells.str.casefold().isin(self.gap_labels))
         if not self.decimal:
             open_to_doubt = cells.str.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", na=False)
             self.refuse(
@@ -113,26 +101,5 @@ class Table:
         grouped = cells.str.fullmatch(_GROUPED.format(grouping, decimal), na=False)
         plain = cells.mask(grouped, cells.str.replace(rf"[^-+\d{decimal}]", "", regex=True))
         values = pd.to_numeric(plain.str.replace(decimal, "."), errors="coerce")
-        self.refuse(values.isna() & cells.notna(), column, f"is not a number; {_DECLARE}")
+        self.refuse(values.isna() & cells.notna(), column, f"is not a number; {DECLARE_IT}")
         return values.to_numpy(float, na_value=np.nan)
-
-
-def label_of(cell: object) -> str:
-    """What different spellings of one label have in common."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", name_of(cell))
-
-
-def _naturally(label: str) -> list[tuple[int, str]]:
-    return [(len(part) * part.isdigit(), part) for part in re.split(r"(\d+)", label)]
-
-
-def _sentinels(values: Array) -> Array:
-    """Such as -999.99, where the other values are far away, or are never negative."""
-    known = values[~np.isnan(values)]
-    for extreme in (known.min(), known.max()) if len(known) else ():
-        if _SENTINEL.fullmatch(f"{extreme:.7g}") and np.ptp(known):
-            others = known[known != extreme]
-            distance = np.abs(others - extreme).min()
-            if distance > np.ptp(others) or extreme < 0 <= others.min():
-                return np.asarray(values == extreme)
-    return np.zeros(1, bool)

@@ -6,36 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
-from ..cells import as_numbers, plain_text
-from ..model import CellsByColumn, InputContract, Model, Networks, PredictionRow
+from ..model import Model, Networks, PredictionRow
+from ..spelling import Spelling
+from ..table import Table
+from ..times import format_times
+from ..zones import DAY
+from .contract import FleetContract
+from .fleet import Fleet
 from .members import RulMember
-
-DAY = 86_400
 
 
 class RulPrediction(NamedTuple):
     unit: str
-    time: float
+    time: str
     rul: float
     lower: float
     upper: float
-
-
-@dataclass(frozen=True)
-class Category:
-    """A signal that is 1 where this column has this text, and otherwise 0."""
-
-    column: str
-    text: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class FleetContract(InputContract):
-    unit_column: str
-    age_is_time: bool
-    """Whether time counts from each unit's start. Otherwise age counts from its first row."""
-    categories: dict[str, Category]
-    """The signals that stand for a text."""
 
 
 @dataclass(frozen=True)
@@ -88,25 +74,28 @@ class RulModel(Model):
             total += member.weight * np.concatenate([member.predict(b, networks) for b in blocks])
         return self.calibration.apply(total)
 
-    def predict_latest(
-        self, networks: Networks, time: Array, columns: CellsByColumn
+    def predict_table(
+        self, networks: Networks, table: Table, events: Table | None, every: bool
     ) -> list[PredictionRow]:
-        """For each unit's last reading. A unit's rows are taken for one life, from its start."""
-        signals = [self._read_signal(name, columns) for name in self.inputs.signals]
-        readings = np.column_stack(signals).astype(np.float32)
-        units = columns.get(self.inputs.unit_column, np.full(len(time), ""))
-        predictions: list[PredictionRow] = []
-        for unit in dict.fromkeys(units.tolist()):
-            rows = np.flatnonzero(units == unit)
-            rows = rows[time[rows].argsort()]
-            born = 0 if self.inputs.age_is_time else time[rows[0]]
-            age = (time[rows] - born) / (DAY if self.inputs.dated else 1)
-            (latest,) = self.predict(networks, readings[rows], age, np.array([len(rows) - 1]))
-            predictions.append(RulPrediction(unit, time[rows[-1]], *latest))
-        return predictions
+        fleet, spelling = self.inputs.read_fleet(table, events)
+        return self.predict_fleet(networks, fleet, spelling, every)
 
-    def _read_signal(self, name: str, columns: CellsByColumn) -> Array:
-        if category := self.inputs.categories.get(name):
-            cells = np.array([plain_text(cell) for cell in columns[category.column]])
-            return np.where(cells == "", np.nan, cells == category.text)
-        return as_numbers(columns[name])
+    def predict_fleet(
+        self, networks: Networks, fleet: Fleet, spelling: Spelling, every: bool
+    ) -> list[PredictionRow]:
+        """For each unit's last reading, or for `every` reading of every life."""
+        latest_lives = {life.unit: life for life in fleet.lives}.values()
+        units, chosen, predicted = [], [], []
+        for life in fleet.lives if every else latest_lives:
+            count = life.rows.stop - life.rows.start
+            rows = np.arange(0 if every else count - 1, count)
+            units += [life.unit] * len(rows)
+            chosen.append(life.rows.start + rows)
+            predicted.append(
+                self.predict(networks, fleet.signals[life.rows], fleet.age(life), rows)
+            )
+        instants = fleet.time[np.concatenate(chosen)]
+        if self.inputs.dated:
+            instants = np.round(DAY * instants, 3)
+        times = format_times(instants, spelling)
+        return list(map(RulPrediction, units, times, *np.concatenate(predicted).T))

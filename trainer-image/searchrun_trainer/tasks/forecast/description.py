@@ -6,20 +6,27 @@ from datetime import timedelta
 import numpy as np
 
 from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.forecast.calendar import Calendar
 from searchrun_trainer.portable.forecast.model import SeriesContract
-from searchrun_trainer.portable.output import format_time
+from searchrun_trainer.portable.spelling import Spelling
+from searchrun_trainer.portable.times import format_times
+from searchrun_trainer.portable.zones import DAY, occurrences
 from searchrun_trainer.tasks.forecast.datasets import TrainingSeries
 
 
-def time_of(inputs: SeriesContract, step: int) -> str:
-    return format_time(float(inputs.calendar.times(np.array(step))), inputs.dated)
+def times_of(inputs: SeriesContract, steps: Array) -> list[str]:
+    spelling = inputs.spelling if inputs.dated else Spelling(time_form="number")
+    wall = inputs.calendar.times(steps)
+    return format_times(occurrences(spelling.zone, wall).first, spelling)
 
 
-def describe_stretches(title: str, series: TrainingSeries, steps: int) -> str:
+def describe_stretches(
+    title: str, inputs: SeriesContract, series: TrainingSeries, steps: int
+) -> str:
     def stretch(start: int, stop: int) -> str:
         if stop == start:
             return "none"
-        return f"{stop - start:,} steps from {time_of(series.inputs, start)}"
+        return f"{stop - start:,} steps from {times_of(inputs, np.array([start]))[0]}"
 
     training = stretch(0, series.training_steps)
     validation = stretch(series.training_steps, len(series.values))
@@ -36,11 +43,22 @@ def describe_series(
     seasons = ", ".join(f"{period:g}" for period in periods)
     return {
         "Step": _describe_step(inputs),
+        "Clock": inputs.spelling.zone or "",
+        "Open": _describe_opening(inputs.calendar),
         "Seasons": f"{seasons} steps" if periods else "none found",
         "Inputs": ", ".join(inputs.signals[1:]),
         "Gaps": ", ".join(f"{name} {share:.1%}" for name, share in gaps if share),
         "Scale": "logarithms" if logarithms else "",
     }
+
+
+def _describe_opening(calendar: Calendar) -> str:
+    if not (opening := calendar.opening_times):
+        return ""
+    cycle = "day" if opening.cycle * calendar.step == DAY else "week"
+    return (
+        f"{len(opening.open_steps)} of a {cycle}'s {opening.cycle} steps; the others do not count"
+    )
 
 
 def _describe_step(inputs: SeriesContract) -> str:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from searchrun.api.base import UserError
 from searchrun.api.spec import Spec
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.forecast.members import ForecastNetwork
@@ -16,9 +15,9 @@ from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.selection.testing import TestPredictions
 from searchrun_trainer.tasks.forecast.datasets import TestSeries
 from searchrun_trainer.tasks.forecast.decomposition import COMPONENTS, decompose, decompose_whole
-from searchrun_trainer.tasks.forecast.description import time_of
+from searchrun_trainer.tasks.forecast.description import times_of
 from searchrun_trainer.tasks.forecast.origins import targets
-from searchrun_trainer.tasks.forecast.series import read_readings
+from searchrun_trainer.tasks.forecast.series import open_series_table
 from searchrun_trainer.training.losses import squared_error
 
 
@@ -33,7 +32,7 @@ def predict_test(model: ForecastModel, networks: Networks, test: TestSeries) -> 
         actual=targets(test.values[:, 0], origins, model.horizon),
         predicted=model.predict(networks, series, origins),
         groups=origins // block,
-        names=[time_of(model.inputs, origin + 1) for origin in origins.tolist()],
+        names=times_of(model.inputs, origins + 1),
         loss=squared_error,
     )
 
@@ -55,16 +54,11 @@ def latest_components(model: ForecastModel, test: TestSeries) -> dict[str, Array
 def predict_file(
     model: ForecastModel, networks: Networks, spec: Spec, every: bool, omissions: Omissions
 ) -> list[PredictionRow]:
-    """From the last value, or from `every` step."""
     assert spec.data
     assert spec.forecast
-    value, *inputs = model.inputs.signals
-    task = spec.forecast.replace(time=model.inputs.time_columns, value=value, inputs=tuple(inputs))
-    readings = read_readings(spec.data.uri, spec.data, task, omissions)
-    try:
-        return model.predict_rows(networks, readings.time, readings.values, every)
-    except ValueError as error:
-        raise UserError(f"{spec.data.uri}: {error}") from None
+    task = spec.forecast.replace(time=model.inputs.time_columns, value=model.inputs.signals[0])
+    table = open_series_table(spec.data, task, omissions, model.inputs.spelling)
+    return model.predict_table(networks, table, None, every)
 
 
 def _network_window(model: ForecastModel) -> ForecastWindow | None:

@@ -7,15 +7,16 @@ from searchrun.api.spec import Spec
 from searchrun.api.tasks.base import DataShape
 from searchrun_trainer.data.dataset import FittedBaseline
 from searchrun_trainer.pipeline import PreparedData
-from searchrun_trainer.portable.forecast.model import SeriesContract
 from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.preprocessing import fill_gaps
+from searchrun_trainer.portable.spelling import Spelling
 from searchrun_trainer.tasks.forecast.baselines import LinearForecasters, fit_linear_forecasters
 from searchrun_trainer.tasks.forecast.datasets import TestSeries, TrainingSeries
 from searchrun_trainer.tasks.forecast.description import describe_series, describe_stretches
 from searchrun_trainer.tasks.forecast.fitting import FittingSeries, has_trend
 from searchrun_trainer.tasks.forecast.scaling import choose_logarithm, fit_scaling
-from searchrun_trainer.tasks.forecast.series import find_periods, read_readings, regularise
+from searchrun_trainer.tasks.forecast.seasons import find_periods
+from searchrun_trainer.tasks.forecast.series import read_source
 from searchrun_trainer.tasks.forecast.setup import MOST_TRAINING_WINDOWS
 from searchrun_trainer.tasks.forecast.stretches import find_stretches
 from searchrun_trainer.tasks.forecast.validation import Validation
@@ -30,19 +31,14 @@ def prepare_series(spec: Spec) -> PreparedData[TrainingSeries, TestSeries]:
 
     # 1. Read the series, and cut it into stretches.
     omissions = Omissions()
-    readings = read_readings(spec.data.uri, spec.data, task, omissions)
-    calendar, values = regularise(readings)
-    stretches = find_stretches(readings, values, task, preset.leaks)
+    source = read_source(spec.data, task, omissions)
+    title, values = spec.data.uri, source.values
+    inputs = replace(source.inputs, spelling=Spelling())
+    stretches = find_stretches(title, inputs.signals, values, task, preset.leaks)
     training, known = values[: stretches.training_end], values[: stretches.validation_end]
-    inputs = SeriesContract(
-        time_columns=tuple(readings.time_columns),
-        dated=readings.dated,
-        signals=tuple(readings.names),
-        calendar=calendar,
-    )
 
     # 2. Find its seasons, and fit its preprocessing.
-    periods = find_periods(readings, calendar, fill_gaps(training)[:, 0], task.period)
+    periods = find_periods(title, inputs, fill_gaps(training)[:, 0], task.period)
     logarithm = choose_logarithm(known, periods) if preset.adapts_inputs else None
     preprocessing = fit_scaling(training, logarithm)
     scaled = preprocessing.scale(known)
@@ -81,9 +77,10 @@ def prepare_series(spec: Spec) -> PreparedData[TrainingSeries, TestSeries]:
     return PreparedData(
         series,
         test if first_tested < len(values) else None,
-        describe_stretches(readings.title, series, len(values)),
-        describe_series(inputs, values, periods, bool(logarithm)),
+        describe_stretches(title, source.inputs, series, len(values)),
+        describe_series(source.inputs, values, periods, bool(logarithm)),
         omissions,
+        source.inputs.spelling,
     )
 
 

@@ -1,159 +1,122 @@
-"""From a table to a regular series, with its calendar and its seasons."""
+"""From a spec's file to a regular series."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from searchrun.api.base import UserError, rounded
+from searchrun.api.base import UserError
 from searchrun.api.data import CO2, FLEET, Data
 from searchrun.api.tasks.forecast import Forecast
-from searchrun_trainer.data.files import fetch_files
+from searchrun_trainer.data.files import File, fetch_files
+from searchrun_trainer.data.tables.declared import declared_spelling
 from searchrun_trainer.data.tables.pivot import pivoted
 from searchrun_trainer.data.tables.reading import read_table
-from searchrun_trainer.data.tables.table import Table
-from searchrun_trainer.data.tables.times import (
-    aggregate,
-    as_list,
-    bin_starts,
-    find_time_columns,
-    read_times,
-)
+from searchrun_trainer.data.tables.table import MAX_WORDS, FrameTable
+from searchrun_trainer.data.tables.time_columns import as_list, find_time_columns
 from searchrun_trainer.portable.arrays import Array
-from searchrun_trainer.portable.forecast.series import Calendar, month_starts
+from searchrun_trainer.portable.forecast.model import SeriesContract, without_closed_times
+from searchrun_trainer.portable.forecast.readings import read_series
+from searchrun_trainer.portable.model import InputContract
 from searchrun_trainer.portable.omissions import Omissions
-
-MAX_STEPS = 2_000_000
-
-_DAY = 86_400
-_CYCLES = (3600, _DAY, 7 * _DAY, 365.25 * _DAY)
-_FEWEST_CYCLES = 1.8
-_IRREGULAR = "set data.resample, such as {every: 1h}, to bin irregular readings"
+from searchrun_trainer.portable.spelling import Spelling
+from searchrun_trainer.portable.table import Category, Table
+from searchrun_trainer.portable.zones import DAY
+from searchrun_trainer.tasks.forecast.calendar import find_calendar
 
 
 @dataclass(frozen=True)
-class SeriesReadings:
-    """Oldest first, each time once."""
-
-    title: str
-    time_columns: list[str]
-    names: list[str]
-    """The value's column, then the inputs'."""
-    dated: bool
-    time: Array
+class SeriesSource:
+    inputs: SeriesContract
+    """With how the file was written."""
     values: Array
+    """As (step, signal), from the calendar's origin, with NaN for gaps."""
 
 
-def read_readings(uri: str, data: Data, task: Forecast, omissions: Omissions) -> SeriesReadings:
-    table = _read(uri, data, task, omissions)
-    time_columns = find_time_columns(table, task.time, "forecast.time") or list(table.columns)[:1]
-    table = pivoted(table, time_columns)
-    inputs = [table.find(name, "forecast.inputs") for name in task.inputs]
-    others = [name for name in table.columns if name not in (*time_columns, *inputs)]
-    if not task.value and len(others) != 1:
-        raise UserError(f"{uri}: name forecast.time and forecast.value; it has {table.listing}")
-    names = [table.find(task.value or others[0], "forecast.value"), *inputs]
-    if len({*names, *time_columns}) < len(names) + len(time_columns):
-        raise UserError(f"{uri}: forecast.time, value and inputs must be different columns")
-
-    unused = [name for name in others if name not in names]
-    omissions.add(
-        uri, "column", "neither forecast.value nor among forecast.inputs", len(unused), unused
-    )
-    times = read_times(table, time_columns)
-    order = times.values.argsort(kind="stable")
-    columns = [table.numbers(name)[order].astype(np.float64) for name in names]
-    if data.resample:
-        bins = bin_starts(times, data.resample, uri)[order]
-        time = np.unique(bins)
-        columns = [aggregate(column, bins, data.resample) for column in columns]
-    else:
-        why = "is a repeated timestamp; remove a row, or set data.resample to bin them"
-        table.refuse(pd.Series(times.values).duplicated(), time_columns[0], why)
-        time = times.values[order]
-    return SeriesReadings(uri, time_columns, names, times.dated, time, np.column_stack(columns))
-
-
-def _read(uri: str, data: Data, task: Forecast, omissions: Omissions) -> Table:
+def open_series_table(
+    data: Data, task: Forecast, omissions: Omissions, learned: Spelling | None = None
+) -> FrameTable:
+    uri = data.uri
     if uri == FLEET or data.test_uri:
         raise UserError("forecast needs one series, and tests on its end; see data.uri and testUri")
     if uri == CO2:
-        from statsmodels.datasets import co2
-
-        frame = co2.load_pandas().data.rename_axis("date").reset_index()
-        return Table(
-            uri, dict(frame.items()), np.arange(len(frame)) + 2, [uri], data, ".", omissions
-        )
+        return _co2(declared_spelling(data, learned), omissions)
     long = [data.pivot.tag, data.pivot.value] if data.pivot else []
     named = [*as_list(task.time), *(long or filter(None, [task.value, *task.inputs]))]
     with fetch_files(uri, omissions) as files:
-        return read_table(uri, files, data, omissions, named, exact=True)
+        table = read_table(uri, files, data, omissions, named, exact=True, learned=learned)
+    return pivoted(table, data, _time_columns(table, task), optional=bool(learned))
 
 
-def regularise(readings: SeriesReadings) -> tuple[Calendar, Array]:
-    """The calendar, whose origin is the first value's time, and the series with NaN for gaps."""
-    title, count = readings.title, len(readings.time)
-    valued = readings.time[~np.isnan(readings.values[:, 0])]
-    if len(valued) < 3:
-        raise UserError(
-            f"{title} is too short: column {readings.names[0]} has {len(valued)} values"
-        )
-    calendar = _find_calendar(readings, first_value=valued[0])
-    steps = np.ptp(calendar.positions(readings.time))
-    if steps > min(MAX_STEPS, 5 * count):
-        raise UserError(
-            f"{title} spans {steps:,.0f} steps with {count:,} readings, but at most "
-            f"{MAX_STEPS:,} steps, a fifth of them read, are allowed; "
-            f"check its times, or {_IRREGULAR}"
-        )
-    try:
-        return calendar, calendar.lay_out(readings.time, readings.values).values
-    except ValueError:
-        raise UserError(f"{title}: its times are not evenly spaced; {_IRREGULAR}") from None
-
-
-def _find_calendar(readings: SeriesReadings, first_value: float) -> Calendar:
-    gaps = np.diff(readings.time)
-    in_months = bool(readings.dated and gaps.min() >= 28 * _DAY and (gaps % (7 * _DAY)).any())
-    plain = Calendar(in_months)
-    ticks = plain.positions(readings.time)
-    strides = np.diff(ticks)
-    typical = np.quantile(strides, 0.25, method="lower")
-    near_typical = strides[np.abs(strides - typical) <= 0.25 * typical]
-    return Calendar(
-        in_months,
-        origin=float(plain.positions(np.array([first_value]))[0]),
-        step=rounded(np.median(near_typical), 10) or 1.0,
-        # The latest day of its month that any reading has, so that month ends stay so.
-        into_month=float((readings.time - month_starts(ticks)).max()) if in_months else 0.0,
+def read_source(data: Data, task: Forecast, omissions: Omissions) -> SeriesSource:
+    table = open_series_table(data, task, omissions)
+    time_columns = _time_columns(table, task)
+    signals, categories = _choose_signals(table, task, time_columns)
+    times = table.times(time_columns)
+    columns = InputContract(
+        time_columns=tuple(time_columns), dated=times.dated, signals=signals, categories=categories
     )
+    readings = read_series(table, times, columns)
+    count = np.count_nonzero(~np.isnan(readings.values[:, 0]))
+    if count < 3:
+        raise UserError(f"{data.uri} is too short: column {signals[0]} has {count} values")
+
+    calendar = find_calendar(data.uri, readings, times.dated)
+    if calendar.opening_times:  # the first value, and so the origin, may be at a closed time
+        readings = without_closed_times(readings, calendar, table)
+        calendar = find_calendar(data.uri, readings, times.dated)
+    whole_days = not (readings.time % DAY).any()
+    spelling = replace(readings.spelling, whole_days=whole_days)
+    inputs = SeriesContract(
+        time_columns=columns.time_columns,
+        dated=times.dated,
+        signals=signals,
+        categories=categories,
+        spelling=spelling,
+        calendar=calendar,
+    )
+    return SeriesSource(inputs, calendar.lay_out(readings.time, readings.values).values)
 
 
-def find_periods(
-    readings: SeriesReadings, calendar: Calendar, training: Array, given: float | None
-) -> list[float]:
-    """The seasons that the training stretch is long enough to show, in steps, shortest first."""
-    periods = []
-    if readings.dated:
-        periods += [cycle / calendar.step for cycle in ((12,) if calendar.in_months else _CYCLES)]
-    if given:
-        periods.append(given)
-    elif not readings.dated:
-        periods += _strongest_period(training)
-    shown = {round(p, 4) for p in periods if 2 <= p <= len(training) / _FEWEST_CYCLES}
-    if given and round(given, 4) not in shown:
-        raise UserError(f"{readings.title} is too short to show forecast.period; give more")
-    return sorted(shown)
+def _time_columns(table: Table, task: Forecast) -> list[str]:
+    return find_time_columns(table, task.time, "forecast.time") or table.names[:1]
 
 
-def _strongest_period(values: Array) -> list[float]:
-    """The periodogram's peak, if it stands out from its surroundings."""
-    steps = np.arange(len(values))
-    detrended = values - np.polynomial.Polynomial.fit(steps, values, 2)(steps)
-    power = np.abs(np.fft.rfft(detrended * np.hanning(len(values)), 16 * len(values))) ** 2
-    peak = 3 * 16 + int(power[3 * 16 :].argmax())  # of at least three cycles
-    if power[peak] < 30 * np.median(power[peak // 2 : 2 * peak + 64]):
-        return []
-    period = 16 * len(values) / peak
-    whole = abs(period - round(period)) * len(values) / period < 0.1 * period
-    return [float(round(period)) if whole else period]
+def _choose_signals(
+    table: FrameTable, task: Forecast, time_columns: list[str]
+) -> tuple[tuple[str, ...], dict[str, Category]]:
+    """The value's column, then the inputs'. A text becomes one signal for each of its words."""
+    inputs = [table.find(name, "forecast.inputs") for name in task.inputs]
+    others = [name for name in table.names if name not in (*time_columns, *inputs)]
+    if not task.value and len(others) != 1:
+        raise UserError(
+            f"{table.name}: name forecast.time and forecast.value; it has {table.listing}"
+        )
+    value = table.find(task.value or others[0], "forecast.value")
+    if len({value, *inputs, *time_columns}) < 1 + len(inputs) + len(time_columns):
+        raise UserError(f"{table.name}: forecast.time, value and inputs must be different columns")
+    unused = [name for name in others if name != value]
+    reason = "neither forecast.value nor among forecast.inputs"
+    table.omissions.add(table.name, "column", reason, len(unused), unused)
+
+    signals = [value]
+    categories: dict[str, Category] = {}
+    for column in inputs:
+        words = table.categories(column) if table.is_text(column) else {}
+        if len(words) > MAX_WORDS:
+            raise UserError(
+                f"{table.name}: {column} has over {MAX_WORDS} different texts; "
+                "remove it from forecast.inputs"
+            )
+        signals += list(words) or [column]
+        categories |= words
+    return tuple(signals), categories
+
+
+def _co2(spelling: Spelling, omissions: Omissions) -> FrameTable:
+    from statsmodels.datasets import co2
+
+    frame = co2.load_pandas().data.rename_axis("date").reset_index()
+    places = np.arange(len(frame)) + 2
+    columns = {str(name): cells for name, cells in frame.items()}
+    return FrameTable(CO2, columns, places, [File(Path(), CO2)], ".", spelling, omissions)

@@ -1,5 +1,6 @@
 """Cutting a series into its training, validation and test stretches."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,6 @@ import numpy as np
 from searchrun.api.base import UserError
 from searchrun.api.tasks.forecast import Forecast
 from searchrun_trainer.portable.arrays import Array
-from searchrun_trainer.tasks.forecast.series import SeriesReadings
 
 _FEWEST_VALUES = 20
 _LONGEST_LEAKY = 20_000
@@ -19,7 +19,7 @@ class Stretches(NamedTuple):
 
 
 def find_stretches(
-    readings: SeriesReadings, values: Array, task: Forecast, leaks: bool
+    title: str, signals: Sequence[str], values: Array, task: Forecast, leaks: bool
 ) -> Stretches:
     steps = len(values)
     test_start = steps - int(task.test_fraction * steps)
@@ -27,21 +27,17 @@ def find_stretches(
     if leaks and test_start < steps:  # the paper judges candidates on the test stretch
         stretches = Stretches(test_start, steps)
     if leaks and steps > _LONGEST_LEAKY:
-        raise UserError(
-            f"{readings.title}: the paper's protocol takes at most {_LONGEST_LEAKY:,} steps"
-        )
+        raise UserError(f"{title}: the paper's protocol takes at most {_LONGEST_LEAKY:,} steps")
 
     training = values[: stretches.training_end]
     validation = values[stretches.training_end : stretches.validation_end]
-    _check_length(readings.title, "training", training, _FEWEST_VALUES + 2 * task.horizon)
-    _check_length(readings.title, "validation", validation, 4 + task.horizon)
+    _check_length(title, "training", training, _FEWEST_VALUES + 2 * task.horizon)
+    _check_length(title, "validation", validation, 4 + task.horizon)
     if np.nanmin(training[:, 0]) == np.nanmax(training[:, 0]):
-        raise UserError(
-            f"{readings.title}: {readings.names[0]} is constant in the training stretch"
-        )
-    for name, column in zip(readings.names, training.T, strict=True):
+        raise UserError(f"{title}: {signals[0]} is constant in the training stretch")
+    for name, column in zip(signals, training.T, strict=True):
         if np.isnan(column).all():
-            raise UserError(f"{readings.title}: {name} has no value in the training stretch")
+            raise UserError(f"{title}: {name} has no value in the training stretch")
     return stretches
 
 

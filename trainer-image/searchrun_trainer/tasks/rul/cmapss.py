@@ -8,9 +8,10 @@ from searchrun.api.base import UserError
 from searchrun.api.data import Data
 from searchrun_trainer.data.files import File
 from searchrun_trainer.data.tables.reading import read_table
-from searchrun_trainer.data.tables.table import Table
+from searchrun_trainer.data.tables.table import FrameTable
 from searchrun_trainer.portable.omissions import Omissions
-from searchrun_trainer.tasks.rul.fleet import Fleet, FleetConventions, one_life_each
+from searchrun_trainer.portable.rul.fleet import Fleet
+from searchrun_trainer.tasks.rul.fleet import FleetConventions, one_life_each
 
 MAX_BYTES = 256 * 2**20
 SIGNALS = (*(f"setting{i}" for i in range(1, 4)), *(f"sensor{i}" for i in range(1, 22)))
@@ -18,10 +19,17 @@ COLUMNS = ("unit", "cycle", *SIGNALS)
 CONVENTIONS = FleetConventions(columns=COLUMNS, conditions=SIGNALS[:3], cap=125.0)
 
 
-def read_cmapss_table(file: File, data: Data, omissions: Omissions) -> Table:
+def read_cmapss_table(file: File, data: Data, omissions: Omissions) -> FrameTable:
     if file.path.stat().st_size > MAX_BYTES:
         raise UserError(f"{file.name} is over {MAX_BYTES >> 20} MiB, the limit for C-MAPSS files")
-    table = read_table(file.name, [file], data.replace(format="cmapss"), omissions, named=())
+    table = read_table(
+        file.name,
+        [file],
+        data.replace(format="cmapss"),
+        omissions,
+        named=(),
+        learned=CONVENTIONS.spelling,
+    )
     if len(table.columns) != len(COLUMNS):
         raise UserError(
             f"{file.name} has {len(table.columns)} columns where C-MAPSS has {len(COLUMNS)}; "

@@ -6,8 +6,9 @@ from itertools import pairwise
 from searchrun_trainer.data.dataset import Dataset, TrainingData
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.preprocessing import Preprocessing
+from searchrun_trainer.portable.rul.contract import FleetContract
 from searchrun_trainer.portable.rul.members import RulMember
-from searchrun_trainer.portable.rul.model import FleetContract, LifeBounds, RulCalibration, RulModel
+from searchrun_trainer.portable.rul.model import LifeBounds, RulCalibration, RulModel
 from searchrun_trainer.portable.rul.windows import RegimeScaling
 
 

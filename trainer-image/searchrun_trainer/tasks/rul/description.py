@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.rul.fleet import Fleet, Life
 from searchrun_trainer.tasks.rul.datasets import TestFleet, TrainingFleet
-from searchrun_trainer.tasks.rul.fleet import Fleet, Life
 
 
 def describe_split(

@@ -1,81 +1,23 @@
-"""Sensor histories as every reader returns them."""
+"""A fleet as every reader returns it, with what its kind of data brings along."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
-import numpy as np
-
 from searchrun.api.base import UserError
-from searchrun_trainer.portable.arrays import Array
-from searchrun_trainer.portable.rul.model import Category, FleetContract
-
-Ending = Literal["failure", "replacement", "running", "labelled"]
-
-
-@dataclass(frozen=True)
-class Life:
-    """A unit's rows from its start or renewal to its next."""
-
-    unit: str
-    rows: slice
-    ending: Ending
-    """`labelled` if the data says how much life was left."""
-    born: float
-    end: float
-    """When it failed or will, was replaced, or was last seen."""
-
-    @property
-    def is_known(self) -> bool:
-        return self.ending in ("failure", "labelled")
+from searchrun_trainer.portable.arrays import Array, runs_of
+from searchrun_trainer.portable.rul.contract import FleetContract
+from searchrun_trainer.portable.rul.fleet import Fleet, Life
+from searchrun_trainer.portable.spelling import Spelling
+from searchrun_trainer.portable.table import Category
 
 
-@dataclass(frozen=True)
-class Fleet:
-    """One row a reading; each life's rows stand together, oldest first."""
-
-    names: tuple[str, ...]
-    signals: Array
-    time: Array
-    """Dates are days since 1970."""
-    lives: tuple[Life, ...]
-    target: Array | None = None
-    """Each row's life left, where the data gives it."""
-
-    def age(self, life: Life) -> Array:
-        return np.asarray(self.time[life.rows] - life.born)
-
-    def ages(self) -> Array:
-        return np.concatenate([self.age(life) for life in self.lives], dtype=np.float32)
-
-    def life_starts(self) -> Array:
-        return np.array([life.rows.start for life in self.lives])
-
-    def labels(self, life: Life, cap: float | None) -> Array:
-        """NaN where it is unknown: a life that did not fail only shows that it reached the cap."""
-        left = life.end - self.time[life.rows] if self.target is None else self.target[life.rows]
-        limit = cap or np.inf
-        return np.where(life.is_known | (left >= limit), np.minimum(left, limit), np.nan)
-
-    def select(self, names: Sequence[str], title: str) -> Array:
-        """These signals; not a copy if they are all there are."""
-        if missing := [name for name in names if name not in self.names]:
-            raise UserError(f"{title} has no column {missing[0]}, which the model reads")
-        columns = [self.names.index(name) for name in names]
-        return self.signals if tuple(names) == self.names else self.signals.take(columns, axis=1)
-
-    def only(self, lives: Sequence[Life]) -> "Fleet":
-        rows = np.concatenate([np.arange(life.rows.start, life.rows.stop) for life in lives])
-        starts = np.cumsum([0, *(life.rows.stop - life.rows.start for life in lives)]).tolist()
-        moved = (replace(life, rows=slice(*starts[i : i + 2])) for i, life in enumerate(lives))
-        target = None if self.target is None else self.target[rows]
-        return Fleet(self.names, self.signals[rows], self.time[rows], tuple(moved), target)
-
-
-def runs_of(values: Array) -> list[slice]:
-    """The stretches over which `values` stays the same."""
-    starts = np.flatnonzero(np.r_[True, values[1:] != values[:-1]]).tolist()
-    return [slice(*ends) for ends in zip(starts, [*starts[1:], len(values)], strict=True)]
+def select_signals(fleet: Fleet, names: Sequence[str], title: str) -> Array:
+    """Not a copy, if they are all there are."""
+    if missing := [name for name in names if name not in fleet.names]:
+        raise UserError(f"{title} has no column {missing[0]}, which the model reads")
+    columns = [fleet.names.index(name) for name in names]
+    return fleet.signals if tuple(names) == fleet.names else fleet.signals.take(columns, axis=1)
 
 
 def one_life_each(units: Array, time: Array, left: Array | None = None) -> tuple[Life, ...]:
@@ -96,10 +38,11 @@ def one_life_each(units: Array, time: Array, left: Array | None = None) -> tuple
 class FleetConventions:
     """What a kind of data brings with it: its column names, and its field's conventions."""
 
-    unit: str = "unit"
+    unit: str | None = "unit"
+    """Its column. Without one, each file is a unit."""
     time: tuple[str, ...] = ("cycle",)
     dated: bool = False
-    unix: bool = False
+    spelling: Spelling = field(default_factory=lambda: Spelling(time_form="number"))
     age_is_time: bool = True
     columns: tuple[str, ...] = ()
     """Of a file that has no header."""

@@ -1,7 +1,7 @@
-"""From a table of readings, and its events, to a fleet of lives."""
+"""From a table of readings, and its events, to a fleet of lives for training or for the test."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,206 +12,157 @@ from searchrun.api.tasks.rul import Events, Rul
 from searchrun_trainer.data.files import File, fetch_files
 from searchrun_trainer.data.tables.pivot import pivoted
 from searchrun_trainer.data.tables.reading import read_table
-from searchrun_trainer.data.tables.table import FILE_SHIFT, Table, label_of
-from searchrun_trainer.data.tables.times import (
-    Times,
-    aggregate,
-    as_list,
-    bin_starts,
-    find_time_columns,
-    read_times,
-)
-from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.data.tables.table import FrameTable
+from searchrun_trainer.data.tables.time_columns import as_list, find_time_columns
+from searchrun_trainer.portable.arrays import Array, run_starts
+from searchrun_trainer.portable.cells import label_of, name_of
 from searchrun_trainer.portable.omissions import Omissions
-from searchrun_trainer.portable.rul.model import DAY, FleetContract
-from searchrun_trainer.tasks.rul.fleet import Ending, Fleet, FleetConventions, Life, runs_of
-from searchrun_trainer.tasks.rul.signals import Signals, read_signals
-
-EventLog = dict[str, list[tuple[float, Ending]]]
-"""Each unit's events, oldest first."""
-
-
-@dataclass(frozen=True)
-class UnitTable:
-    """A table whose rows each have a unit and a time."""
-
-    table: Table
-    keys: list[str]
-    """The unit's column, if there is one, and the time's."""
-    time_columns: list[str]
-    times: Times
-    units: Array
-    unit_names: list[str]
-
-    @property
-    def time(self) -> Array:
-        return self.times.values / (DAY if self.times.dated else 1)
+from searchrun_trainer.portable.rul.contract import FleetContract
+from searchrun_trainer.portable.rul.fleet import Ending, Fleet
+from searchrun_trainer.portable.rul.lives import (
+    EventLog,
+    UnitRows,
+    cut_lives,
+    read_events,
+    read_signals,
+    read_units_column,
+    resampled,
+    sort_rows,
+)
+from searchrun_trainer.portable.spelling import EventWords, Spelling
+from searchrun_trainer.portable.table import Table
+from searchrun_trainer.tasks.rul.fleet import FleetConventions, FleetSource
+from searchrun_trainer.tasks.rul.signals import Signals, choose_signals
 
 
-def read_unit_table(
-    title: str,
+def open_fleet_table(
+    uri: str,
     files: Sequence[File],
     data: Data,
     task: Rul,
     omissions: Omissions,
+    learned: Spelling | None,
     also: Sequence[str] = (),
-) -> UnitTable:
+) -> FrameTable:
     """`also` names further columns that the table is known to have."""
     long = [data.pivot.tag, data.pivot.value] if data.pivot else []
     named = [*filter(None, [task.unit]), *as_list(task.time), *(long or also)]
-    table = read_table(title, files, data, omissions, named, labels=[task.unit or "unit"])
-    if not (time := find_time_columns(table, task.time, "rul.time")):
-        raise UserError(f"{title}: name the time's column in rul.time; it has {table.listing}")
-    has_unit = task.unit or "unit" in table.columns
-    unit = table.find(task.unit or "unit", "rul.unit") if has_unit else None
-    keys = [unit, *time] if unit else time
-    table = pivoted(table, keys)
-    if unit:
-        units, names = table.text(unit)
-        table.refuse(units < 0, unit, "leaves its row without a unit")
-    else:
-        units, names = table.places >> FILE_SHIFT, [file.plain_name.stem for file in files]
-    return UnitTable(table, keys, time, read_times(table, time), units, names)
+    table = read_table(
+        uri, files, data, omissions, named, labels=[task.unit or "unit"], learned=learned
+    )
+    keys = [
+        *filter(None, [_unit_column(table, task, optional=bool(learned))]),
+        *_time_columns(table, task),
+    ]
+    return pivoted(table, data, keys, optional=bool(learned))
 
 
-def read_event_log(readings: UnitTable, task: Rul) -> EventLog | None:
-    """From the events' own table, or from a column of the readings."""
-    if not (events := task.events):
+def open_events_table(
+    data: Data, task: Rul, omissions: Omissions, learned: Spelling
+) -> FrameTable | None:
+    if not (task.events and task.events.uri):
         return None
-    source = readings
-    if events.uri:
-        omissions = readings.table.omissions
-        data = readings.table.data.replace(format=None, pivot=None, resample=None, sheet=None)
-        with fetch_files(events.uri, omissions) as files:
-            source = read_unit_table(events.uri, files, data, task, omissions, [events.column])
-        if source.times.dated != readings.times.dated:
-            raise UserError(
-                f"{events.uri}: give its times as the readings', as dates or as numbers"
-            )
-    return _find_events(source, events)
+    uri, plain = task.events.uri, data.replace(format=None, pivot=None, resample=None, sheet=None)
+    with fetch_files(uri, omissions) as files:
+        return open_fleet_table(uri, files, plain, task, omissions, learned, [task.events.column])
 
 
-def _find_events(source: UnitTable, events: Events) -> EventLog:
-    column = source.table.find(events.column, "rul.events.column")
-    codes, words = source.table.text(column)
-    meanings: dict[str, Ending | None] = dict.fromkeys(map(label_of, (0, "false", *events.ignore)))
-    meanings |= dict.fromkeys(map(label_of, events.replacement), "replacement")
-    meanings |= dict.fromkeys(map(label_of, events.failure), "failure")
-    unknown = [code for code, word in enumerate(words) if label_of(word) not in meanings]
-    why = "is no known event; list it under rul.events.failure, replacement or ignore"
-    source.table.refuse(np.isin(codes, unknown), column, why)
-
-    event_log: EventLog = {}
-    kinds: dict[int, Ending] = {}
-    for code, word in enumerate(words):
-        if ending := meanings[label_of(word)]:
-            kinds[code] = ending
-    rows = np.flatnonzero(np.isin(codes, list(kinds)))
-    for time, unit, code in zip(source.time[rows], source.units[rows], codes[rows], strict=True):
-        event_log.setdefault(label_of(source.unit_names[unit]), []).append((time, kinds[code]))
-    return {unit: sorted(happened) for unit, happened in event_log.items()}
+def event_words(events: Events | None) -> EventWords | None:
+    if not events:
+        return None
+    return EventWords(
+        column=events.column,
+        failure=tuple(map(label_of, events.failure)),
+        replacement=tuple(map(label_of, events.replacement)),
+        ignored=tuple(map(label_of, events.ignore)),
+        in_own_table=bool(events.uri),
+    )
 
 
 def read_fleet(
-    title: str,
+    uri: str,
     files: Sequence[File],
     data: Data,
     task: Rul,
     omissions: Omissions,
     like: FleetContract | None = None,
-) -> tuple[Fleet, FleetConventions]:
-    """Data to test on or predict for is read `like` a model's training data."""
-    readings = read_unit_table(
-        title, files, data, task, omissions, list(filter(None, [task.target]))
+) -> FleetSource:
+    """Test data is read `like` the training data."""
+    learned = like.spelling if like else None
+    table = open_fleet_table(
+        uri, files, data, task, omissions, learned, list(filter(None, [task.target]))
     )
-    table, time = readings.table, readings.time
-    if like and like.dated != readings.times.dated:
-        raise UserError(f"{title}: give its times as the training data's, as dates or as numbers")
-    order = np.lexsort((time, readings.units))
-    units, time = readings.units[order], time[order]
-    if not data.resample:
-        repeated = np.zeros(len(order), bool)
-        repeated[order[1:]] = (units[1:] == units[:-1]) & (time[1:] == time[:-1])
-        why = "is there twice for one unit; check rul.unit, remove a row, or set data.resample"
-        table.refuse(repeated, readings.time_columns[0], why)
+    unit_column, time_columns = _unit_column(table, task), _time_columns(table, task)
+    rows = _unit_rows(table, task)
+    if like and like.dated != rows.times.dated:
+        raise UserError(f"{uri}: give its times as the training data's, as dates or as numbers")
+    order, histories = sort_rows(rows, may_restart=not task.events)
+    age_is_time = like.age_is_time if like else _counts_from_zero(rows, order, histories)
+    log = _read_event_log(rows, data, task)
+    lives = cut_lives(rows, order, histories, log, age_is_time)
 
-    event_log = read_event_log(readings, task)
-    target = table.numbers(table.find(task.target, "rul.target")) if task.target else None
-    if target is not None:
-        table.refuse(target < 0, str(task.target).casefold(), "is a negative life left")
-    own = [task.target, task.events and task.events.column, *readings.keys]
-    signals = read_signals(table, task, [label_of(c) for c in own if c], order, like)
-    age_is_time = like.age_is_time if like else _counts_from_zero(readings, units, time)
-    lives = [
-        life
-        for rows in runs_of(units)
-        for life in _cut(readings.unit_names[units[rows.start]], rows, time, event_log, age_is_time)
-    ]
-    fleet = Fleet(
-        signals.names, signals.values, time, tuple(lives), None if target is None else target[order]
+    target = table.numbers(table.find(task.target, "rul.target"))[order] if task.target else None
+    taken = [unit_column, *time_columns, task.target, task.events and task.events.column]
+    chosen = (
+        Signals(like.signals, like.categories)
+        if like
+        else choose_signals(table, task, [name_of(c) for c in taken if c])
     )
-    if data.resample:
-        fleet = _resampled(fleet, bin_starts(readings.times, data.resample, title)[order], data)
-    return _with_target(fleet), _conventions(readings, signals, age_is_time)
-
-
-def _conventions(readings: UnitTable, signals: Signals, age_is_time: bool) -> FleetConventions:
-    return FleetConventions(
-        unit=readings.keys[0] if readings.keys != readings.time_columns else "unit",
-        time=tuple(readings.time_columns),
-        dated=readings.times.dated,
-        unix=readings.times.kind == "unix",
+    signals = read_signals(table, chosen.names, chosen.categories, order)
+    fleet = resampled(Fleet(chosen.names, signals, rows.time[order], lives, target), rows, order)
+    conventions = FleetConventions(
+        unit=unit_column,
+        time=tuple(time_columns),
+        dated=rows.times.dated,
+        spelling=replace(rows.times.spelling, events=event_words(task.events)),
         age_is_time=age_is_time,
-        categories=signals.categories,
+        categories=chosen.categories,
         screened=True,
-        dropped=signals.dropped,
+        dropped=chosen.dropped,
         cap="from lives",
     )
+    return FleetSource(uri, _with_target(fleet), conventions)
 
 
-def _counts_from_zero(readings: UnitTable, units: Array, time: Array) -> bool:
+def _unit_column(table: Table, task: Rul, optional: bool = False) -> str | None:
+    if task.unit and not optional:
+        return table.find(task.unit, "rul.unit")
+    column = name_of(task.unit or "unit")
+    return column if column in table.names else None
+
+
+def _time_columns(table: Table, task: Rul) -> list[str]:
+    if not (columns := find_time_columns(table, task.time, "rul.time")):
+        raise UserError(f"{table.name}: name the time's column in rul.time; it has {table.listing}")
+    return columns
+
+
+def _unit_rows(table: Table, task: Rul) -> UnitRows:
+    units, names = read_units_column(table, _unit_column(table, task))
+    columns = _time_columns(table, task)
+    return UnitRows(table, columns[0], table.times(columns, units), units, names)
+
+
+def _read_event_log(readings: UnitRows, data: Data, task: Rul) -> EventLog | None:
+    """From the events' own table, or from a column of the readings."""
+    if not (words := event_words(task.events)):
+        return None
+    learned = replace(readings.times.spelling, time_form=None)
+    table = open_events_table(data, task, readings.table.omissions, learned)
+    source = _unit_rows(table, task) if table else readings
+    if source.times.dated != readings.times.dated:
+        raise UserError(
+            f"{source.table.name}: give its times as the readings', as dates or as numbers"
+        )
+    return read_events(source, words)
+
+
+def _counts_from_zero(rows: UnitRows, order: Array, histories: Array) -> bool:
     """Whether time is a counter that starts with each unit, such as its cycles or its hours."""
-    firsts, lasts = zip(*((time[rows][0], time[rows][-1]) for rows in runs_of(units)), strict=True)
-    return not readings.times.dated and bool(
-        0 <= np.median(firsts) <= max(1, 0.1 * np.median(lasts))
-    )
-
-
-def _cut(
-    unit: str, rows: slice, time: Array, event_log: EventLog | None, age_is_time: bool
-) -> list[Life]:
-    """A reading at an event's very time is the last of the life that the event ends."""
-    born = 0.0 if age_is_time else float(time[rows.start])
-    last = float(time[rows.stop - 1])
-    if event_log is None:
-        return [Life(unit, rows, "failure", born, last)]
-    lives, start = [], rows.start
-    endings: list[tuple[float, Ending]] = [*event_log.get(label_of(unit), ()), (np.inf, "running")]
-    for end, ending in endings:
-        stop = rows.start + int(np.searchsorted(time[rows], end, side="right"))
-        if stop > start:
-            lives.append(
-                Life(unit, slice(start, stop), ending, born, last if np.isinf(end) else end)
-            )
-        born, start = end, stop
-    return lives
-
-
-def _resampled(fleet: Fleet, starts: Array, data: Data) -> Fleet:
-    """No bin spans two lives, and each stands at the time of its last reading."""
-    assert data.resample
-    begins = np.r_[True, starts[1:] != starts[:-1]]
-    begins[[life.rows.start for life in fleet.lives]] = True
-    bins, lasts = np.cumsum(begins) - 1, np.r_[begins[1:], True]
-    lives = tuple(
-        replace(life, rows=slice(int(bins[life.rows][0]), int(bins[life.rows][-1]) + 1))
-        for life in fleet.lives
-    )
-    signals = np.column_stack(
-        [aggregate(column, bins, data.resample) for column in fleet.signals.T]
-    )
-    target = None if fleet.target is None else fleet.target[lasts]
-    return Fleet(fleet.names, signals.astype(np.float32), fleet.time[lasts], lives, target)
+    time, firsts = rows.time[order], run_starts(histories)
+    lasts = np.append(firsts[1:], len(time)) - 1
+    starts_low = 0 <= np.median(time[firsts]) <= max(1, 0.1 * np.median(time[lasts]))
+    return not rows.times.dated and bool(starts_low)
 
 
 def _with_target(fleet: Fleet) -> Fleet:

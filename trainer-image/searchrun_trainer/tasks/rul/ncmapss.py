@@ -5,14 +5,9 @@ import numpy as np
 
 from searchrun.api.base import UserError
 from searchrun_trainer.data.files import File
-from searchrun_trainer.portable.arrays import Array
-from searchrun_trainer.tasks.rul.fleet import (
-    Fleet,
-    FleetConventions,
-    FleetSource,
-    one_life_each,
-    runs_of,
-)
+from searchrun_trainer.portable.arrays import Array, runs_of
+from searchrun_trainer.portable.rul.fleet import Fleet
+from searchrun_trainer.tasks.rul.fleet import FleetConventions, FleetSource, one_life_each
 
 MAX_ROWS = 20_000_000
 SIGNALS = {

@@ -1,15 +1,24 @@
 """A model's predictions for the test units, and for a user's file."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from searchrun.api.data import FLEET
 from searchrun.api.spec import Spec
+from searchrun_trainer.data.files import fetch_files
 from searchrun_trainer.portable.model import Networks, PredictionRow
 from searchrun_trainer.portable.omissions import Omissions
-from searchrun_trainer.portable.rul.model import DAY, RulModel, RulPrediction
+from searchrun_trainer.portable.rul.model import RulModel
 from searchrun_trainer.selection.testing import TestPredictions
+from searchrun_trainer.tasks.rul.cmapss import read_cmapss_table
 from searchrun_trainer.tasks.rul.datasets import TestFleet
+from searchrun_trainer.tasks.rul.fleet import FleetSource, select_signals
+from searchrun_trainer.tasks.rul.lives import event_words, open_events_table, open_fleet_table
 from searchrun_trainer.tasks.rul.metrics import nasa_score
-from searchrun_trainer.tasks.rul.sources import read_units
+from searchrun_trainer.tasks.rul.ncmapss import read_ncmapss
+from searchrun_trainer.tasks.rul.simulated import simulate_fleet
+from searchrun_trainer.tasks.rul.sources import format_of, only_file
 from searchrun_trainer.training.losses import squared_error
 
 
@@ -36,18 +45,29 @@ def predict_test(model: RulModel, networks: Networks, test: TestFleet) -> TestPr
 def predict_file(
     model: RulModel, networks: Networks, spec: Spec, every: bool, omissions: Omissions
 ) -> list[PredictionRow]:
-    """For each unit's last reading, or for `every` reading of every life."""
     assert spec.data
     assert spec.rul
-    uri, inputs = spec.data.uri, model.inputs
-    fleet = read_units(uri, spec.data, spec.rul.replace(target=None), omissions, inputs).training
-    readings = fleet.select(inputs.signals, uri)
-    latest_lives = {life.unit: life for life in fleet.lives}.values()
-    predictions: list[PredictionRow] = []
-    for life in fleet.lives if every else latest_lives:
-        time = fleet.time[life.rows] * (DAY if inputs.dated else 1)
-        rows = np.arange(0 if every else len(time) - 1, len(time))
-        predicted = model.predict(networks, readings[life.rows], fleet.age(life), rows)
-        for when, values in zip(time[rows], predicted, strict=True):
-            predictions.append(RulPrediction(life.unit, when, *values))
-    return predictions
+    uri, data, task = spec.data.uri, spec.data, spec.rul
+    spelling = replace(model.inputs.spelling, events=event_words(task.events))
+    model = replace(model, inputs=replace(model.inputs, spelling=spelling))
+    if uri == FLEET:
+        return _predict_fleet(model, networks, simulate_fleet(), every)
+    with fetch_files(uri, omissions) as files:
+        match format_of(files, data, task):
+            case "ncmapss":
+                return _predict_fleet(model, networks, read_ncmapss(only_file(files, uri)), every)
+            case "cmapss":
+                table = read_cmapss_table(only_file(files, uri), data, omissions)
+            case _:
+                task = task.replace(time=model.inputs.time_columns, unit=model.inputs.unit_column)
+                table = open_fleet_table(uri, files, data, task, omissions, spelling)
+    events = open_events_table(data, task, omissions, spelling)
+    return model.predict_table(networks, table, events, every)
+
+
+def _predict_fleet(
+    model: RulModel, networks: Networks, source: FleetSource, every: bool
+) -> list[PredictionRow]:
+    signals = select_signals(source.training, model.inputs.signals, source.title)
+    fleet = replace(source.training, names=model.inputs.signals, signals=signals)
+    return model.predict_fleet(networks, fleet, source.conventions.spelling, every)

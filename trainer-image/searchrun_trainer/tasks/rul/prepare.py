@@ -8,14 +8,16 @@ from searchrun.api.base import UserError
 from searchrun.api.spec import Spec
 from searchrun.api.tasks.base import DataShape
 from searchrun.api.tasks.rul import Rul
-from searchrun_trainer.data.tables.layout import name_of
 from searchrun_trainer.pipeline import PreparedData
+from searchrun_trainer.portable.cells import name_of
 from searchrun_trainer.portable.omissions import Omissions
-from searchrun_trainer.portable.rul.model import FleetContract, LifeBounds
+from searchrun_trainer.portable.rul.contract import FleetContract
+from searchrun_trainer.portable.rul.fleet import Fleet
+from searchrun_trainer.portable.rul.model import LifeBounds
 from searchrun_trainer.tasks.rul import scaling, split
 from searchrun_trainer.tasks.rul.datasets import TestFleet, TrainingFleet
 from searchrun_trainer.tasks.rul.description import describe_fleet, describe_split
-from searchrun_trainer.tasks.rul.fleet import Fleet, FleetSource
+from searchrun_trainer.tasks.rul.fleet import FleetSource, select_signals
 from searchrun_trainer.tasks.rul.signals import find_unused_signals
 from searchrun_trainer.tasks.rul.sources import read_test, read_units
 
@@ -59,7 +61,7 @@ def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
     preprocessing = scaling.fit_scaling(sample, low[kept], high[kept], preset.standardises)
 
     # 4. Apply it, in place, and find the operating regimes.
-    series = fleet.select(inputs.signals, source.title)
+    series = select_signals(fleet, inputs.signals, source.title)
     gaps = np.zeros(len(kept))
     for life in fleet.lives:
         gaps += np.isnan(series[life.rows]).sum(axis=0)
@@ -91,15 +93,16 @@ def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
     )
 
     # 5. Label the test units.
+    spelling = source.conventions.spelling
     if data.test_uri:
-        test = read_test(source, data, task, omissions, inputs)
+        test = read_test(source, data, task, omissions, replace(inputs, spelling=spelling))
     last_rows_only = source.score_last_rows or bool(data.test_labels_uri)
     test_stride = None if last_rows_only else stride
     tested = _test_fleet(source.title, test, training, test_stride) if test else None
 
     description = describe_split(source.title, fleet, training, test, preset.splits_by_unit)
     details = describe_fleet(fleet, training, tested, stride, dropped, gaps / len(series))
-    return PreparedData(training, tested, description, details, omissions)
+    return PreparedData(training, tested, description, details, omissions, spelling)
 
 
 def _condition_columns(source: FleetSource, task: Rul, inputs: FleetContract) -> list[int]:
@@ -124,6 +127,6 @@ def _test_fleet(title: str, test: Fleet, training: TrainingFleet, stride: int | 
         last=windows.last,
         labels=windows.labels,
         lives=windows.lives,
-        readings=test.select(training.inputs.signals, title),
+        readings=select_signals(test, training.inputs.signals, title),
         units=tuple(life.unit for life in test.lives),
     )

@@ -6,8 +6,8 @@ import numpy as np
 
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.preprocessing import Preprocessing, Standardisation
+from searchrun_trainer.portable.rul.fleet import Fleet, Life
 from searchrun_trainer.portable.rul.windows import RegimeScaling, nearest_centroids
-from searchrun_trainer.tasks.rul.fleet import Fleet, Life
 
 DEVIATIONS = 2
 """Standard deviations in one unit of a scaled signal."""

@@ -9,11 +9,12 @@ import pandas as pd
 
 from searchrun.api.base import UserError
 from searchrun.api.tasks.rul import Rul
-from searchrun_trainer.data.tables.layout import name_of
-from searchrun_trainer.data.tables.table import MAX_WORDS, Table, label_of
+from searchrun_trainer.data.tables.table import MAX_WORDS, FrameTable
 from searchrun_trainer.portable.arrays import Array
-from searchrun_trainer.portable.rul.model import Category, FleetContract
-from searchrun_trainer.tasks.rul.fleet import Fleet, FleetSource
+from searchrun_trainer.portable.cells import name_of
+from searchrun_trainer.portable.rul.fleet import Fleet
+from searchrun_trainer.portable.table import Category
+from searchrun_trainer.tasks.rul.fleet import FleetSource
 
 _LABEL = re.compile(
     r"(\b|_)(rul|ttf|remaining|label\d*|target|failed|failures?|life.?left|(time|days|cycles).?to)(\b|_)"
@@ -25,38 +26,15 @@ _SAMPLED_ROWS = 200_000
 @dataclass
 class Signals:
     names: tuple[str, ...] = ()
-    values: Array = field(default_factory=lambda: np.empty(0))
     categories: dict[str, Category] = field(default_factory=dict)
     dropped: dict[str, str] = field(default_factory=dict)
 
 
-def read_signals(
-    table: Table,
-    task: Rul,
-    taken: Collection[str],
-    order: Array,
-    like: FleetContract | None,
-) -> Signals:
-    """In the rows' `order`. A column of text becomes one signal for each of its words."""
-    signals = (
-        Signals(like.signals, categories=like.categories) if like else _choose(table, task, taken)
-    )
-    signals.values = np.empty((len(order), len(signals.names)), np.float32)
-    for number, name in enumerate(signals.names):
-        if name in signals.categories:
-            category = signals.categories[name]
-            codes, words = table.text(table.find(category.column, "a signal of the model"))
-            matches = [label_of(word) == category.text for word in words]
-            values = np.array([*matches, np.nan])[codes]
-        else:
-            values = table.numbers(table.find(name, "a signal of the model"))
-            del table.columns[name]  # so that a large table is never in memory twice
-        signals.values[:, number] = values[order]
-    return signals
+def choose_signals(table: FrameTable, task: Rul, taken: Collection[str]) -> Signals:
+    """In alphabetical order, so that the order of the columns makes no difference.
 
-
-def _choose(table: Table, task: Rul, taken: Collection[str]) -> Signals:
-    """In alphabetical order, so that the order of the columns makes no difference."""
+    A column of text becomes one signal for each of its words.
+    """
     named = {table.find(name, "rul.signals") for name in task.signals or ()}
     named |= {table.find(name, "rul.conditions") for name in task.conditions or ()}
     if both := sorted(named & set(taken)):
@@ -72,9 +50,8 @@ def _choose(table: Table, task: Rul, taken: Collection[str]) -> Signals:
             signals.dropped[column] = "dates"
         elif not table.is_text(column):
             names.append(column)
-        elif len(words := table.text(column)[1]) <= MAX_WORDS:
-            for text in map(label_of, words):
-                signals.categories[f"{column}={text}"] = Category(column, text)
+        elif len(table.text(column)[1]) <= MAX_WORDS:
+            signals.categories |= table.categories(column)
         elif column in named:
             raise UserError(f"{table.name}: {column} has over {MAX_WORDS} different texts")
         else:

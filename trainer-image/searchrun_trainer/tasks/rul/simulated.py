@@ -3,7 +3,8 @@
 import numpy as np
 
 from searchrun_trainer.portable.arrays import Array
-from searchrun_trainer.tasks.rul.fleet import Fleet, FleetConventions, FleetSource, one_life_each
+from searchrun_trainer.portable.rul.fleet import Fleet
+from searchrun_trainer.tasks.rul.fleet import FleetConventions, FleetSource, one_life_each
 
 # Each sensor's healthy level, its shift at failure, and its noise.
 _SENSORS = {

@@ -1,17 +1,19 @@
 """From a spec's `data` to the fleets that it names."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from searchrun.api.base import UserError
-from searchrun.api.data import CO2, FLEET, Data
+from searchrun.api.data import CO2, FLEET, Data, Format
 from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.data.files import File, fetch_files
 from searchrun_trainer.data.tables.reading import read_table
-from searchrun_trainer.data.tables.table import Table
 from searchrun_trainer.portable.omissions import Omissions
-from searchrun_trainer.portable.rul.model import FleetContract
+from searchrun_trainer.portable.rul.contract import FleetContract
+from searchrun_trainer.portable.rul.fleet import Fleet
+from searchrun_trainer.portable.table import Table
 from searchrun_trainer.tasks.rul import cmapss
-from searchrun_trainer.tasks.rul.fleet import Fleet, FleetSource
+from searchrun_trainer.tasks.rul.fleet import FleetSource
 from searchrun_trainer.tasks.rul.lives import read_fleet
 from searchrun_trainer.tasks.rul.ncmapss import read_ncmapss
 from searchrun_trainer.tasks.rul.simulated import simulate_fleet
@@ -46,25 +48,31 @@ def read_units(
     if uri == FLEET:
         return simulate_fleet()
     with fetch_files(uri, omissions) as files:
-        is_table = task.unit or task.time or len(files) > 1
-        match files[0].format(data, of_text="csv" if is_table else "cmapss"):
+        match format_of(files, data, task):
             case "cmapss":
                 return FleetSource(
-                    uri, cmapss.read_cmapss(_only(files, uri), data, omissions), cmapss.CONVENTIONS
+                    uri,
+                    cmapss.read_cmapss(only_file(files, uri), data, omissions),
+                    cmapss.CONVENTIONS,
                 )
             case "ncmapss":
-                return read_ncmapss(_only(files, uri))
-        return FleetSource(uri, *read_fleet(uri, files, data, task, omissions, like))
+                return read_ncmapss(only_file(files, uri))
+        return read_fleet(uri, files, data, task, omissions, like)
 
 
-def _only(files: list[File], uri: str) -> File:
+def format_of(files: Sequence[File], data: Data, task: Rul) -> Format:
+    is_table = task.unit or task.time or len(files) > 1
+    return files[0].format(data, of_text="csv" if is_table else "cmapss")
+
+
+def only_file(files: list[File], uri: str) -> File:
     if len(files) > 1:
         raise UserError(f"{uri} is a folder; of NASA's formats, give one file")
     return files[0]
 
 
 def _labelled(fleet: Fleet, labels: Table, title: str) -> Fleet:
-    left = labels.numbers(list(labels.columns)[-1], measured=False)
+    left = labels.numbers(labels.names[-1], measured=False)
     if len(left) != len(fleet.lives):
         raise UserError(
             f"{labels.name} has {len(left)} labels, but {title} has {len(fleet.lives)} units; "

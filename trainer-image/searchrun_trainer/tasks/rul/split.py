@@ -11,8 +11,9 @@ from searchrun.api.base import UserError, rounded
 from searchrun.api.data import seconds
 from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.portable.arrays import Array
-from searchrun_trainer.portable.rul.model import DAY
-from searchrun_trainer.tasks.rul.fleet import Fleet, FleetSource, Life
+from searchrun_trainer.portable.rul.fleet import Fleet, Life
+from searchrun_trainer.portable.zones import DAY
+from searchrun_trainer.tasks.rul.fleet import FleetSource
 
 TRAINING = -1
 _MOST_WINDOWS = 25_000
@@ -67,10 +68,11 @@ def find_cap(source: FleetSource, task: Rul) -> float | None:
     if task.cap is None:
         from_lives = rounded(_CAP_SHARE * typical_life(source.training).length, 2)
         return from_lives if conventions.cap == "from lives" else conventions.cap
+    unix = conventions.spelling.time_form == "unix"
     if isinstance(task.cap, str) and conventions.dated:
         return seconds(task.cap) / DAY
-    if isinstance(task.cap, float) and (conventions.unix or not conventions.dated):
-        return task.cap / (DAY if conventions.unix else 1)
+    if isinstance(task.cap, float) and (unix or not conventions.dated):
+        return task.cap / (DAY if unix else 1)
     kind, example = ("dates", "30d") if conventions.dated else ("numbers", "125")
     raise UserError(f"{source.title}: its times are {kind}, so give rul.cap in the form {example}")
 

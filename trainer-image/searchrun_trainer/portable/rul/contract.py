@@ -1,0 +1,52 @@
+"""What a model of the life left reads, and how."""
+
+from dataclasses import dataclass, replace
+
+from ..model import InputContract
+from ..spelling import Spelling
+from ..table import Table
+from .fleet import Fleet
+from .lives import (
+    UnitRows,
+    cut_lives,
+    read_events,
+    read_signals,
+    read_units_column,
+    resampled,
+    sort_rows,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FleetContract(InputContract):
+    unit_column: str | None
+    """Without one, each file is a unit."""
+    age_is_time: bool
+    """Whether time counts from each unit's start. Otherwise age counts from its first row."""
+
+    def read_fleet(self, table: Table, events: Table | None) -> tuple[Fleet, Spelling]:
+        """With how its times were written."""
+        rows = self._unit_rows(table)
+        log, words = None, self.spelling.events
+        if bool(words and words.in_own_table) != bool(events):
+            need = "reads no table of events" if events else "needs today's table of events"
+            table.fail(f"this model {need}; see --events")
+        if words and events:
+            events.spelling = replace(events.spelling, zone=rows.times.spelling.zone)
+            log = read_events(self._unit_rows(events), words)
+        elif words:
+            log = read_events(rows, words)
+        order, histories = sort_rows(rows, may_restart=not words)
+        lives = cut_lives(rows, order, histories, log, self.age_is_time)
+        signals = read_signals(table, self.signals, self.categories, order)
+        fleet = Fleet(self.signals, signals, rows.time[order], lives)
+        return resampled(fleet, rows, order), rows.times.spelling
+
+    def _unit_rows(self, table: Table) -> UnitRows:
+        """A table of one unit may lack the unit's column, unless another could be it."""
+        column = self.unit_column or "unit"
+        read = {*self.time_columns, *self.signals, *(c.column for c in self.categories.values())}
+        if self.unit_column and set(table.names) - read:
+            table.find(column, "the model's unit")
+        units, names = read_units_column(table, column if column in table.names else None)
+        return UnitRows(table, self.time_columns[0], self.read_times(table, units), units, names)

@@ -1,0 +1,63 @@
+"""Units' readings, cut into lives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from ..arrays import Array
+
+Ending = Literal["failure", "replacement", "running", "labelled"]
+
+
+@dataclass(frozen=True)
+class Life:
+    """A unit's rows from its start or renewal to its next."""
+
+    unit: str
+    rows: slice
+    ending: Ending
+    """`labelled` if the data says how much life was left."""
+    born: float
+    end: float
+    """When it failed or will, was replaced, or was last seen."""
+
+    @property
+    def is_known(self) -> bool:
+        return self.ending in ("failure", "labelled")
+
+
+@dataclass(frozen=True)
+class Fleet:
+    """One row a reading; each life's rows stand together, oldest first."""
+
+    names: tuple[str, ...]
+    signals: Array
+    time: Array
+    """Dates are days since 1970."""
+    lives: tuple[Life, ...]
+    target: Array | None = None
+    """Each row's life left, where the data gives it."""
+
+    def age(self, life: Life) -> Array:
+        return np.asarray(self.time[life.rows] - life.born)
+
+    def ages(self) -> Array:
+        return np.concatenate([self.age(life) for life in self.lives], dtype=np.float32)
+
+    def life_starts(self) -> Array:
+        return np.array([life.rows.start for life in self.lives])
+
+    def labels(self, life: Life, cap: float | None) -> Array:
+        """NaN where it is unknown: a life that did not fail only shows that it reached the cap."""
+        left = life.end - self.time[life.rows] if self.target is None else self.target[life.rows]
+        limit = cap or np.inf
+        return np.where(life.is_known | (left >= limit), np.minimum(left, limit), np.nan)
+
+    def only(self, lives: Sequence[Life]) -> "Fleet":
+        rows = np.concatenate([np.arange(life.rows.start, life.rows.stop) for life in lives])
+        starts = np.cumsum([0, *(life.rows.stop - life.rows.start for life in lives)]).tolist()
+        moved = (replace(life, rows=slice(*starts[i : i + 2])) for i, life in enumerate(lives))
+        target = None if self.target is None else self.target[rows]
+        return Fleet(self.names, self.signals[rows], self.time[rows], tuple(moved), target)
