@@ -65,7 +65,7 @@ def fleet(tmp_path_factory):
 
 def test_predict_reproduces_the_test_error_and_every_runtime_agrees(fleet):
     predicted = table_of(searchrun("predict", fleet.model, fleet.folder / "test.csv"))
-    assert list(predicted) == ["unit", "time", "rul", "lower", "upper"]
+    assert list(predicted) == ["unit", "time", "rul", "lower", "upper", "status"]
     assert (list(predicted.unit), list(predicted.time)) == (
         ["<script>", "'=1+1", "e0"],
         [3, 60, 80],
@@ -154,7 +154,7 @@ def test_the_network_beats_the_linear_forecasters_where_the_series_is_not_linear
 def test_forecasts_reproduce_the_test_error_and_every_runtime_agrees(series):
     data = series.folder / "load.csv"
     every = table_of(searchrun("predict", series.model, data, "--all"))
-    assert list(every) == ["time", "step", "forecast", "lower", "upper"]
+    assert list(every) == ["time", "step", "forecast", "lower", "upper", "status"]
     tested = every.iloc[2 * 1049 :].merge(pd.read_csv(data), left_on="time", right_on="Day")
     error = np.mean((tested.forecast - tested.Load) ** 2)
     assert error == pytest.approx(series.status["best"]["testError"], rel=1e-4)
@@ -176,4 +176,4 @@ def test_refit_trains_the_same_genes_on_all_of_todays_data(series, tmp_path):
 def test_predict_ends_quietly_when_its_reader_does(series):
     command = f"{SEARCHRUN} predict model load.csv --all | head -1"
     done = subprocess.run(command, shell=True, cwd=series.folder, capture_output=True, text=True)
-    assert (done.stdout, done.stderr) == ("time,step,forecast,lower,upper\n", "")
+    assert (done.stdout, done.stderr) == ("time,step,forecast,lower,upper,status\n", "")

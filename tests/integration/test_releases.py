@@ -48,6 +48,7 @@ def predictions(model, data):
 
 def assert_same_table(actual, name, within=1e-5):
     wanted = pd.read_csv(f"expected/{name}.csv")
+    assert set(actual.pop("status")) == {"ok"}
     pd.testing.assert_frame_equal(actual, wanted, rtol=within, atol=within * wanted.upper.std())
 
 

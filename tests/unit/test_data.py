@@ -66,7 +66,7 @@ def test_validation_holds_out_whole_units_that_the_scaler_never_sees(training):
     table[held_out, 2:] *= 50
     changed = split(write_cmapss(training, table)).training
     assert to_json(changed.preprocessing) == to_json(dataset.preprocessing)
-    assert (changed.inputs, to_json(changed.regimes)) == (dataset.inputs, to_json(dataset.regimes))
+    assert to_json([changed.inputs, changed.regimes]) == to_json([dataset.inputs, dataset.regimes])
 
 
 def test_the_paper_preset_splits_shuffled_windows_and_says_so(training):

@@ -17,19 +17,19 @@ from searchrun_trainer.portable.output import write_rows
 from searchrun_trainer.portable.runtimes import load_networks
 
 
-def main(folder: Path, spec: Spec, every: bool) -> None:
+def main(folder: Path, spec: Spec, every: bool) -> int:
     model = read_model(folder)
     networks = load_networks(folder, "onnx", model)
     omissions = Omissions()
     rows = pipeline_of(model.kind).predict(model, networks, spec, every, omissions)
-    write_rows(model, rows, omissions)
+    return write_rows(model, rows, omissions)
 
 
 if __name__ == "__main__":
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # a reader such as `head` may stop early
     folder, spec, *every = sys.argv[1:]
     try:
-        main(Path(folder), Spec.model_validate_json(spec), bool(every))
+        sys.exit(main(Path(folder), Spec.model_validate_json(spec), bool(every)))
     except (UserError, StoreError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

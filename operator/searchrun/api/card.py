@@ -17,6 +17,8 @@ class Card(Record):
     """The training data's fingerprint."""
     description: str
     left_out: LeftOut = ()
+    needs: tuple[str, ...] = ()
+    """What its input must be like. Otherwise `predict` gives a status and no number."""
     genes: Genes = {}
     parameters: int | None = None
     validation_error: float
@@ -47,6 +49,7 @@ class Card(Record):
             ),
         }
         lines = [f"    {name}: {fact}" for name, fact in facts.items() if fact not in (None, "")]
+        lines += [f"    Needs {need}" for need in self.needs]
         lines += [f"    Left out: {line}" for line in self.left_out]
         usage = "`python predict.py READINGS.csv` predicts; with `--help` it says what it needs."
         return "\n".join([f"# Model {self.name}", "", *lines, "", usage, ""])

@@ -60,7 +60,7 @@ def measure_latency(folder: Path, network: Network) -> dict[str, float]:
 def write_model(folder: Path, model: Model, card: Card) -> None:
     """All but its networks' files, which are there already."""
     sizes = {path.name: path.stat().st_size for path in sorted(folder.iterdir())}
-    card = card.replace(file_bytes=sizes)
+    card = card.replace(file_bytes=sizes, needs=tuple(model.needs()))
     (folder / DESCRIPTION_FILE).write_text(describe_model(model))
     (folder / CARD_FILE).write_text(card.model_dump_json(indent=2, exclude_defaults=True))
     (folder / "README.md").write_text(card.as_markdown(), "utf-8")

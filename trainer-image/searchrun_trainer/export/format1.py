@@ -4,6 +4,7 @@ Its keys are read here and nowhere else.
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from searchrun_trainer.portable.forecast.model import (
 )
 from searchrun_trainer.portable.forecast.regressors import FourierSeason, Regressors
 from searchrun_trainer.portable.forecast.windows import DecompositionSettings, ForecastWindow
+from searchrun_trainer.portable.limits import UNCHECKED, SignalLimits
 from searchrun_trainer.portable.model import Model
 from searchrun_trainer.portable.preprocessing import Logarithm, Preprocessing, Standardisation
 from searchrun_trainer.portable.rul.contract import FleetContract
@@ -33,6 +35,7 @@ from searchrun_trainer.portable.rul.members import (
     Tree,
 )
 from searchrun_trainer.portable.rul.model import LifeBounds, RulCalibration, RulModel
+from searchrun_trainer.portable.rul.timing import Timing
 from searchrun_trainer.portable.rul.windows import AgeChannel, RegimeScaling, RulWindow
 from searchrun_trainer.portable.spelling import Spelling
 from searchrun_trainer.portable.table import Category
@@ -55,6 +58,17 @@ def _standardisation(old: Format1) -> Standardisation:
     return Standardisation(np.array(old["center"]), np.array(old["scale"]))
 
 
+def _limits(old: Format1) -> SignalLimits:
+    """Format 1 did not record what was seen, so only what is plainly unfit is told."""
+    center, scale = np.array(old["center"]), np.array(old["scale"])
+    limits = replace(SignalLimits.unchecked(len(center)), longest_gap=np.full(len(center), 10))
+    if old["task"] == "forecast":  # it may trend, or be in logarithms
+        return limits
+    rare_events = np.isin(old["signals"], list(old["categories"]))
+    margin = np.where(rare_events, UNCHECKED, 8 * scale)
+    return replace(limits, low=center - margin, high=center + margin)
+
+
 def _rul_model(old: Format1) -> Model:
     inputs = FleetContract(
         unit_column=None if old["unit"] == "unit" else old["unit"],  # "unit" also stood for none
@@ -62,6 +76,8 @@ def _rul_model(old: Format1) -> Model:
         dated=old["dated"],
         spelling=Spelling(time_form=None if old["dated"] else "number"),
         age_is_time=old["ageIsTime"],
+        limits=_limits(old),
+        timing=Timing(step=0, finest=0, coarsest=0, longest_gap=0, latest_start=0.15 * old["life"]),
         headerless_columns=tuple(old["columns"]),
         signals=tuple(old["signals"]),
         categories={name: Category(*pair) for name, pair in old["categories"].items()},
@@ -104,6 +120,8 @@ def _forecast_model(old: Format1) -> Model:
             whole_days=calendar["months"] or not calendar["step"] % DAY,
         ),
         signals=tuple(old["signals"]),
+        limits=_limits(old),
+        history=len(old["decomposition"][0]) if old["network"] else 1,
         calendar=Calendar(
             calendar["months"], calendar["origin"], calendar["step"], calendar["offset"]
         ),

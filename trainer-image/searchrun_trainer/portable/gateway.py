@@ -62,5 +62,4 @@ def main(folder: Path, arguments: Sequence[str]) -> int:
     except (ValueError, OSError, ImportError, csv.Error) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
-    write_rows(model, rows, table.omissions)
-    return 0
+    return write_rows(model, rows, table.omissions)

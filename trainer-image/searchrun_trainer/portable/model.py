@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from .arrays import Array
+from .limits import SignalLimits
 from .preprocessing import Preprocessing
 from .serialisation import from_json, to_json
 from .spelling import Spelling
@@ -26,7 +27,7 @@ NetworkFunction = Callable[[Array], Array]
 Networks = Mapping[str, NetworkFunction]
 """A model's networks by name, each loaded into some runtime."""
 PredictionRow = tuple[object, ...]
-"""A prediction, with the fields of its model's `header`."""
+"""A prediction, with the fields of its model's `header`. The last is its status."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +40,14 @@ class InputContract:
     """Of a file that has no header."""
     categories: dict[str, Category] = field(default_factory=dict)
     """The signals that stand for a text."""
+    limits: SignalLimits
     spelling: Spelling = field(default_factory=Spelling)
+
+    @property
+    def columns(self) -> list[str]:
+        """Those of the time and of the signals."""
+        texts = {name: category.column for name, category in self.categories.items()}
+        return list(dict.fromkeys([*self.time_columns, *(texts.get(s, s) for s in self.signals)]))
 
     def read_times(self, table: Table, groups: Array | None = None) -> Times:
         columns = [table.find(column, "the model's time") for column in self.time_columns]
@@ -77,6 +85,10 @@ class Model(ABC):
     @property
     def network_names(self) -> list[str]:
         return [member.network for member in self.members if isinstance(member, NetworkMember)]
+
+    @abstractmethod
+    def needs(self) -> list[str]:
+        """What its input must be like, for the card."""
 
     @abstractmethod
     def predict_table(

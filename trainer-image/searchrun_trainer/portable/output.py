@@ -2,15 +2,17 @@
 
 import csv
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from .limits import OK
 from .model import Model, PredictionRow
 from .omissions import Omission
 
 
-def write_rows(model: Model, rows: Iterable[PredictionRow], omissions: Iterable[Omission]) -> None:
+def write_rows(model: Model, rows: Sequence[PredictionRow], omissions: Iterable[Omission]) -> int:
+    """Returns the exit code, which is 2 if no row is `ok`."""
     for omission in omissions:
         if omission.kind != "column":  # a model reads the columns that it was trained on
             print(f"left out: {omission}", file=sys.stderr)
@@ -21,6 +23,10 @@ def write_rows(model: Model, rows: Iterable[PredictionRow], omissions: Iterable[
         cells = list(map(_as_cell, row))
         cells[time] = row[time]
         writer.writerow(cells)
+    if any(row[-1] == OK for row in rows):
+        return 0
+    print(f"error: nothing could be predicted: {rows[-1][-1]}", file=sys.stderr)
+    return 2
 
 
 def _as_cell(value: object) -> object:

@@ -41,6 +41,23 @@ class Logarithm(ScalingStep):
 
 
 @dataclass(frozen=True)
+class SpikeFilter(ScalingStep):
+    """A reading beyond its signal's ends is a gap."""
+
+    low: Array
+    high: Array
+
+    kind = "spike-filter"
+
+    def apply(self, readings: Array) -> Array:
+        spikes = (readings < self.low) | (readings > self.high)
+        return np.where(spikes, np.nan, readings) if spikes.any() else readings
+
+    def invert(self, values: Array) -> Array:
+        return values
+
+
+@dataclass(frozen=True)
 class Standardisation(ScalingStep):
     center: Array
     scale: Array

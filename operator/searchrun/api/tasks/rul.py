@@ -42,7 +42,7 @@ class RulPreset(Preset):
     limits_windows: bool
     """Whether the stride is chosen to bound the number of windows. Otherwise it is the data's."""
     standardises: bool
-    """Whether signals are scaled by mean and deviation. Otherwise their range is -1 to 1."""
+    """Whether signals lose their spikes and are standardised. Otherwise their range is -1 to 1."""
     scales_labels: bool
     """Whether networks learn labels that are divided by the largest."""
     clips_predictions: bool

@@ -1,6 +1,7 @@
 """The calendar that gives a series' steps their times, which are those of the local clock."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Literal
 
 import numpy as np
@@ -69,6 +70,20 @@ class Calendar:
         exact = exact[~np.isnan(exact)]
         on_steps = (np.abs(exact - exact.round()) <= _MOST_OFF_STEP).all()
         return bool(on_steps and len(np.unique(exact.round())) == len(exact))
+
+    def has_step_of(self, time: Array) -> bool:
+        """Whether these open times fit, and are not mostly several steps apart."""
+        strides = np.diff(self.positions(time).round())
+        return self.fits(time) and not (
+            len(strides) and np.quantile(strides, 0.25, method="lower") > 1
+        )
+
+    def step_text(self, dated: bool) -> str:
+        if not dated:
+            return f"{self.step:g}"
+        if self.in_months:
+            return f"{self.step:g} months"
+        return str(timedelta(seconds=self.step)).removesuffix(", 0:00:00")
 
     def lay_out(self, time: Array, readings: Array) -> RegularSeries:
         """Of times that fit and are open, from the first to the last, with NaN for gaps."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
+from ..limits import Statuses
 from ..model import InputContract, Model, Networks, PredictionRow
 from ..spelling import Spelling
 from ..table import Table
@@ -13,7 +14,7 @@ from ..times import format_times
 from ..zones import occurrences
 from .calendar import Calendar
 from .members import Forecaster, weighted_forecast
-from .readings import SeriesReadings, read_series
+from .readings import MAX_STEPS, SeriesReadings, read_series
 from .series import RegularSeries
 
 _HOUR = 3600
@@ -22,9 +23,10 @@ _HOUR = 3600
 class ForecastPrediction(NamedTuple):
     time: str
     step: int
-    forecast: float
-    lower: float
-    upper: float
+    forecast: float | None
+    lower: float | None
+    upper: float | None
+    status: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +34,8 @@ class SeriesContract(InputContract):
     """The first of its signals is the value that is forecast."""
 
     calendar: Calendar
+    history: int = 1
+    """The steps that a forecast needs, up to its origin."""
 
 
 @dataclass(frozen=True)
@@ -62,25 +66,55 @@ class ForecastModel(Model):
         forecasts = weighted_forecast(self.members, scaled, origins, self.horizon, networks)
         return self.preprocessing.unscale(self.calibration.apply(forecasts))
 
+    def needs(self) -> list[str]:
+        inputs = self.inputs
+        return [
+            f"the columns {', '.join(inputs.columns)}",
+            f"a value every {inputs.calendar.step_text(inputs.dated)}",
+            f"at least the last {inputs.history} steps",
+        ]
+
     def predict_table(
         self, networks: Networks, table: Table, events: Table | None, every: bool
     ) -> list[PredictionRow]:
         if events:
             table.fail("this model reads no table of events; see --events")
-        calendar = self.inputs.calendar
-        readings = read_series(table, self.inputs.read_times(table), self.inputs)
+        inputs, calendar = self.inputs, self.inputs.calendar
+        readings = read_series(
+            table,
+            inputs.read_times(table),
+            inputs.time_columns[0],
+            inputs.signals,
+            inputs.categories,
+        )
+        spelling = replace(
+            inputs.spelling, zone=readings.spelling.zone, time_form=readings.spelling.time_form
+        )
         readings = without_closed_times(readings, calendar, table)
-        if not calendar.fits(readings.time):
-            table.fail(f"{table.name}: its times do not fall on the model's steps")
+        if not calendar.has_step_of(readings.time):
+            statuses = Statuses(1)
+            statuses.flag(True, f"its step is not the model's, {calendar.step_text(inputs.dated)}")
+            origin = np.floor(calendar.positions(readings.time[-1:])).astype(int)
+            return self._rows(origin, np.zeros((1, self.horizon, 3)), statuses, spelling)
+        if np.ptp(calendar.positions(readings.time)) > 5 * MAX_STEPS:
+            table.fail(f"{table.name} spans over {5 * MAX_STEPS:,} steps; check its times")
+
         series = calendar.lay_out(readings.time, readings.values)
         origins = np.arange(0 if every else len(series) - 1, len(series))
-        forecasts = self.predict(networks, series, origins)
-        spelling = replace(
-            self.inputs.spelling, zone=readings.spelling.zone, time_form=readings.spelling.time_form
+        statuses = Statuses(len(origins))
+        if series.start > 0:  # otherwise the series is simply young
+            reason = f"its history is too short: {inputs.history} steps are needed"
+            statuses.flag(origins + 1 < inputs.history, reason)
+        inputs.limits.check(
+            statuses, inputs.signals, series.values, origins, inputs.history, inputs.history
         )
-        return self._rows(series.start + origins, forecasts, spelling)
+        return self._rows(
+            series.start + origins, self.predict(networks, series, origins), statuses, spelling
+        )
 
-    def _rows(self, origins: Array, forecasts: Array, spelling: Spelling) -> list[PredictionRow]:
+    def _rows(
+        self, origins: Array, forecasts: Array, statuses: Statuses, spelling: Spelling
+    ) -> list[PredictionRow]:
         """Within a day, a time that the clocks skip has no row, and one that they repeat two."""
         calendar = self.inputs.calendar
         steps = np.tile(np.arange(1, self.horizon + 1), len(origins))
@@ -93,9 +127,9 @@ class ForecastModel(Model):
             order = np.lexsort((instants, rows // self.horizon))
             rows, instants = rows[order], instants[order]
         times = format_times(instants, spelling)
-        return list(
-            map(ForecastPrediction, times, steps[rows].tolist(), *forecasts.reshape(-1, 3)[rows].T)
-        )
+        values = statuses.withhold(forecasts).reshape(-1, 3)[rows]
+        reasons = statuses.reasons[rows // self.horizon]
+        return list(map(ForecastPrediction, times, steps[rows].tolist(), *values.T, reasons))
 
 
 def without_closed_times(

@@ -1,14 +1,14 @@
 """From a table's rows to a series' readings, one for each time of the local clock."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Array, run_starts
 from ..bins import aggregate, bin_numbers, bin_starts
-from ..model import InputContract
 from ..spelling import Aggregation, Resampling, Spelling
-from ..table import Table
+from ..table import Category, Table
 from ..times import Times
 from ..zones import DAY
 
@@ -41,9 +41,15 @@ class SeriesReadings:
         return self.without(outside, table, "before the first value or after the last")
 
 
-def read_series(table: Table, times: Times, inputs: InputContract) -> SeriesReadings:
+def read_series(
+    table: Table,
+    times: Times,
+    time_column: str,
+    signals: Sequence[str],
+    categories: Mapping[str, Category],
+) -> SeriesReadings:
     order = np.lexsort((times.instants, times.wall))
-    columns = [table.signal(name, inputs.categories)[order] for name in inputs.signals]
+    columns = [table.signal(name, categories)[order] for name in signals]
     readings = SeriesReadings(
         times.wall[order], np.column_stack(columns).astype(float), times.spelling
     )
@@ -58,7 +64,7 @@ def read_series(table: Table, times: Times, inputs: InputContract) -> SeriesRead
         "is a repeated timestamp; remove a row, set data.timezone if the clocks went back, or set "
         "data.resample to bin them"
     )
-    table.refuse(repeated, inputs.time_columns[0], why)
+    table.refuse(repeated, time_column, why)
     firsts = run_starts(readings.time)
     reason = "averaged with the like time of the hour before, as the clocks went back"
     table.omissions.add(table.name, "reading", reason, len(order) - len(firsts))

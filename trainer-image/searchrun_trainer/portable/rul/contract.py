@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from ..arrays import Array
+from ..limits import Statuses
 from ..model import InputContract
 from ..spelling import Spelling
 from ..table import Table
@@ -15,6 +17,29 @@ from .lives import (
     resampled,
     sort_rows,
 )
+from .timing import Timing
+from .windows import RegimeScaling
+
+FIRST_ROWS = 5
+
+
+@dataclass(frozen=True)
+class RegimeLimits:
+    """A value that is usual in one operating regime may be far out of range in another."""
+
+    scaling: RegimeScaling
+    low: Array
+    high: Array
+
+
+@dataclass(frozen=True)
+class WearCheck:
+    """Tells a life that lacks its beginning from a new unit, where no counter does."""
+
+    weights: Array
+    """Of each scaled signal's mean over a life's `FIRST_ROWS`."""
+    most: float
+    """The weighted sum of no new unit is above this."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +48,23 @@ class FleetContract(InputContract):
     """Without one, each file is a unit."""
     age_is_time: bool
     """Whether time counts from each unit's start. Otherwise age counts from its first row."""
+    timing: Timing
+    regime_limits: RegimeLimits | None = None
+    wear_check: WearCheck | None = None
+
+    def check_regimes(self, statuses: Statuses, scaled: Array, rows: Array) -> None:
+        if limits := self.regime_limits:
+            within = limits.scaling.scale(scaled[rows])
+            outside = (within < limits.low) | (within > limits.high)
+            for name, unfit in zip(self.signals, outside.T, strict=True):
+                statuses.flag(unfit, f"{name} is far out of range for the operating regime")
+
+    def starts_worn(self, scaled: Array) -> bool:
+        if not self.wear_check:
+            return False
+        first = scaled[:FIRST_ROWS]
+        first = self.regime_limits.scaling.scale(first) if self.regime_limits else first
+        return bool(first.mean(axis=0) @ self.wear_check.weights > self.wear_check.most)
 
     def read_fleet(self, table: Table, events: Table | None) -> tuple[Fleet, Spelling]:
         """With how its times were written."""
@@ -45,8 +87,7 @@ class FleetContract(InputContract):
     def _unit_rows(self, table: Table) -> UnitRows:
         """A table of one unit may lack the unit's column, unless another could be it."""
         column = self.unit_column or "unit"
-        read = {*self.time_columns, *self.signals, *(c.column for c in self.categories.values())}
-        if self.unit_column and set(table.names) - read:
+        if self.unit_column and set(table.names) - set(self.columns):
             table.find(column, "the model's unit")
         units, names = read_units_column(table, column if column in table.names else None)
         return UnitRows(table, self.time_columns[0], self.read_times(table, units), units, names)

@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
+from ..limits import Statuses
 from ..model import Model, Networks, PredictionRow
+from ..preprocessing import SpikeFilter
 from ..spelling import Spelling
 from ..table import Table
 from ..times import format_times
@@ -19,9 +21,10 @@ from .members import RulMember
 class RulPrediction(NamedTuple):
     unit: str
     time: str
-    rul: float
-    lower: float
-    upper: float
+    rul: float | None
+    lower: float | None
+    upper: float | None
+    status: str
 
 
 @dataclass(frozen=True)
@@ -85,17 +88,68 @@ class RulModel(Model):
     ) -> list[PredictionRow]:
         """For each unit's last reading, or for `every` reading of every life."""
         latest_lives = {life.unit: life for life in fleet.lives}.values()
-        units, chosen, predicted = [], [], []
+        units, chosen, predicted, reasons = [], [], [], []
         for life in fleet.lives if every else latest_lives:
             count = life.rows.stop - life.rows.start
             rows = np.arange(0 if every else count - 1, count)
             units += [life.unit] * len(rows)
             chosen.append(life.rows.start + rows)
-            predicted.append(
-                self.predict(networks, fleet.signals[life.rows], fleet.age(life), rows)
+            values, statuses = self._predict_life(
+                networks, fleet.signals[life.rows], fleet.age(life), rows
             )
+            predicted.append(statuses.withhold(values))
+            reasons += statuses.reasons.tolist()
         instants = fleet.time[np.concatenate(chosen)]
         if self.inputs.dated:
             instants = np.round(DAY * instants, 3)
         times = format_times(instants, spelling)
-        return list(map(RulPrediction, units, times, *np.concatenate(predicted).T))
+        return list(map(RulPrediction, units, times, *np.concatenate(predicted).T, reasons))
+
+    def needs(self) -> list[str]:
+        inputs, timing = self.inputs, self.inputs.timing
+        unit = " days" if inputs.dated else ""
+        needs = [f"the columns {', '.join(inputs.columns)}"]
+        if inputs.age_is_time:
+            needs.append(f"a unit's last {self._history} readings, or all since it was new")
+        else:
+            needs.append(
+                "all of a unit's readings since it was new, as its age counts from the first"
+            )
+        if timing.step:
+            widest = timing.widest_gap(self._spacing)
+            needs.append(f"a reading every {timing.step:.4g}{unit}, or at least every {widest:.3g}")
+        return needs
+
+    @property
+    def _history(self) -> int:
+        """The rows that a window spans."""
+        return max(member.window.length * member.window.spacing for member in self.members)
+
+    @property
+    def _spacing(self) -> int:
+        return min(member.window.spacing for member in self.members)
+
+    def _predict_life(
+        self, networks: Networks, readings: Array, age: Array, rows: Array
+    ) -> tuple[Array, Statuses]:
+        """As `predict`, for readings that may be unlike the training data's."""
+        inputs, timing, history = self.inputs, self.inputs.timing, self._history
+        grid = timing.regrid(age)
+        scaled = self.preprocessing.apply(readings)
+        statuses = Statuses(len(rows))
+
+        filters_spikes = any(isinstance(step, SpikeFilter) for step in self.preprocessing.steps)
+        reach = 1 if filters_spikes else history
+        inputs.limits.check(
+            statuses, inputs.signals, readings, rows, history, reach, timing.pace(age)
+        )
+        inputs.check_regimes(statuses, scaled, rows)
+        sparse = timing.too_sparse(age, history, self._spacing)[rows]
+        statuses.flag(sparse, f"its readings are over {timing.widest_gap(self._spacing):.3g} apart")
+        if age[0] > timing.latest_start:
+            short = grid.rows[rows] + 1 < history
+            statuses.flag(short, f"its history is too short: {history} steps are needed")
+        if not age[0] and inputs.starts_worn(scaled):
+            statuses.flag(True, "its first readings are of a worn unit: give all since it was new")
+        grid_rows = np.maximum(grid.rows[rows], 0)
+        return self.predict(networks, readings[grid.sources], grid.age, grid_rows), statuses

@@ -33,6 +33,9 @@ class RegimeScaling(ChannelStep):
     kind = "regime-scaling"
 
     def apply(self, channels: Array, age: Array) -> Array:
+        return self.scale(channels)
+
+    def scale(self, channels: Array) -> Array:
         regimes = nearest_centroids(self.centroids, channels[:, self.condition_columns])
         center, gain = self.center.astype(np.float32), self.gain.astype(np.float32)
         return np.asarray((channels - center[regimes]) * gain[regimes])

@@ -1,7 +1,7 @@
 """A series as it is stored for training, and for the test."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from searchrun.api.tasks.backbones import BackboneName
 from searchrun_trainer.data.dataset import FITTED, Dataset, TrainingData
@@ -38,10 +38,10 @@ class TrainingSeries(TrainingData):
     task = "forecast"
 
     def model(
-        self, members: Sequence[Forecaster], calibration: ForecastCalibration
+        self, members: Sequence[Forecaster], calibration: ForecastCalibration, history: int
     ) -> ForecastModel:
         return ForecastModel(
-            inputs=self.inputs,
+            inputs=replace(self.inputs, history=history),
             preprocessing=self.preprocessing,
             members=tuple(members),
             calibration=calibration,

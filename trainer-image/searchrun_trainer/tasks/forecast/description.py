@@ -1,7 +1,6 @@
 """What there is to say about a prepared series."""
 
 from collections.abc import Sequence
-from datetime import timedelta
 
 import numpy as np
 
@@ -42,7 +41,7 @@ def describe_series(
     gaps = zip(inputs.signals, np.isnan(values).mean(axis=0), strict=True)
     seasons = ", ".join(f"{period:g}" for period in periods)
     return {
-        "Step": _describe_step(inputs),
+        "Step": inputs.calendar.step_text(inputs.dated),
         "Clock": inputs.spelling.zone or "",
         "Open": _describe_opening(inputs.calendar),
         "Seasons": f"{seasons} steps" if periods else "none found",
@@ -59,12 +58,3 @@ def _describe_opening(calendar: Calendar) -> str:
     return (
         f"{len(opening.open_steps)} of a {cycle}'s {opening.cycle} steps; the others do not count"
     )
-
-
-def _describe_step(inputs: SeriesContract) -> str:
-    step = inputs.calendar.step
-    if not inputs.dated:
-        return f"{step:g}"
-    if inputs.calendar.in_months:
-        return f"{step:g} months"
-    return str(timedelta(seconds=step)).removesuffix(", 0:00:00")

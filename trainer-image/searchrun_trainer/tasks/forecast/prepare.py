@@ -11,6 +11,7 @@ from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.preprocessing import fill_gaps
 from searchrun_trainer.portable.spelling import Spelling
 from searchrun_trainer.tasks.forecast.baselines import LinearForecasters, fit_linear_forecasters
+from searchrun_trainer.tasks.forecast.contract import fit_series_limits, needed_history
 from searchrun_trainer.tasks.forecast.datasets import TestSeries, TrainingSeries
 from searchrun_trainer.tasks.forecast.description import describe_series, describe_stretches
 from searchrun_trainer.tasks.forecast.fitting import FittingSeries, has_trend
@@ -33,15 +34,16 @@ def prepare_series(spec: Spec) -> PreparedData[TrainingSeries, TestSeries]:
     omissions = Omissions()
     source = read_source(spec.data, task, omissions)
     title, values = spec.data.uri, source.values
-    inputs = replace(source.inputs, spelling=Spelling())
-    stretches = find_stretches(title, inputs.signals, values, task, preset.leaks)
+    stretches = find_stretches(title, source.inputs.signals, values, task, preset.leaks)
     training, known = values[: stretches.training_end], values[: stretches.validation_end]
 
     # 2. Find its seasons, and fit its preprocessing.
-    periods = find_periods(title, inputs, fill_gaps(training)[:, 0], task.period)
+    periods = find_periods(title, source.inputs, fill_gaps(training)[:, 0], task.period)
     logarithm = choose_logarithm(known, periods) if preset.adapts_inputs else None
     preprocessing = fit_scaling(training, logarithm)
     scaled = preprocessing.scale(known)
+    trends = has_trend(fill_gaps(scaled)[:, 0])
+    inputs = replace(source.inputs, spelling=Spelling(), limits=fit_series_limits(known, trends))
     phase_periods = tuple(periods[-1:]) if preset.adapts_inputs else ()
 
     # 3. Fit the linear forecasters, for validation and then for export.
@@ -57,7 +59,7 @@ def prepare_series(spec: Spec) -> PreparedData[TrainingSeries, TestSeries]:
         backbone=task.model,
         inputs=inputs,
         preprocessing=preprocessing,
-        centres_windows=preset.adapts_inputs and has_trend(fill_gaps(scaled)[:, 0]),
+        centres_windows=preset.adapts_inputs and trends,
         phase_periods=phase_periods,
         leaks=preset.leaks,
         learns_residuals=preset.learns_residuals,
@@ -70,7 +72,12 @@ def prepare_series(spec: Spec) -> PreparedData[TrainingSeries, TestSeries]:
             periods=_decomposable(periods),
         ),
     )
-    series = replace(series, baselines=_validate_baselines(series, linear, final))
+    validation = Validation(series)
+    series = replace(
+        series,
+        inputs=replace(inputs, history=needed_history(validation, series.linear_model, periods)),
+        baselines=_validate_baselines(series, validation, linear, final, periods),
+    )
 
     first_tested = len(training) if preset.leaks else len(known)
     test = TestSeries(values=values, first_tested=first_tested, leaks=preset.leaks)
@@ -92,12 +99,16 @@ def _decomposable(periods: Sequence[float]) -> tuple[int, ...]:
 
 
 def _validate_baselines(
-    series: TrainingSeries, linear: LinearForecasters, final: LinearForecasters
+    series: TrainingSeries,
+    validation: Validation,
+    linear: LinearForecasters,
+    final: LinearForecasters,
+    periods: Sequence[float],
 ) -> dict[str, FittedBaseline]:
-    validation = Validation(series)
     baselines = {}
     for name, forecaster in linear.baselines.items():
         forecasts = validation.forecast([forecaster])
-        model = series.model([final.baselines[name]], validation.calibration(forecasts))
+        history = needed_history(validation, [forecaster], periods)
+        model = series.model([final.baselines[name]], validation.calibration(forecasts), history)
         baselines[name] = FittedBaseline(model, validation.mse(forecasts))
     return baselines

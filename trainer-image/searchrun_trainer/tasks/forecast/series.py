@@ -17,7 +17,7 @@ from searchrun_trainer.data.tables.time_columns import as_list, find_time_column
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.forecast.model import SeriesContract, without_closed_times
 from searchrun_trainer.portable.forecast.readings import read_series
-from searchrun_trainer.portable.model import InputContract
+from searchrun_trainer.portable.limits import SignalLimits
 from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.spelling import Spelling
 from searchrun_trainer.portable.table import Category, Table
@@ -28,7 +28,7 @@ from searchrun_trainer.tasks.forecast.calendar import find_calendar
 @dataclass(frozen=True)
 class SeriesSource:
     inputs: SeriesContract
-    """With how the file was written."""
+    """With how the file was written, but as yet without limits."""
     values: Array
     """As (step, signal), from the calendar's origin, with NaN for gaps."""
 
@@ -53,10 +53,7 @@ def read_source(data: Data, task: Forecast, omissions: Omissions) -> SeriesSourc
     time_columns = _time_columns(table, task)
     signals, categories = _choose_signals(table, task, time_columns)
     times = table.times(time_columns)
-    columns = InputContract(
-        time_columns=tuple(time_columns), dated=times.dated, signals=signals, categories=categories
-    )
-    readings = read_series(table, times, columns)
+    readings = read_series(table, times, time_columns[0], signals, categories)
     count = np.count_nonzero(~np.isnan(readings.values[:, 0]))
     if count < 3:
         raise UserError(f"{data.uri} is too short: column {signals[0]} has {count} values")
@@ -68,10 +65,11 @@ def read_source(data: Data, task: Forecast, omissions: Omissions) -> SeriesSourc
     whole_days = not (readings.time % DAY).any()
     spelling = replace(readings.spelling, whole_days=whole_days)
     inputs = SeriesContract(
-        time_columns=columns.time_columns,
+        time_columns=tuple(time_columns),
         dated=times.dated,
         signals=signals,
         categories=categories,
+        limits=SignalLimits.unchecked(len(signals)),
         spelling=spelling,
         calendar=calendar,
     )

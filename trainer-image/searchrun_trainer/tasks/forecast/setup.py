@@ -31,6 +31,7 @@ from searchrun_trainer.training.setup import CandidateSetup
 from searchrun_trainer.training.training_set import TrainingSet
 
 MOST_TRAINING_WINDOWS = 8_000
+_NEGLIGIBLE = 0.1  # of a correction; such a network's window need not be full
 
 
 class ForecastSetup(CandidateSetup):
@@ -66,7 +67,10 @@ class ForecastSetup(CandidateSetup):
     def model(self, outputs: Array) -> ForecastModel:
         network = ForecastNetwork(window=self._window, weight=self.correction(outputs))
         calibration = self._validation.calibration(self._corrected(outputs))
-        return self._series.model([*self._series.final_linear_model, network], calibration)
+        history = self._series.inputs.history
+        if network.weight > _NEGLIGIBLE:
+            history = max(history, self._window.length)
+        return self._series.model([*self._series.final_linear_model, network], calibration, history)
 
     def correction(self, outputs: Array) -> float:
         if not self._series.learns_residuals:

@@ -6,7 +6,6 @@ from typing import Literal
 
 from searchrun.api.base import UserError
 from searchrun_trainer.portable.arrays import Array, runs_of
-from searchrun_trainer.portable.rul.contract import FleetContract
 from searchrun_trainer.portable.rul.fleet import Fleet, Life
 from searchrun_trainer.portable.spelling import Spelling
 from searchrun_trainer.portable.table import Category
@@ -56,18 +55,6 @@ class FleetConventions:
 
     def column_of(self, signal: str) -> str:
         return self.categories[signal].column if signal in self.categories else signal
-
-    def contract(self, signals: Sequence[str]) -> FleetContract:
-        """Of a model that reads these signals."""
-        return FleetContract(
-            unit_column=self.unit,
-            time_columns=self.time,
-            dated=self.dated,
-            age_is_time=self.age_is_time,
-            headerless_columns=self.columns,
-            signals=tuple(signals),
-            categories={name: self.categories[name] for name in signals if name in self.categories},
-        )
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """From a spec to a fleet that is ready for training, and one for the test."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -11,10 +12,12 @@ from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.pipeline import PreparedData
 from searchrun_trainer.portable.cells import name_of
 from searchrun_trainer.portable.omissions import Omissions
+from searchrun_trainer.portable.preprocessing import SpikeFilter
 from searchrun_trainer.portable.rul.contract import FleetContract
 from searchrun_trainer.portable.rul.fleet import Fleet
 from searchrun_trainer.portable.rul.model import LifeBounds
 from searchrun_trainer.tasks.rul import scaling, split
+from searchrun_trainer.tasks.rul.contract import find_signal_ends, fit_contract, with_scaled_checks
 from searchrun_trainer.tasks.rul.datasets import TestFleet, TrainingFleet
 from searchrun_trainer.tasks.rul.description import describe_fleet, describe_split
 from searchrun_trainer.tasks.rul.fleet import FleetSource, select_signals
@@ -55,18 +58,29 @@ def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
     for name, reason in dropped.items():
         omissions.add(source.title, "column", reason, 1, [name])
     kept = [number for number, name in enumerate(fleet.names) if name not in dropped]
-    inputs = source.conventions.contract([fleet.names[number] for number in kept])
     sampled = scaling.sample_rows(seen)
-    sample = fleet.signals[sampled][:, kept]
-    preprocessing = scaling.fit_scaling(sample, low[kept], high[kept], preset.standardises)
+    lowest, highest = (ends[kept] for ends in find_signal_ends(fleet, seen, sampled, low, high))
+    inputs = fit_contract(source, seen, kept, lowest, highest)
+    spikes = SpikeFilter(lowest, highest) if preset.standardises else None
+    preprocessing = scaling.fit_scaling(
+        fleet.signals[sampled][:, kept], low[kept], high[kept], spikes
+    )
 
     # 4. Apply it, in place, and find the operating regimes.
     series = select_signals(fleet, inputs.signals, source.title)
-    gaps = np.zeros(len(kept))
+    gaps, outside = np.zeros((2, len(kept)))
     for life in fleet.lives:
-        gaps += np.isnan(series[life.rows]).sum(axis=0)
-        series[life.rows] = preprocessing.apply(series[life.rows])
+        readings = series[life.rows]
+        gaps += np.isnan(readings).sum(axis=0)
+        outside += ((readings < lowest) | (readings > highest)).sum(axis=0)
+        series[life.rows] = preprocessing.apply(readings)
+    if spikes:
+        spiked = compress(inputs.signals, outside)
+        omissions.add(
+            source.title, "reading", "a spike, taken as a gap", int(outside.sum()), spiked
+        )
     regimes = scaling.fit_regimes(series[sampled], _condition_columns(source, task, inputs))
+    inputs = with_scaled_checks(inputs, seen, series, sampled, regimes)
 
     typical = split.typical_life(fleet)
     training = TrainingFleet(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from searchrun_trainer.portable.arrays import Array
-from searchrun_trainer.portable.preprocessing import Preprocessing, Standardisation
+from searchrun_trainer.portable.preprocessing import Preprocessing, SpikeFilter, Standardisation
 from searchrun_trainer.portable.rul.fleet import Fleet, Life
 from searchrun_trainer.portable.rul.windows import RegimeScaling, nearest_centroids
 
@@ -29,15 +29,18 @@ def find_ranges(fleet: Fleet, lives: Sequence[Life]) -> tuple[Array, Array]:
     return np.fmin.reduce(lows).astype(np.float64), np.fmax.reduce(highs).astype(np.float64)
 
 
-def fit_scaling(sample: Array, low: Array, high: Array, standardises: bool) -> Preprocessing:
-    """By mean and deviation, which outliers move less, or else to the range -1 to 1."""
+def fit_scaling(
+    sample: Array, low: Array, high: Array, spikes: SpikeFilter | None
+) -> Preprocessing:
+    """By the mean and deviation of what the filter lets pass, or else to the range -1 to 1."""
     center, scale = (high + low) / 2, (high - low) / 2
-    if standardises:
-        known = np.ma.masked_invalid(sample.astype(np.float64))
-        deviation = known.std(axis=0).filled(0)
-        center = np.where(deviation > 0, known.mean(axis=0).filled(0), center)
-        scale = np.where(deviation > 0, DEVIATIONS * deviation, scale)
-    return Preprocessing((Standardisation(center, scale),))
+    if not spikes:
+        return Preprocessing((Standardisation(center, scale),))
+    known = np.ma.masked_invalid(spikes.apply(sample).astype(np.float64))
+    deviation = known.std(axis=0).filled(0)
+    center = np.where(deviation > 0, known.mean(axis=0).filled(0), center)
+    scale = np.where(deviation > 0, DEVIATIONS * deviation, scale)
+    return Preprocessing((spikes, Standardisation(center, scale)))
 
 
 def fit_regimes(scaled: Array, columns: list[int]) -> RegimeScaling | None:

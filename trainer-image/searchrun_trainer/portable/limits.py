@@ -1,0 +1,102 @@
+"""Whether readings are like those that a model was trained on, and if not, why."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from .arrays import Array
+
+OK = "ok"
+UNCHECKED = 1e30
+
+_MOST_MISSING = 1 / 3  # of a window
+
+
+class Statuses:
+    """For each prediction `ok`, or the first reason why it is withheld."""
+
+    def __init__(self, count: int) -> None:
+        self.reasons = np.full(count, OK, object)
+
+    def flag(self, unfit: Array | bool, reason: str) -> None:
+        if np.any(unfit):
+            self.reasons[unfit & (self.reasons == OK)] = reason
+
+    def withhold(self, predictions: Array) -> Array:
+        """With None in place of each number that is not `ok`."""
+        finite = np.isfinite(predictions.reshape(len(predictions), -1)).all(axis=1)
+        self.flag(~np.asarray(finite), "no finite prediction")
+        shown = predictions.astype(object)
+        shown[self.reasons != OK] = None
+        return shown
+
+
+@dataclass(frozen=True)
+class SignalLimits:
+    """An entry in each array for each signal."""
+
+    low: Array
+    high: Array
+    """With `low`, the ends beyond which a value is far out of range."""
+    longest_gap: Array
+    """The rows that may have passed since its last reading."""
+    longest_run: Array
+    """The rows over which it may have kept one value."""
+
+    @classmethod
+    def unchecked(cls, count: int) -> Self:
+        endless = np.full(count, UNCHECKED)
+        return cls(-endless, endless, endless, endless)
+
+    def check(
+        self,
+        statuses: Statuses,
+        names: Sequence[str],
+        readings: Array,
+        rows: Array,
+        window: int,
+        reach: int = 1,
+        pace: float = 1,
+    ) -> None:
+        """For predictions at these `rows`, from the `window` of rows that ends at each.
+
+        A value out of range spoils those of the next `reach` rows. `pace` is the readings' rows
+        for each of the training data's.
+        """
+        anything_read = np.cumsum(~np.isnan(readings).all(axis=1)) > 0
+        statuses.flag(~anything_read[rows], "no signal has a reading")
+        for number, name in enumerate(names):
+            values = readings[:, number]
+            outside = (values < self.low[number]) | (values > self.high[number])
+            statuses.flag(rows_since(outside)[rows] < reach, f"{name} is far out of range")
+
+            read = ~np.isnan(values) & ~outside
+            gaps = np.minimum(rows_since(read), np.arange(1, len(values) + 1))
+            stale = gaps > pace * self.longest_gap[number]
+            statuses.flag(stale[rows], f"{name} has no recent reading")
+            missing = trailing_share(stale, round(pace * window))[rows]
+            statuses.flag(missing > _MOST_MISSING, f"{name} has too many gaps")
+
+            stuck = unchanged_rows(values)[rows] > max(1, pace) * self.longest_run[number]
+            statuses.flag(stuck, f"{name} is stuck at one value")
+
+
+def rows_since(happened: Array) -> Array:
+    """For each row, how many ago it last `happened`; very many if it never has."""
+    rows = np.arange(len(happened))
+    return np.asarray(rows - np.maximum.accumulate(np.where(happened, rows, -(2**31))))
+
+
+def unchanged_rows(values: Array) -> Array:
+    """For each row, the readings in a run before it that have its value. A gap ends a run."""
+    return rows_since(np.r_[True, values[1:] != values[:-1]])
+
+
+def trailing_share(flags: Array, window: int) -> Array:
+    """Of each row's `window` of latest rows, or of all that there are."""
+    sums = np.append(0, np.cumsum(flags))
+    ends = np.arange(1, len(flags) + 1)
+    starts = np.maximum(ends - max(1, window), 0)
+    return np.asarray((sums[ends] - sums[starts]) / (ends - starts))

@@ -1,0 +1,126 @@
+"""What a fleet's models may expect of their input, from the lives that they are fitted to."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from searchrun.api.base import rounded
+from searchrun_trainer.data.limits import fit_limits, widened
+from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.rul.contract import (
+    FIRST_ROWS,
+    FleetContract,
+    RegimeLimits,
+    WearCheck,
+)
+from searchrun_trainer.portable.rul.fleet import Fleet, Life
+from searchrun_trainer.portable.rul.timing import Timing
+from searchrun_trainer.portable.rul.windows import RegimeScaling
+from searchrun_trainer.tasks.rul.fleet import FleetSource
+
+_MOST_ROWS = 200_000
+_NEIGHBOURS = np.arange(-2, 3)
+_FEWEST_LIVES = 8
+
+
+def find_signal_ends(
+    fleet: Fleet, lives: Sequence[Life], sampled: Array, low: Array, high: Array
+) -> tuple[Array, Array]:
+    """Each signal's range without its spikes, widened by as much again on either side.
+
+    A spike does not last, so the median of five neighbouring rows is free of it. Where nothing else
+    varies, as in a signal of rare events, the range is `low` to `high`.
+    """
+    sampled = sampled[:: len(sampled) // 30_000 + 1]
+    starts = np.array([life.rows.start for life in lives])
+    own = np.searchsorted(starts, sampled, side="right") - 1
+    stops = np.array([life.rows.stop for life in lives])[own]
+    centres = np.clip(sampled, starts[own] + 2, stops - 3)
+    around = np.clip(centres[:, None] + _NEIGHBOURS, starts[own, None], stops[:, None] - 1)
+    neighbours = np.sort(fleet.signals[around], axis=1)  # gaps come last
+    middle = np.maximum((~np.isnan(neighbours)).sum(axis=1, keepdims=True) - 1, 0) // 2
+    medians = np.take_along_axis(neighbours, middle, axis=1)[:, 0]
+    with warnings.catch_warnings(action="ignore"):  # of a signal that has no reading
+        usual_low, usual_high = np.nanquantile(medians.astype(float), (0.001, 0.999), axis=0)
+    varies = usual_high > usual_low
+    return widened(np.where(varies, usual_low, low), np.where(varies, usual_high, high))
+
+
+def fit_contract(
+    source: FleetSource, lives: Sequence[Life], kept: Sequence[int], low: Array, high: Array
+) -> FleetContract:
+    """For the signals `kept`, which are still raw, and whose ends these are."""
+    fleet, conventions = source.training, source.conventions
+    signals = tuple(fleet.names[number] for number in kept)
+    rows_a_life = max(1000, _MOST_ROWS // len(lives))
+    histories = [fleet.signals[life.rows][-rows_a_life:, kept] for life in lives]
+    categories = conventions.categories
+    return FleetContract(
+        unit_column=conventions.unit,
+        time_columns=conventions.time,
+        dated=conventions.dated,
+        age_is_time=conventions.age_is_time,
+        headerless_columns=conventions.columns,
+        signals=signals,
+        categories={name: categories[name] for name in signals if name in categories},
+        limits=fit_limits(histories, low, high),
+        timing=_fit_timing([fleet.age(life) for life in lives]),
+    )
+
+
+def with_scaled_checks(
+    contract: FleetContract,
+    lives: Sequence[Life],
+    scaled: Array,
+    sampled: Array,
+    regimes: RegimeScaling | None,
+) -> FleetContract:
+    """With the checks that are made on preprocessed readings."""
+
+    def in_regimes(rows: Array) -> Array:
+        return regimes.scale(rows) if regimes else rows
+
+    if regimes:
+        sample = in_regimes(scaled[sampled]).astype(float)
+        low, high = widened(sample.min(axis=0), sample.max(axis=0))
+        contract = replace(contract, regime_limits=RegimeLimits(regimes, low, high))
+    ended = [life for life in lives if life.ending == "failure"]
+    if contract.age_is_time or len(ended) < _FEWEST_LIVES:
+        return contract
+    firsts = [in_regimes(scaled[life.rows][:FIRST_ROWS]) for life in ended]
+    lasts = [in_regimes(scaled[life.rows][-FIRST_ROWS:]) for life in ended]
+    starts = np.array(
+        [in_regimes(scaled[life.rows][:FIRST_ROWS]).mean(axis=0) for life in lives], float
+    )
+    return replace(
+        contract, wear_check=_fit_wear_check(np.vstack(firsts), np.vstack(lasts), starts)
+    )
+
+
+def _fit_timing(ages: Sequence[Array]) -> Timing:
+    gaps = [np.diff(age) for age in ages if len(age) > 1] or [np.zeros(1)]
+    steps = [float(np.median(own)) for own in gaps]
+    step = float(np.median(steps))
+    typical_life = np.median([age[-1] for age in ages])
+    # A tenth of a life may be missing at its start, where little happens.
+    latest_start = np.quantile([age[0] for age in ages], 0.9) + max(2 * step, 0.1 * typical_life)
+    return Timing(
+        step=step,
+        finest=min(steps),
+        coarsest=max(steps),
+        longest_gap=float(np.quantile(np.concatenate(gaps), 0.9999, method="higher")),
+        latest_start=float(latest_start),
+    )
+
+
+def _fit_wear_check(new: Array, worn: Array, starts: Array) -> WearCheck:
+    """Fisher's discriminant between rows of new and of failing units. `starts` are each life's."""
+    difference = worn.mean(axis=0, dtype=float) - new.mean(axis=0, dtype=float)
+    covariance = np.atleast_2d(np.cov(new, rowvar=False))
+    shrunk = covariance + np.diag(0.1 * np.diag(covariance) + 1e-4)
+    weights = np.linalg.solve(shrunk, difference).round(4)
+    scores = starts @ weights
+    most = max(scores.max(), scores.mean() + max(4 * scores.std(), 0.15 * difference @ weights))
+    return WearCheck(weights, rounded(most + 1e-4 * abs(most), 5))
