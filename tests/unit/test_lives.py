@@ -121,6 +121,9 @@ LEAKS = {
     "state": lambda frame, left: np.where(left == 0, "broken", "fine"),
     "share": lambda frame, left: frame.cycle / (frame.cycle + left),
     "total": lambda frame, left: frame.cycle + left,
+    "gappy total": lambda frame, left: (frame.cycle + left).mask(frame.cycle == 30),
+    "gappy share": lambda frame, left: (left / (frame.cycle + left)).mask(frame.cycle % 7 == 0),
+    "gappy hours": lambda frame, left: (24 * frame.cycle + frame.unit).mask(frame.cycle == 9),
     "n": lambda frame, left: np.arange(len(left)),
     "shuffled": lambda frame, left: np.random.default_rng(0).permutation(len(left)),
     "plate": lambda frame, left: 7000 + 13 * frame.unit,
@@ -140,6 +143,23 @@ def test_a_label_an_id_or_a_counter_is_no_input_unless_it_is_named(tmp_path, col
     assert column.lower() in prepared(path).details["Columns dropped"]
     if column == "share":
         assert prepared(path, rul={"signals": ["a", "share"]}).details["Signals"] == "a, share"
+
+
+WEAR = {
+    "crack": lambda frame, left: np.exp(3 * frame.cycle / (frame.cycle + left)),
+    "tread": lambda frame, left: 9 - frame.cycle * (4 + frame.unit / 9) / (frame.cycle + left),
+    "debris": lambda frame, left: (frame.a.abs() + 0.1).groupby(frame.unit).cumsum(),
+    "health_index": lambda frame, left: left / 60 + frame.b / 9,
+}
+
+
+@pytest.mark.parametrize("column", WEAR)
+def test_wear_is_a_signal_though_it_only_grows(tmp_path, column):
+    frame, left = engines()
+    frame.assign(**{column: WEAR[column](frame, left)}).to_csv(
+        path := tmp_path / "f.csv", index=False
+    )
+    assert column in prepared(path).training.inputs.signals
 
 
 def test_the_test_units_readings_change_nothing_that_is_trained_on(tmp_path):

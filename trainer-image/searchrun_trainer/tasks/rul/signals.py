@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-import numpy as np
 import pandas as pd
 
 from searchrun.api.base import UserError
@@ -12,15 +11,14 @@ from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.data.tables.table import MAX_WORDS, FrameTable
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.cells import name_of
-from searchrun_trainer.portable.rul.fleet import Fleet
 from searchrun_trainer.portable.table import Category
 from searchrun_trainer.tasks.rul.fleet import FleetSource
+from searchrun_trainer.tasks.rul.screening import screen
 
 _LABEL = re.compile(
     r"(\b|_)(rul|ttf|remaining|label\d*|target|failed|failures?|life.?left|(time|days|cycles).?to)(\b|_)"
 )
-_ID = re.compile(r"(.*[\W_])?(id|idx|index|serial)|no\.?|row|unnamed.*|__index_level_\d+__")
-_SAMPLED_ROWS = 200_000
+_ID = re.compile(r"(.*[\W_])?(id|idx|serial)|index|no\.?|row|unnamed.*|__index_level_\d+__")
 
 
 @dataclass
@@ -78,7 +76,7 @@ def find_unused_signals(source: FleetSource, task: Rul, varies: Array) -> dict[s
         unnamed = [name for name in fleet.names if conventions.column_of(name) not in named]
         dropped |= dict.fromkeys(unnamed, "not named")
     elif conventions.screened:
-        dropped |= _screen(fleet, conventions.categories)
+        dropped |= screen(fleet, conventions.categories)
     constant = [name for name, varied in zip(fleet.names, varies, strict=True) if not varied]
     dropped |= dict.fromkeys(constant, "constant")
     if set(fleet.names) <= dropped.keys():
@@ -86,47 +84,3 @@ def find_unused_signals(source: FleetSource, task: Rul, varies: Array) -> dict[s
             f"{source.title}: every signal is constant, or is a label, an id or a counter"
         )
     return dropped
-
-
-def _screen(fleet: Fleet, categories: dict[str, Category]) -> dict[str, str]:
-    """The signals whose values give them away as something else, each with the reason."""
-    labels = np.concatenate([fleet.labels(life, None) for life in fleet.lives])
-    rows = np.flatnonzero(~np.isnan(labels))
-    rows = rows[:: len(rows) // _SAMPLED_ROWS + 1]
-    rows = rows[labels[rows].argsort(kind="stable")]
-    within = np.ones(len(labels) - 1, bool)
-    within[[life.rows.stop - 1 for life in fleet.lives[:-1]]] = False
-    units = len({life.unit for life in fleet.lives})
-
-    def reason(values: Array, distinct_levels: int | None = None) -> str | None:
-        steps = np.diff(values)[within]
-        if (steps > 0).all() or (steps < 0).all():
-            return "counts along with time"
-        if not steps.any():
-            levels = distinct_levels or len(
-                np.unique(values[[life.rows.start for life in fleet.lives]])
-            )
-            return "tells the units apart" if levels > max(2, units / 2) else None
-        if _follows(values[rows], labels[rows]):
-            return "follows from the life left"
-        is_numbering = not (values % 1).any() and 0 < np.ptp(values) < 2 * len(values)
-        return (
-            "numbers the rows" if is_numbering and len(np.unique(values)) == len(values) else None
-        )
-
-    words = [category.column for category in categories.values()]
-    found = {
-        name: reason(
-            np.ascontiguousarray(values),
-            words.count(categories[name].column) if name in categories else None,
-        )
-        for name, values in zip(fleet.names, fleet.signals.T, strict=True)
-    }
-    return {name: why for name, why in found.items() if why}
-
-
-def _follows(values: Array, ascending_labels: Array) -> bool:
-    """Whether the values never turn as the labels rise, and are equal where those are."""
-    known = ~np.isnan(values)
-    steps, ties = np.diff(values[known]), np.diff(ascending_labels[known]) == 0
-    return bool(steps.any() and not steps[ties].any() and (steps.min() >= 0 or steps.max() <= 0))
