@@ -49,6 +49,8 @@ def test_a_cmapss_test_unit_is_scored_at_its_last_row(training, tmp_path):
     (labels := tmp_path / "rul.txt").write_text("140 \n17 \n")
     scored = split(training, test_uri=test, test_labels_uri=labels).test
     assert (scored.last.tolist(), scored.labels.tolist()) == ([4, 37], [125, 17])
+    write_cmapss(test, cmapss_table([5, 33], seed=1)[::-1])
+    assert split(training, test_uri=test, test_labels_uri=labels).test.labels.tolist() == [125, 17]
     labels.write_text("140\n")
     with pytest.raises(UserError, match=r"rul.txt has 1 labels, but .*test.txt has 2 units"):
         split(training, test_uri=test, test_labels_uri=labels)

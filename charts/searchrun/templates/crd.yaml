@@ -266,9 +266,23 @@ spec:
                         maxItems: 32
                         default: []
                         description: What else it may say, such as `inspection`.
+                      stray:
+                        const: ignore
+                        type: string
+                        description: '`ignore` leaves out, and counts, events that match no unit or lie
+                          far outside its readings. If left out they stop the run, since they are mostly
+                          misspelled.'
                     required:
                     - column
                     description: Cuts units into lives. If left out, each unit fails at its last row.
+                  endings:
+                    enum:
+                    - allFailed
+                    - latestRunning
+                    type: string
+                    description: 'Without `events` or `target`: `allFailed` if every unit fails at its
+                      last row, or `latestRunning` if those that last until the data''s latest time are
+                      still running. Needed only where the data casts doubt on the first.'
                   cap:
                     exclusiveMinimum: true
                     pattern: ^[0-9]+([.][0-9]+)?[smhdw]$

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
@@ -33,6 +33,9 @@ class Events(Schema):
     """What it says when a unit is renewed before it has failed."""
     ignore: Cells = ()
     """What else it may say, such as `inspection`."""
+    stray: Literal["ignore"] | None = None
+    """`ignore` leaves out, and counts, events that match no unit or lie far outside its readings.
+    If left out they stop the run, since they are mostly misspelled."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +67,10 @@ class Rul(BuiltinTask):
     """A column of the life left; in days if time is dates. If left out, the time to failure."""
     events: Events | None = None
     """Cuts units into lives. If left out, each unit fails at its last row."""
+    endings: Literal["allFailed", "latestRunning"] | None = None
+    """Without `events` or `target`: `allFailed` if every unit fails at its last row, or
+    `latestRunning` if those that last until the data's latest time are still running. Needed only
+    where the data casts doubt on the first."""
     cap: Cap | None = None
     """Labels above it, test labels too, are cut to it: a number in the time column's units, or a
     span such as `30d`. If left out 125 for C-MAPSS, none for N-CMAPSS, and otherwise 0.6 of the

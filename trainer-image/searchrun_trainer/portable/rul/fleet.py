@@ -22,6 +22,13 @@ class Life:
     born: float
     end: float
     """When it failed or will, was replaced, or was last seen."""
+    number: int | None = None
+    """Its place in time, where a fleet has so few units that it is split by lives."""
+
+    @property
+    def group(self) -> str:
+        """The lives of a group stay together in every split."""
+        return self.unit if self.number is None else f"{self.unit}, life {self.number}"
 
     @property
     def is_known(self) -> bool:

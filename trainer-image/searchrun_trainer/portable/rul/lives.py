@@ -58,6 +58,8 @@ def read_events(rows: UnitRows, words: EventWords) -> EventLog:
     codes, texts = rows.table.text(column)
     endings: dict[str, Ending] = dict.fromkeys(words.replacement, "replacement")
     endings |= dict.fromkeys(words.failure, "failure")
+    if either := endings.get("1") or endings.get("true"):  # a reader may give truth as a number
+        endings |= dict.fromkeys(("1", "true"), either)
     labels = [label_of(text) for text in texts]
     known = {*endings, *words.ignored, "0", "false"}
     unknown = [code for code, label in enumerate(labels) if label not in known]

@@ -76,7 +76,8 @@ def _describe_validation(fleet: Fleet, training: TrainingFleet, by_unit: bool) -
     if not by_unit:
         return f"{validating.sum():,} windows shuffled as in the paper, sharing units with training"
     if training.shape.folds > 1:
-        return f"{training.shape.folds} folds of whole units"
+        groups = "lives, split by time" if fleet.lives[0].number else "units"
+        return f"{training.shape.folds} folds of whole {groups}"
     return _count(fleet.lives[number] for number in np.unique(training.lives[validating]))
 
 

@@ -52,6 +52,8 @@ class FleetConventions:
     dropped: dict[str, str] = field(default_factory=dict)
     cap: float | Literal["from lives"] | None = None
     usual_stride: int = 1
+    target_unit: str | None = None
+    """What `rul.target` was converted from, to days."""
 
     def column_of(self, signal: str) -> str:
         return self.categories[signal].column if signal in self.categories else signal
@@ -67,3 +69,5 @@ class FleetSource:
     test: Fleet | None = None
     score_last_rows: bool = False
     """Whether a test unit is scored at its last row only, or on all its windows."""
+    listed: tuple[str, ...] = ()
+    """The unit of each of a table's first blocks of rows, up to one more than there are lives."""

@@ -32,6 +32,12 @@ from searchrun_trainer.portable.rul.lives import (
 from searchrun_trainer.portable.spelling import EventWords, Spelling
 from searchrun_trainer.portable.table import Table
 from searchrun_trainer.tasks.rul.fleet import FleetConventions, FleetSource
+from searchrun_trainer.tasks.rul.labels import (
+    as_countdown,
+    check_failure_columns,
+    settle_endings,
+    without_stray_events,
+)
 from searchrun_trainer.tasks.rul.signals import Signals, choose_signals
 
 
@@ -88,40 +94,59 @@ def read_fleet(
     like: FleetContract | None = None,
 ) -> FleetSource:
     """Test data is read `like` the training data."""
+    # 1. Give each row its unit and its time, and put them in order.
     learned = like.spelling if like else None
     table = open_fleet_table(
         uri, files, data, task, omissions, learned, list(filter(None, [task.target]))
     )
     unit_column, time_columns = _unit_column(table, task), _time_columns(table, task)
     rows = _unit_rows(table, task)
-    if like and like.dated != rows.times.dated:
+    dated = rows.times.dated
+    if like and like.dated != dated:
         raise UserError(f"{uri}: give its times as the training data's, as dates or as numbers")
     order, histories = sort_rows(rows, may_restart=not task.events)
-    age_is_time = like.age_is_time if like else _counts_from_zero(rows, order, histories)
-    log = _read_event_log(rows, data, task)
-    lives = cut_lives(rows, order, histories, log, age_is_time)
+    target = None
+    if task.target:
+        target = table.numbers(table.find(task.target, "rul.target"))[order]
+        alive = ~(target < 0)
+        table.refuse([not alive.any()], name_of(task.target), "is negative, as all the others are")
+        omissions.add(uri, "row", "past the end of life", int((~alive).sum()))
+        order, histories, target = order[alive], histories[alive], target[alive]
 
-    target = table.numbers(table.find(task.target, "rul.target"))[order] if task.target else None
-    taken = [unit_column, *time_columns, task.target, task.events and task.events.column]
-    chosen = (
-        Signals(like.signals, like.categories)
-        if like
-        else choose_signals(table, task, [name_of(c) for c in taken if c])
-    )
+    # 2. Cut them into lives.
+    age_is_time = like.age_is_time if like else _counts_from_zero(rows, order, histories)
+    lives = cut_lives(rows, order, histories, _read_event_log(rows, data, task), age_is_time)
+    named = [unit_column, *time_columns, task.target, task.events and task.events.column]
+    taken = [name_of(column) for column in named if column]
+    if not (task.events or task.target):
+        if not (like or task.endings):
+            others = set(table.names) - {*taken, *map(name_of, task.signals or ())}
+            check_failure_columns(table, sorted(others), order, lives)
+        lives = settle_endings(lives, rows.time[order], task, uri, dated, doubt=not like)
+
+    # 3. Read the signals, and check the target.
+    chosen = Signals(like.signals, like.categories) if like else choose_signals(table, task, taken)
     signals = read_signals(table, chosen.names, chosen.categories, order)
     fleet = resampled(Fleet(chosen.names, signals, rows.time[order], lives, target), rows, order)
+    target_unit = None
+    if task.target and not (like and len(order) == len(lives)):
+        fleet, target_unit = as_countdown(fleet, task, uri, dated)
     conventions = FleetConventions(
         unit=unit_column,
         time=tuple(time_columns),
-        dated=rows.times.dated,
+        dated=dated,
         spelling=replace(rows.times.spelling, events=event_words(task.events)),
         age_is_time=age_is_time,
         categories=chosen.categories,
         screened=True,
         dropped=chosen.dropped,
         cap="from lives",
+        target_unit=target_unit,
     )
-    return FleetSource(uri, _with_target(fleet), conventions)
+    listed = [
+        rows.unit_names[unit] for unit in rows.units[run_starts(rows.units)][: len(lives) + 1]
+    ]
+    return FleetSource(uri, _with_target(fleet), conventions, listed=tuple(listed))
 
 
 def _unit_column(table: Table, task: Rul, optional: bool = False) -> str | None:
@@ -145,7 +170,8 @@ def _unit_rows(table: Table, task: Rul) -> UnitRows:
 
 def _read_event_log(readings: UnitRows, data: Data, task: Rul) -> EventLog | None:
     """From the events' own table, or from a column of the readings."""
-    if not (words := event_words(task.events)):
+    words = event_words(task.events)
+    if not (words and task.events):
         return None
     learned = replace(readings.times.spelling, time_form=None)
     table = open_events_table(data, task, readings.table.omissions, learned)
@@ -154,7 +180,10 @@ def _read_event_log(readings: UnitRows, data: Data, task: Rul) -> EventLog | Non
         raise UserError(
             f"{source.table.name}: give its times as the readings', as dates or as numbers"
         )
-    return read_events(source, words)
+    log = read_events(source, words)
+    if not table:
+        return log
+    return without_stray_events(log, source, readings, task.events, bool(data.test_uri))
 
 
 def _counts_from_zero(rows: UnitRows, order: Array, histories: Array) -> bool:

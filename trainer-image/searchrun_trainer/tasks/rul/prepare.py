@@ -116,6 +116,8 @@ def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
 
     description = describe_split(source.title, fleet, training, test, preset.splits_by_unit)
     details = describe_fleet(fleet, training, tested, stride, dropped, gaps / len(series))
+    if unit := source.conventions.target_unit:
+        details["Target"] = f"{task.target}, converted from {unit} to days"
     return PreparedData(training, tested, description, details, omissions, spelling)
 
 
@@ -142,5 +144,5 @@ def _test_fleet(title: str, test: Fleet, training: TrainingFleet, stride: int | 
         labels=windows.labels,
         lives=windows.lives,
         readings=select_signals(test, training.inputs.signals, title),
-        units=tuple(life.unit for life in test.lives),
+        units=tuple(life.group for life in test.lives),
     )

@@ -1,7 +1,6 @@
 """From a spec's `data` to the fleets that it names."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from searchrun.api.base import UserError
 from searchrun.api.data import CO2, FLEET, Data, Format
@@ -11,9 +10,9 @@ from searchrun_trainer.data.tables.reading import read_table
 from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.rul.contract import FleetContract
 from searchrun_trainer.portable.rul.fleet import Fleet
-from searchrun_trainer.portable.table import Table
 from searchrun_trainer.tasks.rul import cmapss
 from searchrun_trainer.tasks.rul.fleet import FleetSource
+from searchrun_trainer.tasks.rul.given_labels import with_test_labels
 from searchrun_trainer.tasks.rul.lives import read_fleet
 from searchrun_trainer.tasks.rul.ncmapss import read_ncmapss
 from searchrun_trainer.tasks.rul.simulated import simulate_fleet
@@ -33,10 +32,12 @@ def read_test(
         )
     if not data.test_labels_uri:
         return read_units(uri, data, task, omissions, like).training
-    test = read_units(uri, data, task.replace(target=None), omissions, like).training
+    test = read_units(uri, data, task.replace(target=None, endings=None), omissions, like)
     with fetch_files(data.test_labels_uri, omissions) as files:
         plain = Data(uri=data.test_labels_uri, format="csv", encoding=data.encoding)
-        return _labelled(test, read_table(plain.uri, files, plain, omissions, (), exact=True), uri)
+        return with_test_labels(
+            test, read_table(plain.uri, files, plain, omissions, (), exact=True)
+        )
 
 
 def read_units(
@@ -69,19 +70,3 @@ def only_file(files: list[File], uri: str) -> File:
     if len(files) > 1:
         raise UserError(f"{uri} is a folder; of NASA's formats, give one file")
     return files[0]
-
-
-def _labelled(fleet: Fleet, labels: Table, title: str) -> Fleet:
-    left = labels.numbers(labels.names[-1], measured=False)
-    if len(left) != len(fleet.lives):
-        raise UserError(
-            f"{labels.name} has {len(left)} labels, but {title} has {len(fleet.lives)} units; "
-            "give one label a unit, in the units' order"
-        )
-    if left.min() < 0:
-        raise UserError(f"{labels.name}: the life left cannot be {left.min():g}")
-    lives = (
-        replace(life, ending="labelled", end=float(fleet.time[life.rows][-1] + more))
-        for life, more in zip(fleet.lives, left, strict=True)
-    )
-    return replace(fleet, lives=tuple(lives))

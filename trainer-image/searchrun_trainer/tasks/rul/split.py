@@ -1,8 +1,9 @@
-"""Dividing a fleet among training, validation and test. A unit's lives always stay together."""
+"""Dividing a fleet among training, validation and test. A unit's lives stay together, unless
+there are too few units."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,24 +35,36 @@ def hold_out_test(
     source: FleetSource, task: Rul, seed: int, given: bool
 ) -> tuple[Fleet, Fleet | None]:
     """The rest and the test units; none are held out if test units are `given` elsewhere."""
-    fleet, known = source.training, _known_units(source.training.lives)
     needed = 2 if given or source.test or not task.test_fraction else 3
+    fleet = source.training
+    if len(_known_units(fleet.lives)) < needed:
+        fleet = _grouped_by_lives(fleet)
+    known = _known_units(fleet.lives)
     if len(known) < needed:
         raise UserError(
-            f"{source.title}: training, validation and any test need at least {needed} units "
-            f"with a failure or a label, and it has {len(known)}; check rul.unit and rul.events"
+            f"{source.title}: training, validation and any test need at least {needed} units, "
+            f"or lives of one, with a failure or a label, and it has {len(known)}; "
+            "check rul.unit and rul.events"
         )
     if needed == 2:
         return fleet, source.test
     tested = _draw(fleet.lives, task.test_fraction, np.random.default_rng([seed, 1]), spare=2)
-    kept = [life for life in fleet.lives if life.unit not in tested]
-    test = [life for life in fleet.lives if life.unit in tested]
+    kept = [life for life in fleet.lives if life.group not in tested]
+    test = [life for life in fleet.lives if life.group in tested]
     return fleet.only(kept), fleet.only(test)
 
 
 class TypicalLife(NamedTuple):
     length: float
     rows: int
+
+
+def _grouped_by_lives(fleet: Fleet) -> Fleet:
+    """For one machine with many lives, which are then split by time."""
+    by_time = sorted(fleet.lives, key=lambda life: (life.born, life.rows.start))
+    numbers = {life.rows.start: number for number, life in enumerate(by_time, start=1)}
+    lives = [replace(life, number=numbers[life.rows.start]) for life in fleet.lives]
+    return replace(fleet, lives=tuple(lives))
 
 
 def typical_life(fleet: Fleet) -> TypicalLife:
@@ -111,7 +124,11 @@ def assign_folds(fleet: Fleet, windows: LabelledRows, task: Rul, by_unit: bool, 
     else:
         shuffled = [unit for units in _strata(fleet.lives, rng) for unit in units]
         fold_of = {unit: number % folds for number, unit in enumerate(shuffled)}
-    return np.array([fold_of.get(life.unit, TRAINING) for life in fleet.lives])[windows.lives]
+        if fleet.lives[0].number:  # stretches of time
+            fold_of |= {
+                unit: n * folds // len(known) for n, unit in enumerate(shuffled[: len(known)])
+            }
+    return np.array([fold_of.get(life.group, TRAINING) for life in fleet.lives])[windows.lives]
 
 
 def check_folds(title: str, labels: Array, folds: Array) -> None:
@@ -125,13 +142,19 @@ def check_folds(title: str, labels: Array, folds: Array) -> None:
 
 
 def _known_units(lives: Sequence[Life]) -> list[str]:
-    return list(dict.fromkeys(life.unit for life in lives if life.is_known))
+    return list(dict.fromkeys(life.group for life in lives if life.is_known))
 
 
 def _strata(lives: Sequence[Life], rng: np.random.Generator) -> list[list[str]]:
-    """The units that have failed, and the others, each shuffled: every side needs its failures."""
+    """The units that have failed, and the others, each shuffled: every side needs its failures.
+
+    Lives that are split by time come the latest first.
+    """
+    if lives[0].number:
+        latest_first = sorted(lives, key=lambda life: -(life.number or 0))
+        return [[x.group for x in latest_first if x.is_known == known] for known in (True, False)]
     known = _known_units(lives)
-    others = sorted({life.unit for life in lives} - set(known), key=str.casefold)
+    others = sorted({life.group for life in lives} - set(known), key=str.casefold)
     return [[units[i] for i in rng.permutation(len(units))] for units in (known, others)]
 
 
