@@ -5,12 +5,16 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from searchrun_trainer.export.reading import read_model
+from tests.fleets import columns, gearboxes
+from tests.predicting import saved
 from tests.support import SEARCHRUN, cmapss_table, manifest, run_file, searchrun, status_of
 
 SEARCH = {
@@ -54,7 +58,9 @@ def engines(lives, seed):
 @pytest.fixture(scope="module")
 def fleet(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fleet")
-    engines([90, 120, 140, 101, 88, 130], 0).to_csv(folder / "train.csv", index=False)
+    engines([90, 120, 140, 101, 88, 130], 0).assign(Site=4).to_csv(
+        folder / "train.csv", index=False
+    )
     engines([60, 3, 80], 1).to_csv(folder / "test.csv", index=False)
     (folder / "left.txt").write_text("9\n110\n40\n")
     data = {"uri": "train.csv", "testUri": "test.csv", "testLabelsUri": "left.txt"}
@@ -70,7 +76,7 @@ def test_predict_reproduces_the_test_error_and_every_runtime_agrees(fleet):
         ["<script>", "'=1+1", "e0"],
         [3, 60, 80],
     )
-    error = np.sqrt(np.mean((predicted.rul - [9, 100, 40]) ** 2))
+    error = np.sqrt(np.mean((predicted.rul - [100, 9, 40]) ** 2))
     assert error == pytest.approx(fleet.status["best"]["testError"], rel=1e-5)
     assert ((predicted.lower <= predicted.rul) & (predicted.rul <= predicted.upper)).all()
     for runtime in ("litert", "onnx", "keras"):
@@ -111,11 +117,59 @@ def test_a_baseline_is_exported_too_and_columns_are_matched_by_name(fleet, tmp_p
     frame = pd.read_csv(fleet.folder / "test.csv").rename(columns=str.upper).assign(Other=1)
     frame.iloc[::-1, ::-1].to_parquet(today := tmp_path / "today.parquet")
     predicted = table_of(searchrun("predict", tmp_path / "trees", today))
-    error = np.sqrt(np.mean((predicted.rul - [9, 100, 40]) ** 2))
+    error = np.sqrt(np.mean((predicted.rul - [100, 9, 40]) ** 2))
     assert error == pytest.approx(fleet.status["baselines"][2]["testError"], rel=1e-5)
     frame.drop(columns="=1+1").to_csv(lacking := tmp_path / "lacking.csv", index=False)
     refused = searchrun("predict", tmp_path / "trees", lacking)
     assert (refused.returncode, "has no column =1+1" in refused.stderr) == (2, True)
+
+
+def test_refit_takes_no_healthy_unit_for_a_failure_and_keeps_the_cap(tmp_path):
+    failed = gearboxes(12)
+    saved(tmp_path, columns(failed))
+    young = gearboxes(9, seed=1).query("left > 55").assign(unit=lambda f: "new " + f.unit)
+    today = saved(tmp_path, columns(pd.concat([failed, young])), "today.csv")
+    first = exported(
+        tmp_path, manifest("boxes", SEARCH, data={"uri": "data.csv"}, evaluation={"epochs": 15})
+    )
+    refused = searchrun("refit", first.model, today, "--out", tmp_path / "new")
+    assert refused.returncode == 2
+    assert "9 units, such as new G1, " in refused.stderr
+
+    ends = failed.query("left == 0")[["unit", "cycle"]].assign(event="failure")
+    ways = {
+        "(12 failed, 9 running)": ["--events", saved(tmp_path, ends, "events.csv")],
+        "(21 failed)": ["--all-failed"],
+    }
+    for number, (counts, way_out) in enumerate(ways.items()):
+        new = tmp_path / f"new{number}"
+        assert counts in searchrun("refit", first.model, today, "--out", new, *way_out).stdout
+        assert (
+            read_model(new).calibration.bounds.cap == read_model(first.model).calibration.bounds.cap
+        )
+
+
+def test_an_unfit_file_exits_with_2_and_what_was_left_out_is_shown_everywhere(fleet, tmp_path):
+    tail = saved(tmp_path, pd.read_csv(fleet.folder / "test.csv").tail(2))
+    script = [sys.executable, fleet.model / "predict.py", tail]
+    for done in (
+        searchrun("predict", fleet.model, tail),
+        subprocess.run(script, capture_output=True, text=True),
+    ):
+        assert done.returncode == 2
+        assert done.stdout.splitlines()[1].startswith("e0,80,,,,its history is too short")
+
+    (line,) = fleet.status["leftOut"]
+    assert line == "train.csv: 1 column: constant (site)"
+    manifest_file = fleet.folder / "fleet.yaml"
+    texts = [
+        searchrun("run", manifest_file, "--store", fleet.folder / "store").stdout,
+        searchrun("validate", manifest_file).stdout,
+        Path(fleet.status["report"]).read_text(),
+        (fleet.model / "README.md").read_text(),
+    ]
+    assert all(f"Left out: {line}" in text for text in texts)
+    assert "Needs a reading every 1, " in texts[-1]
 
 
 def test_validate_shows_what_was_read_and_stores_nothing(fleet, tmp_path):

@@ -34,6 +34,10 @@ class PreparedData(Generic[Training, Test]):
     """Kept out of the datasets, so that every spelling of a file has the same fingerprint."""
 
 
+def _same_spec(model: Model, networks: Networks, spec: Spec) -> Spec:
+    return spec
+
+
 def _no_components(model: Model, test: Dataset) -> dict[str, Array]:
     return {}
 
@@ -50,6 +54,8 @@ class Pipeline(Generic[Training, Test, AnyModel]):
     """From the file `spec.data.uri`: for its latest readings, or if told so for every one."""
     components: Callable[[AnyModel, Test], dict[str, Array]] = _no_components
     """For the report: the latest readings as the model decomposes them."""
+    spec_for_refit: Callable[[AnyModel, Networks, Spec], Spec] = _same_spec
+    """The spec under which today's labels mean what the model's did."""
 
 
 def pipeline_of(task: str) -> Pipeline[Any, Any, Any]:

@@ -182,12 +182,20 @@ def predict(
 
 
 @app.command()
-def refit(model: ModelFolder, data: Readings, out: NewFolder, events: EventsOption = None) -> None:
+def refit(
+    model: ModelFolder,
+    data: Readings,
+    out: NewFolder,
+    events: EventsOption = None,
+    all_failed: Annotated[
+        bool, Option("--all-failed", help="Every unit failed at its last row, however it looks.")
+    ] = False,
+) -> None:
     """Train an exported model's genes again on all of today's data."""
     from searchrun.client import models
 
     with _reporting_errors():
-        print(models.refit(model, data, events, out).as_markdown())
+        print(models.refit(model, data, events, out, all_failed).as_markdown())
 
 
 @app.command()

@@ -43,21 +43,26 @@ def validate(spec: Spec, folder: Path) -> Prepared:
 
 def predict(model: Path, data: str, events: str | None, every: bool) -> int:
     """Write CSV to this process's stdout, and return the exit code."""
-    require_trainer()
-    spec = _with_data(_read_card(model).spec, data, events)
-    command = [sys.executable, "-P", "-m", "searchrun_trainer.predict", str(model)]
-    return subprocess.call([*command, spec.model_dump_json(), *["every"] * every])
+    spec = _with_data(_read_card(model).spec, data)
+    spec = _with_task(spec, _builtin_task(spec).with_events(events))
+    return subprocess.call(_command("predict-all" if every else "predict", model, spec))
 
 
-def refit(model: Path, data: str, events: str | None, out: Path) -> Card:
+def refit(model: Path, data: str, events: str | None, out: Path, all_failed: bool = False) -> Card:
     """A run on today's data whose one candidate has the model's genes. Its trial gives the
     intervals, and its exported model is trained on all the data."""
     check_unused(out)
     card = _read_card(model)
     if not card.genes:
         raise UserError(f"{model} holds the baseline {card.name}, which has no genes to train")
-    require_trainer()
-    spec = _without_search(_with_data(card.spec, data, events))
+    spec = _without_search(_with_data(card.spec, data))
+    spec = _with_task(spec, _builtin_task(spec).for_refit(events, all_failed))
+    checked = subprocess.run(
+        _command("spec-for-refit", model, spec), capture_output=True, text=True
+    )
+    if checked.returncode:
+        raise UserError(checked.stderr.strip().removeprefix("error: "))
+    spec = Spec.model_validate_json(checked.stdout)
     with _scratch_store() as store:
         ledger = Ledger(store, RunKey("refit", "refit"))
         *_, status = run_engine(ledger, spec, Path.cwd(), store, refit=card.genes)
@@ -68,9 +73,8 @@ def refit(model: Path, data: str, events: str | None, out: Path) -> Card:
 
 
 def _without_search(spec: Spec) -> Spec:
-    """For one full trial on this machine, with no test."""
+    """For one full trial on this machine."""
     return spec.replace(
-        **{spec.task.name: _builtin_task(spec).without_test()},
         search=Search(generations=0),
         evaluation=Evaluation(strategy="full", epochs=spec.evaluation.epochs),
         budget=Budget(),
@@ -96,15 +100,31 @@ def _read_card(model: Path) -> Card:
         raise UserError(f"{model / CARD_FILE}: {explain(error)}") from None
 
 
-def _with_data(spec: Spec, uri: str, events: str | None) -> Spec:
+def _with_data(spec: Spec, uri: str) -> Spec:
     """The spec for other files. Those of another kind tell their format by their ending."""
     assert spec.data
     same_kind = Path(uri).suffixes == Path(spec.data.uri).suffixes
     changes = {"uri": uri, "test_uri": None, "test_labels_uri": None}
-    spec = spec.replace(
+    return spec.replace(
         data=spec.data.replace(**changes, format=spec.data.format if same_kind else None)
     )
-    return spec.replace(**{spec.task.name: _builtin_task(spec).with_events(events)})
+
+
+def _with_task(spec: Spec, task: BuiltinTask) -> Spec:
+    return spec.replace(**{task.name: task})
+
+
+def _command(name: str, model: Path, spec: Spec) -> list[str]:
+    require_trainer()
+    return [
+        sys.executable,
+        "-P",
+        "-m",
+        "searchrun_trainer.commands",
+        name,
+        str(model),
+        spec.model_dump_json(),
+    ]
 
 
 def _builtin_task(spec: Spec) -> BuiltinTask:

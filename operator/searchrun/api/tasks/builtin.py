@@ -27,8 +27,8 @@ class BuiltinTask(Task):
     def network(self, genes: Genes, shape: DataShape) -> Network: ...
 
     @abstractmethod
-    def without_test(self) -> Self:
-        """With no data held out for a test."""
+    def for_refit(self, events: str | None, all_failed: bool) -> Self:
+        """For today's data and table of events, with none of it held out for a test."""
 
     def with_events(self, uri: str | None) -> Self:
         """With today's table of events, which must be given just if the task reads one."""

@@ -103,8 +103,8 @@ class Forecast(BuiltinTask):
             plain_adam=False,
         )
 
-    def without_test(self) -> Self:
-        return self.replace(test_fraction=0)
+    def for_refit(self, events: str | None, all_failed: bool) -> Self:
+        return self.with_events(events).replace(test_fraction=0)
 
     def _own_genes(self, space: GeneValues) -> GeneValues:
         return {name: values for name, values in space.items() if name in self.gene_names}

@@ -100,8 +100,13 @@ class Rul(BuiltinTask):
     def resolve(self, preset: PresetName) -> RulPreset:
         return _PRESETS[preset]
 
-    def without_test(self) -> Self:
-        return self.replace(test_fraction=0)
+    def for_refit(self, events: str | None, all_failed: bool) -> Self:
+        """That all of the first data's units failed says nothing of today's."""
+        endings = None if self.endings == "allFailed" else self.endings
+        task = self.replace(test_fraction=0, endings="allFailed" if all_failed else endings)
+        if events and not self.events:
+            return task.replace(events=Events(column="event", uri=events))
+        return task.with_events(events)
 
     def with_events(self, uri: str | None) -> Self:
         if not (self.events and self.events.uri):

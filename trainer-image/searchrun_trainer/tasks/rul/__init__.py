@@ -8,6 +8,7 @@ from searchrun_trainer.tasks.rul.baselines import fit_baselines
 from searchrun_trainer.tasks.rul.datasets import TestFleet, TrainingFleet
 from searchrun_trainer.tasks.rul.predict import predict_file, predict_test
 from searchrun_trainer.tasks.rul.prepare import prepare_fleet
+from searchrun_trainer.tasks.rul.refit import spec_for_refit
 from searchrun_trainer.tasks.rul.setup import RulSetup
 
 
@@ -24,4 +25,5 @@ PIPELINE = Pipeline(
     set_up=RulSetup,
     test=predict_test,
     predict=predict_file,
+    spec_for_refit=spec_for_refit,
 )

@@ -1,6 +1,6 @@
-"""`python -m searchrun_trainer.predict FOLDER SPEC [every]`, behind `searchrun predict`.
+"""`python -m searchrun_trainer.commands COMMAND FOLDER SPEC`: the commands on an exported model.
 
-It runs this package's code on the folder's numbers, never the folder's own scripts.
+They run this package's code on the folder's numbers, never the folder's own scripts.
 """
 
 import signal
@@ -17,19 +17,24 @@ from searchrun_trainer.portable.output import write_rows
 from searchrun_trainer.portable.runtimes import load_networks
 
 
-def main(folder: Path, spec: Spec, every: bool) -> int:
+def main(command: str, folder: Path, spec: Spec) -> int:
+    """`predict` and `predict-all` write CSV, and `spec-for-refit` a spec."""
     model = read_model(folder)
     networks = load_networks(folder, "onnx", model)
+    pipeline = pipeline_of(model.kind)
+    if command == "spec-for-refit":
+        print(pipeline.spec_for_refit(model, networks, spec).model_dump_json())
+        return 0
     omissions = Omissions()
-    rows = pipeline_of(model.kind).predict(model, networks, spec, every, omissions)
+    rows = pipeline.predict(model, networks, spec, command == "predict-all", omissions)
     return write_rows(model, rows, omissions)
 
 
 if __name__ == "__main__":
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # a reader such as `head` may stop early
-    folder, spec, *every = sys.argv[1:]
+    command, folder, spec = sys.argv[1:]
     try:
-        sys.exit(main(Path(folder), Spec.model_validate_json(spec), bool(every)))
+        sys.exit(main(command, Path(folder), Spec.model_validate_json(spec)))
     except (UserError, StoreError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

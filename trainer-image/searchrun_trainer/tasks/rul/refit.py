@@ -1,0 +1,49 @@
+"""Carrying the meaning of a model's labels over to today's data."""
+
+import numpy as np
+
+from searchrun.api.base import UserError
+from searchrun.api.data import Data
+from searchrun.api.spec import Spec
+from searchrun.api.tasks.rul import Rul
+from searchrun_trainer.portable.model import Networks
+from searchrun_trainer.portable.omissions import Omissions
+from searchrun_trainer.portable.rul.model import RulModel
+from searchrun_trainer.tasks.rul.fleet import select_signals
+from searchrun_trainer.tasks.rul.sources import read_units
+
+_FAR_FROM_FAILURE = 0.25  # of the cap
+
+
+def spec_for_refit(model: RulModel, networks: Networks, spec: Spec) -> Spec:
+    """With the model's cap, where that came from the lives that it was trained on."""
+    assert spec.data
+    assert spec.rul
+    task, cap = spec.rul, model.calibration.bounds.cap
+    if not (task.events or task.target or task.endings == "allFailed"):
+        _check_failures(model, networks, spec.data, task)
+    if task.cap is None and cap:
+        task = task.replace(
+            cap=f"{np.format_float_positional(cap, trim='-')}d" if model.inputs.dated else cap
+        )
+    return spec.replace(rul=task)
+
+
+def _check_failures(model: RulModel, networks: Networks, data: Data, task: Rul) -> None:
+    """Each unit is taken to fail at its last row. The model can tell those that plainly did not."""
+    source = read_units(data.uri, data, task, Omissions(), model.inputs)
+    fleet = source.training
+    readings = select_signals(fleet, model.inputs.signals, source.title)
+    longest = model.calibration.bounds.cap or model.calibration.levels.max()
+    healthy = []
+    for life in fleet.lives:
+        last = np.array([life.rows.stop - life.rows.start - 1])
+        ((_, lower, _),) = model.predict(networks, readings[life.rows], fleet.age(life), last)
+        if life.ending == "failure" and lower > _FAR_FROM_FAILURE * longest:
+            healthy.append(life.unit)
+    if healthy:
+        raise UserError(
+            f"{source.title}: {len(healthy)} units, such as {', '.join(healthy[:5])}, look "
+            "healthy at their last rows, where they would count as failed; list the failures in "
+            "a table of unit, time and event for --events, or if all did fail add --all-failed"
+        )
