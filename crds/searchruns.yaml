@@ -1719,7 +1719,8 @@ spec:
                     type: array
                     items:
                       type: number
-                    description: Its 95% interval, from a bootstrap over units or stretches of time.
+                    description: Its 95% interval, from a bootstrap over at least 5 units or stretches
+                      of time.
                   coverage:
                     type: number
                     description: The share of the test values that lie within their 90% prediction interval.
@@ -1772,7 +1773,8 @@ spec:
                       type: array
                       items:
                         type: number
-                      description: Its 95% interval, from a bootstrap over units or stretches of time.
+                      description: Its 95% interval, from a bootstrap over at least 5 units or stretches
+                        of time.
                     coverage:
                       type: number
                       description: The share of the test values that lie within their 90% prediction interval.
@@ -1815,7 +1817,8 @@ spec:
                       type: array
                       items:
                         type: number
-                      description: Its 95% interval, from a bootstrap over units or stretches of time.
+                      description: Its 95% interval, from a bootstrap over at least 5 units or stretches
+                        of time.
                     coverage:
                       type: number
                       description: The share of the test values that lie within their 90% prediction interval.

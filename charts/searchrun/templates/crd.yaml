@@ -1721,7 +1721,8 @@ spec:
                     type: array
                     items:
                       type: number
-                    description: Its 95% interval, from a bootstrap over units or stretches of time.
+                    description: Its 95% interval, from a bootstrap over at least 5 units or stretches
+                      of time.
                   coverage:
                     type: number
                     description: The share of the test values that lie within their 90% prediction interval.
@@ -1774,7 +1775,8 @@ spec:
                       type: array
                       items:
                         type: number
-                      description: Its 95% interval, from a bootstrap over units or stretches of time.
+                      description: Its 95% interval, from a bootstrap over at least 5 units or stretches
+                        of time.
                     coverage:
                       type: number
                       description: The share of the test values that lie within their 90% prediction interval.
@@ -1817,7 +1819,8 @@ spec:
                       type: array
                       items:
                         type: number
-                      description: Its 95% interval, from a bootstrap over units or stretches of time.
+                      description: Its 95% interval, from a bootstrap over at least 5 units or stretches
+                        of time.
                     coverage:
                       type: number
                       description: The share of the test values that lie within their 90% prediction interval.

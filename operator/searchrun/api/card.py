@@ -31,7 +31,7 @@ class Card(Record):
 
     def as_markdown(self) -> str:
         metric = self.spec.task.metric_title
-        test_error = None
+        test_error: object = self.tested.test_error
         if ends := self.tested.test_interval:
             test_error = f"{self.tested.test_error} (95% interval {ends[0]:.4g} to {ends[1]:.4g})"
         facts = {

@@ -51,7 +51,7 @@ class Tested(Schema):
     test_error: float | None = None
     """On the test data, which is scored once, when the run finishes."""
     test_interval: tuple[float, ...] | None = None
-    """Its 95% interval, from a bootstrap over units or stretches of time."""
+    """Its 95% interval, from a bootstrap over at least 5 units or stretches of time."""
     coverage: float | None = None
     """The share of the test values that lie within their 90% prediction interval."""
     nasa_score: float | None = None

@@ -1,6 +1,5 @@
 """The one thing that a reader must not miss: whether a simple baseline does better."""
 
-from operator import attrgetter
 from typing import NamedTuple
 
 from searchrun.api.status import FrontMember, Status
@@ -12,16 +11,14 @@ class BetterBaseline(NamedTuple):
 
 
 def better_baseline(status: Status, member: FrontMember) -> BetterBaseline | None:
-    """The best baseline that beats this member."""
-    for data, field in (("validation", "validation_error"), ("test", "test_error")):
-        own = getattr(member, field)
-        if own is None or not status.baselines:
-            continue
-        best = min(status.baselines, key=attrgetter(field))
-        if getattr(best, field) < own:
-            return BetterBaseline(
-                best.name,
-                f"The baseline {best.name} beats this model on the {data} data: "
-                f"{str(status.metric).upper()} {getattr(best, field):.5g} against {own:.5g}.",
-            )
-    return None
+    """The best baseline that beats this member in validation. A model that was picked by its test
+    error would have no test left."""
+    best = min(status.baselines, key=lambda baseline: baseline.validation_error, default=None)
+    if not best or best.validation_error >= member.validation_error:
+        return None
+    return BetterBaseline(
+        best.name,
+        f"The baseline {best.name} beats this model on the validation data: "
+        f"{str(status.metric).upper()} {best.validation_error:.5g} against "
+        f"{member.validation_error:.5g}.",
+    )

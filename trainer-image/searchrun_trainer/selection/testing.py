@@ -12,6 +12,7 @@ from searchrun.api.status import Tested
 from searchrun_trainer.portable.arrays import Array
 
 _RESAMPLES, _MOST_GROUPS = 2000, 2000
+_FEWEST_GROUPS = 5  # a bootstrap over fewer says nothing of the next one
 _SAMPLE = 400
 
 
@@ -44,16 +45,18 @@ class TestPredictions:
         inside = (self.predicted[..., 1] <= self.actual) & (self.actual <= self.predicted[..., 2])
         counts = np.maximum(known.sum(axis=0), 1)
         resampled = self._resample()
+        enough = len(np.unique(self.groups[known.any(axis=1)])) >= _FEWEST_GROUPS
+        difference = _interval(resampled - baseline._resample()) if baseline and enough else None
         tested = Tested(
             test_error=rounded(self.error, 6),
-            test_interval=_interval(resampled),
+            test_interval=_interval(resampled) if enough else None,
             coverage=round(float(inside[known].mean()), 4),
             nasa_score=self.nasa_score and rounded(self.nasa_score, 6),
         )
         return Exported(
             folder=folder,
             tested=tested,
-            against_baseline=baseline and _interval(resampled - baseline._resample()),
+            against_baseline=difference,
             step_errors=six_digits((np.nansum(self._losses, axis=0) / counts) ** self.power),
             step_coverage=six_digits(inside.sum(axis=0) / counts),
         )
