@@ -5,6 +5,7 @@ import re
 from html.parser import HTMLParser
 from random import Random
 
+import numpy as np
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
@@ -15,7 +16,13 @@ from searchrun.api.status import Baseline
 from searchrun.client import Run
 from searchrun.client.compare import compare_runs, expand_group, significance
 from searchrun.report.analysis import gene_importance, milestones
+from searchrun.report.verdict import better_baseline
+from searchrun_trainer.selection import testing
+from searchrun_trainer.training.losses import squared_error
+from tests.fleets import columns, gearboxes
 from tests.instant import InstantRunner, answer, finished, small
+from tests.predicting import saved
+from tests.preparing import prepared
 from tests.support import example, make_spec
 
 
@@ -151,3 +158,37 @@ def test_whatever_a_custom_trainer_reports_the_run_ends_with_a_report(
     run = Run(finished(spec, trainer=trainer).ledger)
     assert run.status.phase == "Succeeded"
     assert "The front" in figures(run.report())
+
+
+def test_no_advice_rests_on_test_errors():
+    status = finished(small()).statuses[-1]
+    lucky = status.baselines[0].replace(test_error=0.1)
+    assert better_baseline(status.replace(baselines=(lucky,)), status.best) is None
+
+
+@pytest.mark.parametrize("units", [1, 4, 5])
+def test_few_test_units_give_no_interval_and_no_verdict(units):
+    actual = np.arange(40.0)[:, None]
+    predicted = np.dstack([1.1 * actual, actual - 9, actual + 9])
+    scored = testing.TestPredictions(actual, predicted, np.arange(40) % units, [], squared_error)
+    report = scored.report("", baseline=scored)
+    assert report.tested.test_error == pytest.approx(np.mean((0.1 * actual) ** 2))
+    assert bool(report.tested.test_interval) == bool(report.against_baseline) == (units == 5)
+
+
+def test_runs_compare_across_seeds_and_signals_but_not_across_labels(tmp_path):
+    def records(fleet, **changes):
+        subject = prepared(saved(tmp_path, columns(fleet)), **changes).subject
+
+        def trainer(request):
+            outcome = answer(request)
+            return outcome.replace(subject=subject) if request.kind == "prepare" else outcome
+
+        return Run(finished(small(), trainer=trainer).ledger).records
+
+    first = records(gearboxes())
+    alike = records(gearboxes(), seed=1, rul={"signals": ["oil_bar"]})
+    assert len(compare_runs({"a": [first], "b": [alike]}).groups) == 2
+    for other in (records(gearboxes(seed=1)), records(gearboxes(), rul={"cap": 30})):
+        with pytest.raises(UserError, match="differ in their data, labels or horizon"):
+            compare_runs({"a": [first], "b": [other]})

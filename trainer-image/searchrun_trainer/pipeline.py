@@ -29,6 +29,8 @@ class PreparedData(Generic[Training, Test]):
     """One line on what was read, and how it was split."""
     details: dict[str, str]
     """For `searchrun validate` and the report, by title. An empty one is not shown."""
+    subject: str
+    """A digest of what is predicted, before any split by the seed. Runs that share it compare."""
     omissions: Omissions
     spelling: Spelling
     """Kept out of the datasets, so that every spelling of a file has the same fingerprint."""

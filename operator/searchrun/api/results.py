@@ -22,6 +22,8 @@ class Prepared(Schema):
     description: Annotated[str, Field(max_length=2000)]
     details: Annotated[dict[str, Annotated[str, Field(max_length=4000)]], Field(max_length=32)] = {}
     """What `searchrun validate` shows."""
+    subject: Annotated[str, Field(max_length=64)] | None = None
+    """A digest of what is predicted, whatever the seed and the inputs."""
     left_out: LeftOut | None = None
     spelling: Annotated[str, Field(max_length=16_000)] | None = None
     """How the files were written, for the models' contracts. Only the trainer reads it."""

@@ -63,6 +63,7 @@ def compare_runs(groups: Mapping[str, Sequence[RunRecords]]) -> Comparison:
     metrics = sorted({str(run.status.metric) for run in runs})
     if len(metrics) > 1:
         raise UserError(f"these runs measure different things: {', '.join(metrics)}")
+    _check_same_data(runs)
     tested = all(_best(run).test_error is not None for run in runs)
 
     def result(run: RunRecords) -> SeededError:
@@ -76,6 +77,24 @@ def compare_runs(groups: Mapping[str, Sequence[RunRecords]]) -> Comparison:
         groups=tuple(_summarise(name, members, results[name]) for name, members in groups.items()),
         tests=tuple(significance(results)),
     )
+
+
+def _check_same_data(runs: Sequence[RunRecords]) -> None:
+    """By what is predicted, or where a run did not record that, by its files."""
+    by_subject = all(run.plan.prepared.subject for run in runs)
+
+    def data_of(run: RunRecords) -> object:
+        prepared, data = run.plan.prepared, run.plan.spec.data
+        if by_subject:
+            return prepared.subject
+        return sorted(prepared.files.values()) or (data and data.uri)
+
+    for run in runs:
+        if data_of(run) != data_of(runs[0]):
+            raise UserError(
+                f"runs {runs[0].name} and {run.name} differ in their data, labels or horizon, so "
+                "their errors do not compare; set each beside its own baselines"
+            )
 
 
 def _best(run: RunRecords) -> FrontMember:

@@ -27,6 +27,7 @@ def prepare(request: PrepareRequest, store: Store) -> Prepared:
         files={path: hash_files(Path(path)) for path in request.spec.paths},
         description=_short(prepared.description),
         details=details,
+        subject=prepared.subject,
         left_out=tuple(str(omission)[:MAX_LEFT_OUT_LENGTH] for omission in prepared.omissions)
         or None,
         spelling=json.dumps(to_json(prepared.spelling)),

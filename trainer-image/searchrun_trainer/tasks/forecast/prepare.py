@@ -1,8 +1,10 @@
 """From a spec to a series that is ready for training, and one for the test."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
+from searchrun.api.base import digest
 from searchrun.api.spec import Spec
 from searchrun.api.tasks.base import DataShape
 from searchrun_trainer.data.dataset import FittedBaseline
@@ -86,6 +88,7 @@ def prepare_series(spec: Spec) -> PreparedData[TrainingSeries, TestSeries]:
         test if first_tested < len(values) else None,
         describe_stretches(title, source.inputs, series, len(values)),
         describe_series(source.inputs, values, periods, bool(logarithm)),
+        digest(hashlib.sha256(values[:, 0].tobytes()).hexdigest(), first_tested, task.horizon),
         omissions,
         source.inputs.spelling,
     )

@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from searchrun.api.base import UserError
+from searchrun.api.base import UserError, digest, rounded
 from searchrun.api.spec import Spec
 from searchrun.api.tasks.base import DataShape
 from searchrun.api.tasks.rul import Rul
@@ -34,6 +34,7 @@ def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
     # 1. Read the units, and put those of the test aside.
     omissions = Omissions()
     source = read_units(data.uri, data, task, omissions)
+    lives_read = [_outline(source.training), _outline(source.test)]
     fleet, test = split.hold_out_test(source, task, spec.seed, bool(data.test_uri))
     source = replace(source, training=fleet)
 
@@ -110,15 +111,25 @@ def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
     spelling = source.conventions.spelling
     if data.test_uri:
         test = read_test(source, data, task, omissions, replace(inputs, spelling=spelling))
+        lives_read.append(_outline(test))
     last_rows_only = source.score_last_rows or bool(data.test_labels_uri)
     test_stride = None if last_rows_only else stride
     tested = _test_fleet(source.title, test, training, test_stride) if test else None
 
+    subject = digest(
+        lives_read, cap if task.cap or source.conventions.cap != "from lives" else None
+    )
     description = describe_split(source.title, fleet, training, test, preset.splits_by_unit)
     details = describe_fleet(fleet, training, tested, stride, dropped, gaps / len(series))
     if unit := source.conventions.target_unit:
         details["Target"] = f"{task.target}, converted from {unit} to days"
-    return PreparedData(training, tested, description, details, omissions, spelling)
+    return PreparedData(training, tested, description, details, subject, omissions, spelling)
+
+
+def _outline(fleet: Fleet | None) -> list[tuple[int, str, float]]:
+    """Each life's rows, ending and length, which is what its labels follow from."""
+    lives = fleet.lives if fleet else ()
+    return sorted((x.rows.stop - x.rows.start, x.ending, rounded(x.end - x.born, 6)) for x in lives)
 
 
 def _condition_columns(source: FleetSource, task: Rul, inputs: FleetContract) -> list[int]:
