@@ -14,6 +14,7 @@ from searchrun.api.base import UserError
 from searchrun_trainer.portable.forecast.members import HoltWinters
 from searchrun_trainer.portable.forecast.series import RegularSeries
 from searchrun_trainer.portable.forecast.windows import DecompositionSettings
+from searchrun_trainer.portable.serialisation import to_json
 from searchrun_trainer.tasks.forecast.decomposition import decompose, decomposition_filters
 from searchrun_trainer.tasks.forecast.predict import predict_test
 from searchrun_trainer.tasks.forecast.setup import ForecastSetup
@@ -112,6 +113,16 @@ def test_the_validation_stretch_is_no_label_in_training(tmp_path):
     changed = monthly()
     changed.loc[84:, "y"] *= 9
     np.testing.assert_equal(training_set(changed), training_set(monthly()))
+
+
+def test_logarithms_and_the_trend_are_chosen_without_the_validation_stretch(tmp_path):
+    def choices(frame):
+        training = prepared(written(frame, tmp_path), forecast=TASK).training
+        return to_json(training.preprocessing), training.centres_windows
+
+    changed = monthly()
+    changed.loc[84:, "y"] = -5
+    assert choices(changed) == choices(monthly())
 
 
 def test_gaps_are_never_scored_and_trends_and_growing_seasons_are_followed(split, model):

@@ -41,10 +41,10 @@ def prepare_series(spec: Spec) -> PreparedData[TrainingSeries, TestSeries]:
 
     # 2. Find its seasons, and fit its preprocessing.
     periods = find_periods(title, source.inputs, fill_gaps(training)[:, 0], task.period)
-    logarithm = choose_logarithm(known, periods) if preset.adapts_inputs else None
+    logarithm = choose_logarithm(training, periods) if preset.adapts_inputs else None
     preprocessing = fit_scaling(training, logarithm)
     scaled = preprocessing.scale(known)
-    trends = has_trend(fill_gaps(scaled)[:, 0])
+    trends = has_trend(fill_gaps(scaled[: len(training)])[:, 0])
     inputs = replace(source.inputs, spelling=Spelling(), limits=fit_series_limits(known, trends))
     phase_periods = tuple(periods[-1:]) if preset.adapts_inputs else ()
 
