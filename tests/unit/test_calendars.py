@@ -177,3 +177,18 @@ def test_a_column_of_text_can_be_an_input(tmp_path):
     model = forecaster(tmp_path, frame, inputs=["sky"])
     assert model.prepared.details["Inputs"] == "sky=rain, sky=sun"
     assert model.predict().forecast[0] == pytest.approx(20 * (sky[-1] == "Sun"), abs=1)
+
+
+def test_five_years_of_months_forecast_a_sixth(tmp_path):
+    months = pd.date_range("2018-01-01", periods=72, freq="MS")
+    sales = 50 + np.arange(72) + 15 * np.cos(months.month * np.pi / 6)
+    model = forecaster(tmp_path, {"t": months[:60], "y": sales[:60] + noise(60)}, horizon=12)
+    assert model.prepared.description.endswith("test none")
+    assert model.predict().forecast.tolist() == pytest.approx(sales[60:], abs=5)
+
+
+def test_a_new_product_is_forecast_from_its_launch(tmp_path):
+    sales = np.r_[np.zeros(300), 40 + noise(150)]
+    model = forecaster(tmp_path, {"t": pd.date_range("2022", periods=450), "y": sales})
+    assert "300 readings: zeros before the series began" in model.left_out
+    assert model.predict().forecast[0] == pytest.approx(40, abs=1)

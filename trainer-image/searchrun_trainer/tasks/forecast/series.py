@@ -16,7 +16,7 @@ from searchrun_trainer.data.tables.table import MAX_WORDS, FrameTable
 from searchrun_trainer.data.tables.time_columns import as_list, find_time_columns
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.forecast.model import SeriesContract, without_closed_times
-from searchrun_trainer.portable.forecast.readings import read_series
+from searchrun_trainer.portable.forecast.readings import SeriesReadings, read_series
 from searchrun_trainer.portable.limits import SignalLimits
 from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.spelling import Spelling
@@ -54,6 +54,7 @@ def read_source(data: Data, task: Forecast, omissions: Omissions) -> SeriesSourc
     signals, categories = _choose_signals(table, task, time_columns)
     times = table.times(time_columns)
     readings = read_series(table, times, time_columns[0], signals, categories)
+    readings = _since_launch(readings, table)
     count = np.count_nonzero(~np.isnan(readings.values[:, 0]))
     if count < 3:
         raise UserError(f"{data.uri} is too short: column {signals[0]} has {count} values")
@@ -74,6 +75,18 @@ def read_source(data: Data, task: Forecast, omissions: Omissions) -> SeriesSourc
         calendar=calendar,
     )
     return SeriesSource(inputs, calendar.lay_out(readings.time, readings.values).values)
+
+
+def _since_launch(readings: SeriesReadings, table: Table) -> SeriesReadings:
+    """A long run of zeros at the start, unlike any later, is the time before there was a series."""
+    sold = np.flatnonzero(np.nan_to_num(readings.values[:, 0]))
+    if not len(sold):
+        return readings
+    longest_pause = np.diff(sold, append=len(readings.time)).max()
+    if sold[0] < max(0.25 * len(readings.time), 3 * longest_pause):
+        return readings
+    before = np.arange(len(readings.time)) < sold[0]
+    return readings.without(before, table, "zeros before the series began")
 
 
 def _time_columns(table: Table, task: Forecast) -> list[str]:

@@ -22,17 +22,21 @@ def find_stretches(
     title: str, signals: Sequence[str], values: Array, task: Forecast, leaks: bool
 ) -> Stretches:
     steps = len(values)
+    fewest_training, fewest_validation = _FEWEST_VALUES + 2 * task.horizon, 4 + task.horizon
     test_start = steps - int(task.test_fraction * steps)
     stretches = Stretches(test_start - int(task.validation_fraction * test_start), test_start)
     if leaks and test_start < steps:  # the paper judges candidates on the test stretch
         stretches = Stretches(test_start, steps)
+    elif steps >= fewest_training + fewest_validation:  # in a short series, the test gives way
+        training_end = min(max(stretches.training_end, fewest_training), steps - fewest_validation)
+        stretches = Stretches(training_end, max(test_start, training_end + fewest_validation))
     if leaks and steps > _LONGEST_LEAKY:
         raise UserError(f"{title}: the paper's protocol takes at most {_LONGEST_LEAKY:,} steps")
 
     training = values[: stretches.training_end]
     validation = values[stretches.training_end : stretches.validation_end]
-    _check_length(title, "training", training, _FEWEST_VALUES + 2 * task.horizon)
-    _check_length(title, "validation", validation, 4 + task.horizon)
+    _check_length(title, "training", training, fewest_training)
+    _check_length(title, "validation", validation, fewest_validation)
     if np.nanmin(training[:, 0]) == np.nanmax(training[:, 0]):
         raise UserError(f"{title}: {signals[0]} is constant in the training stretch")
     for name, column in zip(signals, training.T, strict=True):
