@@ -22,8 +22,8 @@ class Omission:
         line = f"{self.source}: {self.count:,} {self.kind}{'s' * (self.count > 1)}: {self.reason}"
         if not self.examples:
             return line
-        more = ", ..." if self.count > len(self.examples) else ""
-        return f"{line} ({', '.join(self.examples)}{more})"
+        more = ", ..." if len(self.examples) > _MOST_NAMED else ""
+        return f"{line} ({', '.join(self.examples[:_MOST_NAMED])}{more})"
 
 
 class Omissions:
@@ -38,7 +38,7 @@ class Omissions:
             return
         omission = self._found.setdefault((source, kind, reason), Omission(source, kind, reason))
         omission.count += int(count)
-        room = _MOST_NAMED - len(omission.examples)
+        room = _MOST_NAMED + 1 - len(omission.examples)
         omission.examples += [str(example)[:60] for example in islice(examples, room)]
 
     def __iter__(self) -> Iterator[Omission]:
