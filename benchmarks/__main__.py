@@ -16,6 +16,7 @@ from benchmarks import (
     steps,
     strategies,
     trials,
+    unfit,
 )
 from benchmarks.common import Bench
 from tests.generated import fill
@@ -26,6 +27,7 @@ SECTIONS = {
     "radon": accuracy.radon,
     "series": accuracy.series,
     "horizons": accuracy.horizons,
+    "statuses": unfit.statuses,
     "radon-paper": radon_paper.table_two,
     "replay-fd002": strategies.on_fd002,
     "replay-wikipedia": strategies.on_wikipedia,
