@@ -97,3 +97,17 @@ def test_a_gzipped_cmapss_file_is_the_same(tmp_path):
     plain = write_cmapss(tmp_path / "train.txt", cmapss_table([40, 55, 70, 61, 48]))
     (packed := tmp_path / "train.txt.gz").write_bytes(gzip.compress(plain.read_bytes()))
     assert fingerprint(packed) == fingerprint(plain)
+
+
+def test_a_line_break_in_the_first_rows_quotes_loses_no_row(tmp_path):
+    rows = [f"Pump {n},seal,2024-03-{n:02},failure" for n in range(1, 9)]
+    rows[0] = rows[0].replace("seal", '"seal,\nand shaft"')
+    (path := tmp_path / "log.csv").write_text("\n".join(["unit,part,time,event", *rows]))
+    table, omissions = table_of(path, ["event"])
+    assert (len(table.places), list(omissions)) == (8, [])
+
+
+def test_a_nul_after_the_last_row_changes_nothing(tmp_path):
+    (clean := tmp_path / "clean.csv").write_text(CLEAN)
+    (padded := tmp_path / "padded.csv").write_text(CLEAN + "\0\0")
+    assert fingerprint(padded, **TASK) == fingerprint(clean, **TASK)

@@ -79,19 +79,21 @@ def find_decimal(cells: Iterable[str]) -> str | None:
     return votes.most_common(1)[0][0] if votes else None
 
 
-def split_line(line: str, separator: str) -> TextRow:
+def split_rows(lines: Sequence[str], separator: str) -> list[TextRow]:
+    """A cell in quotes may span lines."""
     if separator == BLANKS:
-        return line.split() if line.strip(" ,;\t") else []
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
+        return [line.split() if line.strip(" ,;\t") else [] for line in lines]
+    rows = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
+    return [[cell.strip() for cell in row] for row in rows]
 
 
 def find_separator(lines: Sequence[str]) -> str:
     content = [line for line in lines if line.strip(" ,;\t") and not line.startswith("#")]
     sample = content[-_SNIFFED_LINES:]  # far from any title
-    dialect = clevercsv.Sniffer().sniff("\n".join(sample), delimiters=list(",;\t|"))
+    text = "\n".join(sample).replace("\0", "")  # CleverCSV raises on a NUL
+    dialect = clevercsv.Sniffer().sniff(text, delimiters=list(",;\t|"))
     separator = dialect.delimiter if dialect else ""
-    rows = [split_line(line, separator or ",") for line in sample]
+    rows = [split_rows([line], separator or ",")[0] for line in sample]
     parts_most_lines = 2 * sum(len(row) > 1 for row in rows) > len(rows)
     if parts_most_lines and not _are_decimal_commas(rows):
         return separator or ","

@@ -25,7 +25,7 @@ from searchrun_trainer.data.tables.layout import (
     find_decimal,
     find_layout,
     find_separator,
-    split_line,
+    split_rows,
 )
 from searchrun_trainer.data.tables.notes import find_notes
 from searchrun_trainer.data.tables.table import FILE_SHIFT, FrameTable
@@ -136,7 +136,7 @@ class _Reader:
         )
         lines = sample[0].fillna("").tolist()
         separator = find_separator(lines)
-        layout = self._find_layout(file, [split_line(line, separator) for line in lines])
+        layout = self._find_layout(file, split_rows(lines, separator))
         self.decimal = self.decimal or ("." if separator == "," else None)
         gaps: dict[str, Sequence[str]] = dict.fromkeys(layout.names, GAPS)
         last = layout.names[layout.named - 1]
