@@ -157,3 +157,25 @@ def test_test_labels_go_to_the_right_units(tmp_path, rows, labels):
     (tmp_path / "labels.txt").write_text("5\n20\n40\n")
     with pytest.raises(UserError, match="give each label its unit's name"):
         read(tmp_path, columns(FLEET), data=data)
+
+
+def test_a_full_stop_after_an_events_word_is_no_other_word(tmp_path):
+    events = FAILURES.assign(event=["failure.", "Failure"] * 6)
+    assert "(12 failed)" in read(tmp_path, dated(columns(FLEET)), events).description
+
+
+def test_only_one_machines_events_need_no_unit(tmp_path):
+    days = pd.date_range("2020-01-01", periods=len(FLEET))
+    machine = columns(FLEET).drop(columns="cycle").assign(unit="press", time=days)
+    events = pd.DataFrame({"time": days[FLEET.left == 0], "event": "failure"})
+    assert "(12 failed)" in read(tmp_path, machine, events).description
+    with pytest.raises(UserError, match=r"events\.csv has no column unit"):
+        read(tmp_path, dated(columns(FLEET)), events)
+
+
+def test_times_that_may_be_a_spreadsheets_dates_are_settled_by_their_columns_name(tmp_path):
+    fleet = columns(FLEET).assign(cycle=FLEET.cycle + 45_047)
+    with pytest.raises(UserError, match='call the column "date" if so, and "cycle" if not'):
+        read(tmp_path, fleet.rename(columns={"cycle": "time"}))
+    assert read(tmp_path, fleet.rename(columns={"cycle": "date"})).spelling.time_form == "date"
+    assert read(tmp_path, fleet).spelling.time_form == "number"

@@ -13,12 +13,13 @@ _SENTINEL = re.compile(r"-?9{3,}(\.9+)?|-99\.9+|-32768")
 
 
 def name_of(cell: object) -> str:
-    return " ".join(normalize("NFKC", str(cell)).split()).casefold()
+    return " ".join(normalize("NFKC", str(cell).replace("\0", "")).split()).casefold()
 
 
 def label_of(cell: object) -> str:
     """What different spellings of one label have in common."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", name_of(cell))
+    label = re.sub(r"(?<=[^\W\d])\.$", "", name_of(cell))  # a word's full stop
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", label)
 
 
 def natural_order(label: str) -> list[tuple[int, str]]:

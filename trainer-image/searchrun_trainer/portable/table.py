@@ -130,7 +130,7 @@ class Table(ABC):
             self.release(name)
             return values
         codes, words = self.text(self.find(categories[name].column, "a signal of the model"))
-        matches = [label_of(word) == categories[name].text for word in words]
+        matches = [label_of(word) == label_of(categories[name].text) for word in words]
         return np.asarray(np.array([*matches, np.nan])[codes])
 
     def times(self, columns: Sequence[str], groups: Array | None = None) -> Times:

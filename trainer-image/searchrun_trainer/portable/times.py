@@ -13,6 +13,8 @@ from .zones import DAY, find_zone, format_offset, is_fixed, occurrences, utc_off
 
 _PARTS = "year, month, day, hour, minute, second"
 _SERIAL_OF_1970 = 25_569  # in a spreadsheet's count of days
+_SERIAL_OF_2000, _SERIAL_OF_2040 = 36_526, 51_136
+_DATE_LIKE_NAME = re.compile(r".*(time|stamp|day|when|datum|zeit|fecha).*|ts|ds|t")
 _SECOND_PARTS: dict[TimeForm, str] = {
     "month": r".*(month|mnth|mon|monat|mes|mois).*|mm?",
     "quarter": r".*(quart|qtr|trimest).*|q",
@@ -119,11 +121,17 @@ def from_number(name: str, values: Array, known: TimeForm | None) -> WrittenTime
         if weeks:
             return WrittenTimes(iso_weeks(values // 100, values % 100), "yyyyww")
         return WrittenTimes(_dates(values // 100, values % 100), "yyyymm")
-    if "date" in name and low > _SERIAL_OF_1970 and high < 3 * _SERIAL_OF_1970:
+    is_dated = "date" in name or known == "date"
+    if is_dated and low > _SERIAL_OF_1970 and high < 3 * _SERIAL_OF_1970:
         return WrittenTimes(np.round((values - _SERIAL_OF_1970) * DAY))
     for per_second in (1, 1e3, 1e6, 1e9):  # from 1985 to 2096
         if low >= 4.7e8 * per_second and high <= 4e9 * per_second:
             return WrittenTimes(values / per_second, "unix")
+    if _DATE_LIKE_NAME.fullmatch(name) and low >= _SERIAL_OF_2000 and high < _SERIAL_OF_2040:
+        raise TimeError(
+            np.ones(len(values), bool),
+            'may be a spreadsheet\'s date; call the column "date" if so, and "cycle" if not',
+        )
     return WrittenTimes(values, "number")
 
 

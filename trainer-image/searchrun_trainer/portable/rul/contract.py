@@ -16,6 +16,7 @@ from .lives import (
     read_units_column,
     resampled,
     sort_rows,
+    with_units,
 )
 from .timing import Timing
 from .windows import RegimeScaling
@@ -75,7 +76,7 @@ class FleetContract(InputContract):
             table.fail(f"this model {need}; see --events")
         if words and events:
             events.spelling = replace(events.spelling, zone=rows.times.spelling.zone)
-            log = read_events(self._unit_rows(events), words)
+            log = read_events(with_units(self._unit_rows(events), rows, self.unit_column), words)
         elif words:
             log = read_events(rows, words)
         order, histories = sort_rows(rows, may_restart=not words)

@@ -53,6 +53,17 @@ def read_units_column(table: Table, column: str | None) -> tuple[Array, list[str
     return units, names
 
 
+def with_units(logged: UnitRows, readings: UnitRows, column: str | None) -> UnitRows:
+    """A single file of events needs no column of units if the readings are of one unit."""
+    if (column or "unit") in logged.table.names or len(logged.unit_names) > 1:
+        return logged
+    if len(readings.unit_names) == 1:
+        return replace(logged, unit_names=readings.unit_names)
+    if label_of(logged.unit_names[0]) not in map(label_of, readings.unit_names):
+        logged.table.find(column or "unit", "rul.unit")
+    return logged
+
+
 def read_events(rows: UnitRows, words: EventWords) -> EventLog:
     column = rows.table.find(words.column, "rul.events.column")
     codes, texts = rows.table.text(column)

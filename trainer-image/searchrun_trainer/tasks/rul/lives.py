@@ -28,6 +28,7 @@ from searchrun_trainer.portable.rul.lives import (
     read_units_column,
     resampled,
     sort_rows,
+    with_units,
 )
 from searchrun_trainer.portable.spelling import EventWords, Spelling
 from searchrun_trainer.portable.table import Table
@@ -175,7 +176,9 @@ def _read_event_log(readings: UnitRows, data: Data, task: Rul) -> EventLog | Non
         return None
     learned = replace(readings.times.spelling, time_form=None)
     table = open_events_table(data, task, readings.table.omissions, learned)
-    source = _unit_rows(table, task) if table else readings
+    source = readings
+    if table:
+        source = with_units(_unit_rows(table, task), readings, _unit_column(table, task))
     if source.times.dated != readings.times.dated:
         raise UserError(
             f"{source.table.name}: give its times as the readings', as dates or as numbers"
