@@ -1,6 +1,7 @@
 """Autoregressions: choosing their regressors, and fitting them."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -21,7 +22,7 @@ def choose_regressors(series: FittingSeries) -> Regressors:
     origins = thinned(series.origins, _ORIGINS_TO_CHOOSE_BY)
     penalty = 2 * np.log(np.log(len(origins)))
 
-    def regressors_of(orders: list[int]) -> Regressors:
+    def regressors_of(orders: tuple[int, ...]) -> Regressors:
         longest_lag, *harmonics = orders
         return Regressors(
             anchored=series.trends,
@@ -30,7 +31,8 @@ def choose_regressors(series: FittingSeries) -> Regressors:
             input_lags=tuple(range(min(3, series.longest_lag))),
         )
 
-    def criterion(orders: list[int]) -> float:
+    @cache  # the second sweep repeats much of the first
+    def criterion(orders: tuple[int, ...]) -> float:
         x, y = _design(series, regressors_of(orders), origins, horizon=1)
         coefficients = np.linalg.lstsq(x.T @ x, x.T @ y)[0]
         error = np.mean(np.square(x @ coefficients - y))
@@ -40,10 +42,10 @@ def choose_regressors(series: FittingSeries) -> Regressors:
     for period in series.periods:
         most_harmonics = min(_MOST_HARMONICS, int(period / 2), len(origins) // 10)
         options.append(range(1, max(most_harmonics, 1) + 1))
-    orders = [1] * len(options)
+    orders = (1,) * len(options)
     for _sweep in range(2):
         for place in reversed(range(len(options))):
-            varied = [[*orders[:place], order, *orders[place + 1 :]] for order in options[place]]
+            varied = [(*orders[:place], order, *orders[place + 1 :]) for order in options[place]]
             orders = min(varied, key=criterion)
     return regressors_of(orders)
 
