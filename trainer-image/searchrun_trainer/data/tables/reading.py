@@ -176,7 +176,8 @@ class _Reader:
 
     def _rows_of_data(self, file: File, chunk: pd.DataFrame, layout: TextLayout) -> pd.DataFrame:
         chunk = self._without_empty_rows(file, chunk)
-        if len(notes := find_notes(chunk)):
+        notes = find_notes(chunk)
+        if len(notes):
             self._omit(file, notes, _NO_DATA)
             chunk = chunk.drop(index=notes)
         spare = chunk.iloc[:, layout.named :].dropna(how="all")

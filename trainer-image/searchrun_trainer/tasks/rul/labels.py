@@ -144,7 +144,8 @@ def as_countdown(fleet: Fleet, task: Rul, title: str, dated: bool) -> tuple[Flee
     for life in fleet.lives:
         known = ~np.isnan(target[life.rows])
         time, left = fleet.time[life.rows][known], target[life.rows][known]
-        if (rises := np.diff(left) > 0.25 * highest).any():
+        rises = np.diff(left) > 0.25 * highest
+        if rises.any():
             before, after = left[rises.argmax() : rises.argmax() + 2]
             raise UserError(
                 f"{title}: {task.target} rises from {before:g} to {after:g} in unit {life.unit}, "
