@@ -114,7 +114,8 @@ def test_test_files_change_only_test_errors_and_the_model_reproduces_them(tmp_pa
             stale = run_file(tmp_path, resource, "a")
             assert (stale.returncode, "test.txt has changed" in stale.stderr) == (2, True)
         status = status_of(run_file(tmp_path, resource, store))
-        tested = ("testError", "testInterval", "coverage", "nasaScore")
+        assert "testInterval" not in status["best"]  # too few units for one
+        tested = ("testError", "coverage", "nasaScore")
         test_errors = [member.pop(field) for member in status["front"] for field in tested]
         seen.append(
             (findings(status, trials_of("files", "--store", tmp_path / store)), test_errors)

@@ -93,8 +93,9 @@ def power(tmp_path_factory):
     hours, rng = pd.date_range("2023-03-01", periods=1500, freq="h"), np.random.default_rng(0)
     level = np.cumsum(rng.normal(0, 0.3, len(hours)))
     frame = pd.DataFrame({"t": hours, "kw": 300 + level + 20 * np.sin(hours.hour * np.pi / 12)})
-    path = saved(tmp_path_factory.mktemp("power"), frame.round(2))
-    return frame.round(2), Exported(path, "seasonal-naive", forecast={"horizon": 6})
+    frame = frame.round({"kw": 2})
+    path = saved(tmp_path_factory.mktemp("power"), frame)
+    return frame, Exported(path, "seasonal-naive", forecast={"horizon": 6})
 
 
 @pytest.mark.parametrize(
