@@ -265,11 +265,12 @@ spec:
                         default: []
                         description: What else it may say, such as `inspection`.
                       stray:
-                        const: ignore
                         type: string
                         description: '`ignore` leaves out, and counts, events that match no unit or lie
                           far outside its readings. If left out they stop the run, since they are mostly
                           misspelled.'
+                        enum:
+                        - ignore
                     required:
                     - column
                     description: Cuts units into lives. If left out, each unit fails at its last row.

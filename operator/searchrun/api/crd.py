@@ -93,6 +93,8 @@ def _schema_of(model: type[Schema], defaults: bool = True) -> JsonSchema:
             node["description"] = " ".join(node["description"].split())
         if node.pop("anyOf", None) and "x-kubernetes-int-or-string" not in node:
             node[_ANY] = True  # the operator checks the type
+        if "const" in node:
+            node["enum"] = [node.pop("const")]
         if "exclusiveMinimum" in node:
             node |= {"minimum": node["exclusiveMinimum"], "exclusiveMinimum": True}
         if "properties" in node:
