@@ -135,7 +135,7 @@ def test_bad_data_fails_the_run_with_its_cause_before_any_gpu_job(cluster, kubel
     (file := tmp_path / "cut.txt").write_text("1 1 0.5\n")
     uploaded = searchrun("upload", file, env=cluster.environment).stdout.strip()
     causes = {
-        uploaded: "BadData: s3://searchrun/datasets/cut.txt, row 1: 3 columns",
+        uploaded: "BadData: s3://searchrun/datasets/cut.txt has 3 columns where C-MAPSS",
         "s3://searchrun/absent.txt": "BadData: s3://searchrun/absent.txt: Object does not exist",
         "train.txt": "BadData: train.txt is a path",
         "../proc/self/environ.txt": "leads out of the volume",
