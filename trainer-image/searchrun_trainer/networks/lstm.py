@@ -13,12 +13,8 @@ from searchrun_trainer.networks.keras_graph import KerasGraph
 from searchrun_trainer.networks.onnx_graph import OnnxGraph
 from searchrun_trainer.portable.arrays import Array
 
-_ONNX_GATES = [
-    0,
-    3,
-    1,
-    2,
-]  # Keras has input, forget, cell, output; ONNX input, output, forget, cell
+# Keras has input, forget, cell, output; ONNX input, output, forget, cell.
+_ONNX_GATES = [0, 3, 1, 2]
 
 
 class Implementation(LayerImplementation[BidirectionalLstm]):

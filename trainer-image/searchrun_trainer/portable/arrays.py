@@ -25,6 +25,13 @@ def runs_of(values: Array) -> list[slice]:
     return [slice(*ends) for ends in pairwise([*run_starts(values).tolist(), len(values)])]
 
 
+def trailing_mean(sums: Array, span: int, ends: Array) -> Array:
+    """Of the `span` values up to each end, or of all that there are. `sums` are the values'
+    cumulative sums, from 0."""
+    starts = np.maximum(ends + 1 - span, 0)
+    return np.asarray((sums[ends + 1] - sums[starts]) / (ends + 1 - starts))
+
+
 def gather_windows(
     series: Array, first: Array, last: Array, length: int, spacing: int = 1
 ) -> Array:

@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import Array, trailing_mean
 
 OK = "ok"
 UNCHECKED = 1e30
 
-_MOST_MISSING = 1 / 3  # of a window
+MOST_MISSING = 1 / 3  # of a window
 
 
 class Statuses:
@@ -76,8 +76,9 @@ class SignalLimits:
             gaps = np.minimum(rows_since(read), np.arange(1, len(values) + 1))
             stale = gaps > pace * self.longest_gap[number]
             statuses.flag(stale[rows], f"{name} has no recent reading")
-            missing = trailing_share(stale, round(pace * window))[rows]
-            statuses.flag(missing > _MOST_MISSING, f"{name} has too many gaps")
+            stale_counts = np.append(0, np.cumsum(stale))
+            missing = trailing_mean(stale_counts, max(1, round(pace * window)), rows)
+            statuses.flag(missing > MOST_MISSING, f"{name} has too many gaps")
 
             stuck = unchanged_rows(values)[rows] > max(1, pace) * self.longest_run[number]
             statuses.flag(stuck, f"{name} is stuck at one value")
@@ -92,11 +93,3 @@ def rows_since(happened: Array) -> Array:
 def unchanged_rows(values: Array) -> Array:
     """For each row, the readings in a run before it that have its value. A gap ends a run."""
     return rows_since(np.r_[True, values[1:] != values[:-1]])
-
-
-def trailing_share(flags: Array, window: int) -> Array:
-    """Of each row's `window` of latest rows, or of all that there are."""
-    sums = np.append(0, np.cumsum(flags))
-    ends = np.arange(1, len(flags) + 1)
-    starts = np.maximum(ends - max(1, window), 0)
-    return np.asarray((sums[ends] - sums[starts]) / (ends - starts))

@@ -11,7 +11,9 @@ from .arrays import Array
 from .spelling import Spelling, TimeForm
 from .zones import DAY, find_zone, format_offset, is_fixed, occurrences, utc_offsets
 
-_PARTS = "year, month, day, hour, minute, second"
+_NO_DATE = (
+    "begins no date; give the time's columns in the order year, month, day, hour, minute, second"
+)
 _SERIAL_OF_1970 = 25_569  # in a spreadsheet's count of days
 _SERIAL_OF_2000, _SERIAL_OF_2040 = 36_526, 51_136
 _DATE_LIKE_NAME = re.compile(r".*(time|stamp|day|when|datum|zeit|fecha).*|ts|ds|t")
@@ -140,7 +142,7 @@ def from_parts(
 ) -> WrittenTimes:
     """A year; a month, quarter, week or day of the year; and after a month, a day and so on."""
     year, second, *rest = parts
-    _check(year < 1000, f"begins no date; give the time's columns in the order {_PARTS}")
+    _check(year < 1000, _NO_DATE)
     form = _named(names[1]) or (known if known in _SECOND_PARTS else None)
     if not form and not rest and len(np.unique(year)) > 1:
         form = _second_part_by_range(second)
@@ -175,10 +177,9 @@ def iso_weeks(year: Array, week: Array) -> Array:
 
 def _dates(year: Array, month: Array, day: Array | float = 1) -> Array:
     months = 12 * (year - 1970) + month - 1
-    why = f"begins no date; give the time's columns in the order {_PARTS}"
-    _check(~((month >= 1) & (month <= 12) & (year < 9999) & (months % 1 == 0)), why)
+    _check(~((month >= 1) & (month <= 12) & (year < 9999) & (months % 1 == 0)), _NO_DATE)
     dates = month_starts(months) + DAY * (day - 1)
-    _check(~((day >= 1) & (dates < month_starts(months + 1))), why)
+    _check(~((day >= 1) & (dates < month_starts(months + 1))), _NO_DATE)
     return np.asarray(dates)
 
 

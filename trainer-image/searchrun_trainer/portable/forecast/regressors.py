@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, trailing_mean
 from .series import RegularSeries, fourier_terms, lagged
 
 _CYCLES = 4
@@ -39,7 +39,7 @@ class Regressors:
         anchor = self.anchor(series, origins)
         constant = np.ones((len(origins), 1))
         lags = lagged(values, origins, self.lags) - anchor
-        means = [_trailing_mean(sums, span, origins)[:, None] - anchor for span in self.mean_spans]
+        means = [trailing_mean(sums, span, origins)[:, None] - anchor for span in self.mean_spans]
         seasons = [
             fourier_terms(series.start + origins, season.period, season.harmonics)
             for season in self.fourier_seasons
@@ -61,14 +61,8 @@ class Regressors:
             then = origins[:, None] - period * (fewest_cycles_back + cycle)
             known = then >= 0
             then = np.maximum(then, 0)
-            level = values[then] if self.anchored else _trailing_mean(sums, period, then)
+            level = values[then] if self.anchored else trailing_mean(sums, period, then)
             followed = values[np.minimum(then + steps, origins[:, None])]
             total += known * (followed - level)
             count += known
         return np.asarray(total / np.maximum(count, 1))
-
-
-def _trailing_mean(sums: Array, span: int, ends: Array) -> Array:
-    """`sums` are the values' cumulative sums, from 0."""
-    starts = np.maximum(ends + 1 - span, 0)
-    return np.asarray((sums[ends + 1] - sums[starts]) / (ends + 1 - starts))

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
+from ..limits import MOST_MISSING
 
 _LIKE = 1.3  # a step within this factor of those that were seen is left as it is
-_MOST_MISSING = 1 / 3  # of a window
 _MOST_GROWTH = 20
 
 
@@ -64,4 +64,4 @@ class Timing:
         gaps = np.diff(age, prepend=age[0])
         unread = np.cumsum(np.where(gaps > self.widest_gap(spacing), gaps, 0))
         starts = np.maximum(age - window * self.step, age[0])
-        return np.asarray(unread - np.interp(starts, age, unread) > _MOST_MISSING * (age - starts))
+        return np.asarray(unread - np.interp(starts, age, unread) > MOST_MISSING * (age - starts))

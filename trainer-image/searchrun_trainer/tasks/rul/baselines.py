@@ -6,7 +6,7 @@ import numpy as np
 
 from searchrun_trainer.data.dataset import FittedBaseline
 from searchrun_trainer.data.windows import Windows
-from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.arrays import Array, in_blocks
 from searchrun_trainer.portable.rul.members import (
     BoostedTrees,
     LinearModel,
@@ -21,7 +21,6 @@ from searchrun_trainer.tasks.rul.windows import FleetWindows
 
 _SUMMARISED_STEPS, _SUMMARISED_SHARE = 20, 0.3  # of a typical life
 _MOST_FITTED_WINDOWS = 50_000
-_BLOCK = 8192
 
 
 def fit_baselines(fleet: TrainingFleet) -> dict[str, FittedBaseline]:
@@ -30,7 +29,7 @@ def fit_baselines(fleet: TrainingFleet) -> dict[str, FittedBaseline]:
     windows = FleetWindows(fleet, window)
 
     def summarise(chosen: Windows) -> Array:
-        blocks = (chosen[start : start + _BLOCK] for start in range(0, len(chosen), _BLOCK))
+        blocks = (chosen[block] for block in in_blocks(np.arange(len(chosen))))
         gathered = (b.gather(windows.series, window.length, window.spacing) for b in blocks)
         return np.concatenate(list(map(summarise_windows, gathered)))
 
