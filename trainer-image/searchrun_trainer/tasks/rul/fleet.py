@@ -40,7 +40,6 @@ class FleetConventions:
     unit: str | None = "unit"
     """Its column. Without one, each file is a unit."""
     time: tuple[str, ...] = ("cycle",)
-    dated: bool = False
     spelling: Spelling = field(default_factory=lambda: Spelling(time_form="number"))
     age_is_time: bool = True
     columns: tuple[str, ...] = ()
@@ -54,6 +53,10 @@ class FleetConventions:
     usual_stride: int = 1
     target_unit: str | None = None
     """What `rul.target` was converted from, to days."""
+
+    @property
+    def dated(self) -> bool:
+        return self.spelling.time_form != "number"
 
     def column_of(self, signal: str) -> str:
         return self.categories[signal].column if signal in self.categories else signal

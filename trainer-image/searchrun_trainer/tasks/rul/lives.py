@@ -135,7 +135,6 @@ def read_fleet(
     conventions = FleetConventions(
         unit=unit_column,
         time=tuple(time_columns),
-        dated=dated,
         spelling=replace(rows.times.spelling, events=event_words(task.events)),
         age_is_time=age_is_time,
         categories=chosen.categories,
