@@ -64,6 +64,7 @@ class _Exporter:
     ) -> None:
         self._request, self._data, self._test, self._store = request, data, test, store
         self._pipeline = pipeline_of(data.task)
+        self._spelling = from_json(Spelling, json.loads(str(request.spelling)))
         self._count = 0
 
     def baseline(self, name: str, baseline: FittedBaseline) -> _TestedModel:
@@ -103,8 +104,7 @@ class _Exporter:
     ) -> _TestedModel:
         """The test runs the very files that are exported."""
         prefix = f"{self._request.output}/{card.name}"
-        spelling = from_json(Spelling, json.loads(str(self._request.spelling)))
-        model = replace(model, inputs=replace(model.inputs, spelling=spelling))
+        model = replace(model, inputs=replace(model.inputs, spelling=self._spelling))
         predictions, exported = None, Exported(folder=prefix)
         if self._test:
             predictions = self._pipeline.test(

@@ -16,7 +16,7 @@ from searchrun_trainer.tasks.forecast.baselines import LinearForecasters, fit_li
 from searchrun_trainer.tasks.forecast.contract import fit_series_limits, needed_history
 from searchrun_trainer.tasks.forecast.datasets import TestSeries, TrainingSeries
 from searchrun_trainer.tasks.forecast.description import describe_series, describe_stretches
-from searchrun_trainer.tasks.forecast.fitting import FittingSeries, has_trend
+from searchrun_trainer.tasks.forecast.fitting import FittingSeries
 from searchrun_trainer.tasks.forecast.scaling import choose_logarithm, fit_scaling
 from searchrun_trainer.tasks.forecast.seasons import find_periods
 from searchrun_trainer.tasks.forecast.series import read_source
@@ -44,12 +44,13 @@ def prepare_series(spec: Spec) -> PreparedData[TrainingSeries, TestSeries]:
     logarithm = choose_logarithm(training, periods) if preset.adapts_inputs else None
     preprocessing = fit_scaling(training, logarithm)
     scaled = preprocessing.scale(known)
-    trends = has_trend(fill_gaps(scaled[: len(training)])[:, 0])
-    inputs = replace(source.inputs, spelling=Spelling(), limits=fit_series_limits(known, trends))
+    fitting = FittingSeries(scaled[: len(training)], periods, task.horizon)
+    limits = fit_series_limits(known, fitting.trends)
+    inputs = replace(source.inputs, spelling=Spelling(), limits=limits)
     phase_periods = tuple(periods[-1:]) if preset.adapts_inputs else ()
 
     # 3. Fit the linear forecasters, for validation and then for export.
-    linear = fit_linear_forecasters(FittingSeries(scaled[: len(training)], periods, task.horizon))
+    linear = fit_linear_forecasters(fitting)
     final = linear
     if not preset.leaks:
         final = fit_linear_forecasters(FittingSeries(scaled, periods, task.horizon))
@@ -61,7 +62,7 @@ def prepare_series(spec: Spec) -> PreparedData[TrainingSeries, TestSeries]:
         backbone=task.model,
         inputs=inputs,
         preprocessing=preprocessing,
-        centres_windows=preset.adapts_inputs and trends,
+        centres_windows=preset.adapts_inputs and fitting.trends,
         phase_periods=phase_periods,
         leaks=preset.leaks,
         learns_residuals=preset.learns_residuals,

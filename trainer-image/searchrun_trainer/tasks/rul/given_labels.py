@@ -1,5 +1,6 @@
 """Giving each test unit its line of `data.testLabelsUri`."""
 
+from collections import Counter
 from dataclasses import replace
 
 from searchrun.api.base import UserError
@@ -23,7 +24,8 @@ def with_test_labels(source: FleetSource, labels: Table) -> Fleet:
         codes, names = labels.text(labels.names[0])
         units = [label_of(names[code]) for code in codes]
         known = {label_of(life.unit) for life in fleet.lives}
-        wrong = [unit not in known or units.count(unit) > 1 for unit in units]
+        counts = Counter(units)
+        wrong = [unit not in known or counts[unit] > 1 for unit in units]
         labels.refuse(wrong, labels.names[0], f"is not once among the units of {source.title}")
     else:
         units = list(map(label_of, _order_of_units(source, labels.name)))

@@ -48,8 +48,8 @@ def choose_signals(table: FrameTable, task: Rul, taken: Collection[str]) -> Sign
             signals.dropped[column] = "dates"
         elif not table.is_text(column):
             names.append(column)
-        elif len(table.text(column)[1]) <= MAX_WORDS:
-            signals.categories |= table.categories(column)
+        elif len(words := table.categories(column)) <= MAX_WORDS:
+            signals.categories |= words
         elif column in named:
             raise UserError(f"{table.name}: {column} has over {MAX_WORDS} different texts")
         else:
