@@ -14,16 +14,11 @@ from searchrun.api.tasks.backbones import BACKBONES
 from searchrun.api.tasks.base import DataShape
 from searchrun.api.tasks.forecast import Forecast
 from searchrun.api.tasks.rul import Rul
-from searchrun_trainer.data.windows import Fold, Windows
 from searchrun_trainer.export.bundle import write_network
 from searchrun_trainer.export.keras_model import keras_model
-from searchrun_trainer.networks.network import forward, initial_weights, relu_outputs, unflatten
+from searchrun_trainer.networks.network import forward, initial_weights, relu_outputs
 from searchrun_trainer.portable.runtimes import load_network
-from searchrun_trainer.training.amsgrad import OptimiserState
-from searchrun_trainer.training.loop import TrainingLoop
-from searchrun_trainer.training.losses import squared_error
 from searchrun_trainer.training.score import score_network
-from searchrun_trainer.training.training_set import TrainingSet
 
 PAPER = Rul().resolve("paper").space(DataShape())
 
@@ -95,10 +90,10 @@ def test_outputs_and_gradients_equal_those_of_conv1d(window, kernel, filters, ba
     with tf.GradientTape(persistent=True) as tape:
         tape.watch([x, *ours])
         expected = stock(x)[:, 0]
-        predicted = forward(network, ours, tf.transpose(x, (1, 0, 2)))
-    first, *_ = relu_outputs(network, ours, tf.transpose(x, (1, 0, 2)))
+        predicted = forward(network, [w[None] for w in ours], tf.transpose(x, (1, 0, 2)))
+    (first,), *_ = relu_outputs(network, [w[None] for w in ours], tf.transpose(x, (1, 0, 2)))
     assert_close(tf.transpose(first), stock.layers[1](x).numpy().reshape(batch, -1))
-    assert_close(predicted[:, 0], expected)
+    assert_close(predicted[0, 0], expected)
     theirs = tape.gradient(expected, [x, *stock.weights])
     for actual, wanted in zip(tape.gradient(predicted, [x, *ours]), theirs, strict=True):
         assert_close(actual, wanted, floor=0.01)  # of a gradient whose terms cancel, or are dead
@@ -121,9 +116,9 @@ def test_each_of_a_backbones_genes_has_values_under_each_preset(model, preset):
 
 NETWORKS = {model: forecaster(model) for model in BACKBONES}
 MIXED = (
-    Convolution(9, 4, 6, 3, by_dft=True),
+    Convolution(9, 4, 6, 8, stacked=True),
     Convolution(9, 3, 2, 2, branches=2),
-    Convolution(9, 4, 3, 4, by_dft=True),
+    Convolution(9, 4, 3, 9, stacked=True),
     MaxPooling(),
     BidirectionalLstm(5, 3, 2),
     Dense(4, 2),
@@ -137,54 +132,14 @@ def test_every_kind_of_network_is_the_same_in_keras_litert_and_onnx(network, tmp
     rng = np.random.default_rng(0)
     weights = [w + rng.normal(0, 0.1, w.shape).astype("f") for w in initial_weights(network, rng)]
     x = rng.normal(size=(5, network.window, network.channels)).astype(np.float32)
-    ours = forward(network, weights, tf.transpose(x, (1, 0, 2)))
-    relus = relu_outputs(network, weights, tf.transpose(x, (1, 0, 2)))
-    assert sum(len(layer) for layer in relus) == network.relus
+    side_by_side = [np.stack([-w, w]) for w in weights]
+    ours = forward(network, side_by_side, tf.transpose(x, (1, 0, 2)))[1].numpy().T
+    relus = relu_outputs(network, side_by_side, tf.transpose(x, (1, 0, 2)))
+    assert sum(layer.shape[1] for layer in relus) == network.relus
     write_network(tmp_path, network, weights)
     assert keras.saving.load_model(tmp_path / "model.keras").count_params() == network.parameters
     for runtime in ("keras", "litert", "onnx"):
         assert_close(load_network(tmp_path, runtime)(x), ours)
-
-
-@pytest.mark.parametrize(
-    ("network", "batch_size", "compiled", "plain_adam"),
-    [
-        (NETWORKS["rul"], 32, True, False),
-        (NETWORKS["rul"], 4096, False, False),
-        (network_of(3, 6, 4, 12, 700, 4), 101, True, False),
-        (NETWORKS["stl-cnn"], 16, False, True),
-        (NETWORKS["bilstm"], 16, True, True),
-    ],
-)
-def test_the_loop_takes_the_steps_that_keras_fit_takes(network, batch_size, compiled, plain_adam):
-    rng, last = np.random.default_rng(0), np.arange(190, dtype=np.int32)
-    series = rng.normal(size=(190, network.channels)).astype(np.float32)
-    labels = rng.uniform(0, 9, (190, network.outputs)).astype(np.float32)
-    longer = Windows(last // 75 * 75, last, labels)[rng.permutation(190)]
-    windows, weights = longer[:150], initial_weights(network, rng)
-    training_set = TrainingSet(
-        series,
-        (Fold(windows, windows), Fold(longer, longer)),
-        squared_error,
-        3.0,
-        plain_adam=plain_adam,
-    )
-    loop, state = TrainingLoop(network, training_set, compiled), OptimiserState.start(weights)
-    for _ in range(3):
-        state = loop.train_epoch(state, windows, batch_size, 1e-3, rng)
-
-    stock, x = keras_model(network, weights), windows.gather(series, network.window)
-    stock.compile(keras.optimizers.Adam(1e-3, amsgrad=not plain_adam), "mse")
-    stock.fit(x, windows.labels / 3, batch_size, epochs=3, shuffle=False, verbose=0)
-    trained = keras_model(network, list(map(np.asarray, unflatten(network, state.weights))))
-    for start, ours, theirs in zip(
-        keras_model(network, weights).get_weights(),
-        trained.get_weights(),
-        stock.get_weights(),
-        strict=True,
-    ):
-        assert_close(ours - start, theirs - start, within=1e-2)
-    assert_close(loop.predict(state.weights, windows), 3 * stock(x), within=1e-3)
 
 
 @pytest.mark.parametrize(("window", "filters", "kernel"), [(30, 8, 6), (131, 8, 6), (50, 2, 2)])

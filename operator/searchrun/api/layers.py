@@ -6,6 +6,8 @@ from typing import ClassVar
 
 WeightShapes = list[tuple[int, ...]]
 
+_MOST_UNFOLDED = 64  # rows, once a sequence is copied for each tap
+
 
 @dataclass(frozen=True)
 class Layer:
@@ -47,10 +49,15 @@ class Convolution(Layer):
     kernel: int
     branches: int = 1
     """Each has `inputs` and `outputs` channels of its own."""
-    by_dft: bool = False
-    """Computed by way of the DFT, which pays in a stack of like layers with one branch."""
+    stacked: bool = False
+    """Whether it is one of a stack of like layers with one branch."""
 
     kind = "convolution"
+
+    @property
+    def by_dft(self) -> bool:
+        """Whether it is computed by way of the DFT, which pays for long kernels and windows."""
+        return self.stacked and self.kernel * self.length > _MOST_UNFOLDED
 
     @property
     def weight_shapes(self) -> WeightShapes:

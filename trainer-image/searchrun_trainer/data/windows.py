@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from searchrun_trainer.portable.arrays import Array, gather_windows
 
 
@@ -13,7 +15,7 @@ class Windows:
     first: Array
     last: Array
     labels: Array
-    """As (window, output), with NaN where there is none."""
+    """A row for each window, with NaN where there is none."""
 
     def __len__(self) -> int:
         return len(self.last)
@@ -21,12 +23,11 @@ class Windows:
     def __getitem__(self, chosen: Array | slice) -> "Windows":
         return Windows(self.first[chosen], self.last[chosen], self.labels[chosen])
 
+    def labelled(self) -> "Windows":
+        """Those that have any label."""
+        unlabelled = np.isnan(self.labels.reshape(len(self), -1)).all(axis=1)
+        return self[np.flatnonzero(~unlabelled)]
+
     def gather(self, series: Array, length: int, spacing: int = 1) -> Array:
         """The readings, as (window, step, channel)."""
         return gather_windows(series, self.first, self.last, length, spacing)
-
-
-@dataclass(frozen=True)
-class Fold:
-    training: Windows
-    validation: Windows

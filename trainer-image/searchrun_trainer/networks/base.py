@@ -30,7 +30,8 @@ class LayerImplementation(ABC, Generic[AnyLayer]):
 
     @abstractmethod
     def forward(self, x: Activations, weights: Sequence[Tensor]) -> Activations:
-        """For training, and as fast as it can be. `activations.py` gives the orders of axes."""
+        """For training, and as fast as it can be. Here each of the weights has a first axis for
+        the network. `activations.py` gives the orders of the other axes."""
 
     @abstractmethod
     def to_keras(self, graph: KerasGraph, weights: Sequence[Array]) -> None:

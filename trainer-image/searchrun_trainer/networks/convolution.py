@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import keras
 import numpy as np
-from keras import ops
+import tensorflow as tf
 
 from searchrun.api.layers import Convolution
-from searchrun_trainer.networks.activations import Activations, Branched, Tensor
+from searchrun_trainer.networks.activations import Activations, ChannelMajor, Tensor, multiply
 from searchrun_trainer.networks.base import LayerImplementation, glorot_uniform
 from searchrun_trainer.networks.dft import DftConvolver
 from searchrun_trainer.networks.keras_graph import KerasGraph
@@ -23,12 +23,8 @@ class _Tiled(Activations):
     x: Tensor
     convolver: DftConvolver
 
-    def as_sequence(self) -> Tensor:
-        return ops.transpose(self.convolver.untile(self.x), (0, 2, 1))
-
-    def as_features(self) -> Tensor:
-        x = self.convolver.untile(self.x)
-        return ops.reshape(x, (-1, x.shape[2]))
+    def time_major(self) -> Tensor:
+        return self.convolver.untile(self.x)
 
 
 class Implementation(LayerImplementation[Convolution]):
@@ -65,18 +61,22 @@ class Implementation(LayerImplementation[Convolution]):
     def _by_dft(self, x: Activations, kernel: Tensor, bias: Tensor) -> Activations:
         convolver = DftConvolver(self.layer.length, self.layer.kernel)
         if not (isinstance(x, _Tiled) and x.convolver == convolver):
-            x = _Tiled(convolver.tile(x.as_sequence()), convolver)
-        convolved = x.convolver(x.x, kernel) + ops.expand_dims(bias, 1)
-        return _Tiled(ops.relu(convolved), x.convolver)
+            x = _Tiled(convolver.tile(x.time_major()), convolver)
+        convolved = convolver(x.x, kernel) + bias[:, None, :, None]
+        return _Tiled(tf.nn.relu(convolved), convolver)
 
     def _by_unfolding(self, activations: Activations, kernel: Tensor, bias: Tensor) -> Activations:
-        """One product for all the branches, over shifted copies of the input. A forecaster's
-        batches are too small, or its windows too short, to repay a DFT."""
-        x = Branched.of(activations, self.layer.branches).x
-        branches, length, batch, _ = x.shape
-        x = ops.pad(x, ((0, 0), self._padding, (0, 0), (0, 0)))
-        x = ops.concatenate([x[:, tap : tap + length] for tap in range(self.layer.kernel)], axis=3)
-        kernel = ops.transpose(ops.reshape(kernel, (-1, branches, self.layer.outputs)), (1, 0, 2))
-        x = ops.matmul(ops.reshape(x, (branches, length * batch, -1)), kernel)
-        x = ops.relu(x + ops.reshape(bias, (branches, 1, -1)))
-        return Branched(ops.reshape(x, (branches, length, batch, -1)))
+        """One product for all the branches, over shifted copies of the input."""
+        layer, networks = self.layer, kernel.shape[0]
+        x = activations.channel_major()
+        batch = x.shape[3]
+        columns = layer.length * batch
+        x = tf.reshape(x, (-1, layer.branches, layer.inputs, columns))
+        if layer.kernel > 1:
+            x = tf.pad(x, ((0, 0), (0, 0), (0, 0), [batch * steps for steps in self._padding]))
+            starts = range(0, layer.kernel * batch, batch)
+            x = tf.concat([x[..., start : start + columns] for start in starts], axis=2)
+        matrices = tf.reshape(kernel, (networks, -1, layer.branches, layer.outputs))
+        sums = multiply(tf.transpose(matrices, (0, 2, 3, 1)), x)
+        sums = tf.reshape(sums, (networks, -1, layer.length, batch)) + bias[:, :, None, None]
+        return ChannelMajor(tf.nn.relu(sums))

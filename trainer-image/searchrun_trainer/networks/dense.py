@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import keras
 import numpy as np
-from keras import ops
+import tensorflow as tf
 
 from searchrun.api.layers import Dense
-from searchrun_trainer.networks.activations import Activations, Features, Tensor
+from searchrun_trainer.networks.activations import Activations, Features, Tensor, multiply
 from searchrun_trainer.networks.base import LayerImplementation, glorot_uniform
 from searchrun_trainer.networks.keras_graph import KerasGraph
 from searchrun_trainer.networks.onnx_graph import OnnxGraph
@@ -21,8 +21,9 @@ class Implementation(LayerImplementation[Dense]):
 
     def forward(self, x: Activations, weights: Sequence[Tensor]) -> Activations:
         kernel, bias = weights
-        sums = ops.matmul(ops.transpose(kernel), x.as_features()) + ops.expand_dims(bias, 1)
-        return Features(ops.relu(sums) if self.layer.relu else sums)
+        matrices = tf.transpose(kernel, (0, 2, 1))
+        sums = multiply(matrices[:, None], x.features()[:, None])[:, 0] + bias[:, :, None]
+        return Features(tf.nn.relu(sums) if self.layer.relu else sums)
 
     def to_keras(self, graph: KerasGraph, weights: Sequence[Array]) -> None:
         activation = "relu" if self.layer.relu else None

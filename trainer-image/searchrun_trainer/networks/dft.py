@@ -14,9 +14,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from keras import ops
+import tensorflow as tf
 
-from searchrun_trainer.networks.activations import Tensor
+from searchrun_trainer.networks.activations import Tensor, multiply
 from searchrun_trainer.portable.arrays import Array
 
 _LONGEST_UNTILED = 80
@@ -27,7 +27,7 @@ _TILE = 32
 class DftConvolver:
     """Convolutions of one kernel length over windows of one length.
 
-    Tiles are (time within the tile, channel, tile and batch). The shapes alone fix the
+    Tiles are (network, time within the tile, channel, tile and batch). The shapes alone fix the
     form, so results repeat.
     """
 
@@ -50,43 +50,45 @@ class DftConvolver:
         return (self.kernel - 1) // 2, self.kernel // 2
 
     def tile(self, x: Tensor) -> Tensor:
-        """From (time, batch, channel) to tiles."""
-        _, batch, channels = x.shape
-        x = ops.pad(x, ((0, self.tiles * self.length - self.window), (0, 0), (0, 0)))
-        x = ops.reshape(x, (self.tiles, self.length, batch, channels))
-        return ops.reshape(ops.transpose(x, (1, 3, 0, 2)), (self.length, channels, -1))
+        """From (network, time, channel, batch) to tiles."""
+        networks, _, channels, batch = x.shape
+        x = tf.pad(x, ((0, 0), (0, self.tiles * self.length - self.window), (0, 0), (0, 0)))
+        x = tf.reshape(x, (networks, self.tiles, -1, batch))
+        return tf.reshape(tf.transpose(x, (0, 2, 1, 3)), (networks, self.length, channels, -1))
 
     def untile(self, x: Tensor) -> Tensor:
-        """From tiles to (time, channel, batch)."""
-        channels = x.shape[1]
-        x = ops.transpose(ops.reshape(x, (self.length, channels, self.tiles, -1)), (2, 0, 1, 3))
-        return ops.reshape(x, (self.tiles * self.length, channels, -1))[: self.window]
+        """From tiles to (network, time, channel, batch)."""
+        networks, _, channels, _ = x.shape
+        x = tf.reshape(x, (networks, self.length * channels, self.tiles, -1))
+        x = tf.transpose(x, (0, 2, 1, 3))
+        return tf.reshape(x, (networks, self.tiles * self.length, channels, -1))[:, : self.window]
 
     def __call__(self, x: Tensor, kernel: Tensor) -> Tensor:
         forward, rotations, inverse = self._matrices
-        _, inputs, outputs = kernel.shape
-        frequencies, columns = len(forward) // 2, x.shape[2]
+        networks, _, inputs, outputs = kernel.shape
+        frequencies, columns = len(forward) // 2, x.shape[3]
         if self.tiles > 1:
             x = self._with_margins(x)
 
-        mixing = ops.matmul(rotations, ops.reshape(kernel, (self.kernel, -1)))
-        mixing = ops.reshape(mixing, (frequencies, 2, 2, inputs, outputs))
-        mixing = ops.reshape(ops.transpose(mixing, (0, 1, 4, 2, 3)), (frequencies, 2 * outputs, -1))
+        mixing = tf.matmul(rotations, tf.reshape(kernel, (networks, self.kernel, -1)))
+        mixing = tf.transpose(tf.reshape(mixing, (-1, 2, 2, inputs, outputs)), (0, 1, 4, 2, 3))
+        mixing = tf.reshape(mixing, (networks, frequencies, 2 * outputs, 2 * inputs))
 
-        spectrum = ops.matmul(forward, ops.reshape(x, (-1, inputs * columns)))
-        spectrum = ops.matmul(mixing, ops.reshape(spectrum, (frequencies, 2 * inputs, columns)))
-        x = ops.matmul(inverse, ops.reshape(spectrum, (2 * frequencies, -1)))
-        return ops.reshape(x, (self.length, outputs, columns))
+        spectrum = tf.matmul(forward, tf.reshape(x, (x.shape[0], -1, inputs * columns)))
+        spectrum = multiply(mixing, tf.reshape(spectrum, (-1, frequencies, 2 * inputs, columns)))
+        x = tf.matmul(inverse, tf.reshape(spectrum, (networks, 2 * frequencies, -1)))
+        return tf.reshape(x, (networks, self.length, outputs, columns))
 
     def _with_margins(self, x: Tensor) -> Tensor:
         back, ahead = self._margins
-        batch = x.shape[2] // self.tiles
+        batch = x.shape[3] // self.tiles
         if self.tiles * self.length > self.window:  # rows past the window's end must be zero
             rows = np.arange(self.tiles * self.length).reshape(self.tiles, 1, self.length).T
             x = x * np.repeat(rows < self.window, batch, axis=2).astype(np.float32)
-        before = ops.pad(x[self.length - back :, :, :-batch], ((0, 0), (0, 0), (batch, 0)))
-        after = ops.pad(x[:ahead, :, batch:], ((0, 0), (0, 0), (0, batch)))
-        return ops.concatenate([before, x, after])
+        unpadded = [(0, 0)] * 3
+        before = tf.pad(x[:, self.length - back :, :, :-batch], [*unpadded, (batch, 0)])
+        after = tf.pad(x[:, :ahead, :, batch:], [*unpadded, (0, batch)])
+        return tf.concat([before, x, after], axis=1)
 
     @cached_property
     def _matrices(self) -> tuple[Array, Array, Array]:

@@ -14,7 +14,7 @@ from searchrun_trainer.portable.arrays import Array
 
 class Implementation(LayerImplementation[Flatten]):
     def forward(self, x: Activations, weights: Sequence[Tensor]) -> Activations:
-        return Features(x.as_features())
+        return Features(x.features())
 
     def to_keras(self, graph: KerasGraph, weights: Sequence[Array]) -> None:
         graph.then(keras.layers.Flatten())

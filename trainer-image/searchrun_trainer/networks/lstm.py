@@ -29,20 +29,23 @@ class Implementation(LayerImplementation[BidirectionalLstm]):
         return weights
 
     def forward(self, x: Activations, weights: Sequence[Tensor]) -> Activations:
-        kernel, recurrent, bias = (tf.stack(weights[part::3]) for part in range(3))
-        sequence = x.as_sequence()
-        inputs = tf.stack([sequence, sequence[::-1]], axis=1) @ kernel + bias[:, None]
+        """Within it, the axes are (time, network, direction, batch, unit)."""
+        kernel, recurrent, bias = (tf.stack(weights[part::3], axis=1) for part in range(3))
+        sequence = tf.transpose(x.time_major(), (1, 0, 3, 2))
+        inputs = tf.stack([sequence, sequence[::-1]], axis=2) @ kernel + bias[:, :, None]
+        _, networks, _, batch, _ = inputs.shape
 
         def step(state: tuple[Tensor, Tensor], step_input: Tensor) -> tuple[Tensor, Tensor]:
             hidden, cell = state
             gates = step_input + hidden @ recurrent
-            input_gate, forget_gate, update, output_gate = tf.split(gates, 4, axis=2)
+            input_gate, forget_gate, update, output_gate = tf.split(gates, 4, axis=3)
             cell = tf.sigmoid(forget_gate) * cell + tf.sigmoid(input_gate) * tf.tanh(update)
             return tf.sigmoid(output_gate) * tf.tanh(cell), cell
 
-        zeros = tf.zeros((2, sequence.shape[1], self.layer.units))
+        zeros = tf.zeros((networks, 2, batch, self.layer.units))
         outputs, _ = tf.scan(step, inputs, (zeros, zeros))
-        return Features(tf.transpose(tf.concat(tf.unstack(outputs[-1]), axis=1)))
+        last = tf.transpose(outputs[-1], (0, 1, 3, 2))
+        return Features(tf.reshape(last, (networks, -1, batch)))
 
     def to_keras(self, graph: KerasGraph, weights: Sequence[Array]) -> None:
         lstm = keras.layers.LSTM(self.layer.units, unroll=graph.unroll)

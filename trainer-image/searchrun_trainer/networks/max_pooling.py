@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import keras
-from keras import ops
+import tensorflow as tf
 
 from searchrun.api.layers import MaxPooling
-from searchrun_trainer.networks.activations import Activations, Branched, Tensor
+from searchrun_trainer.networks.activations import Activations, ChannelMajor, Tensor
 from searchrun_trainer.networks.base import LayerImplementation
 from searchrun_trainer.networks.keras_graph import KerasGraph
 from searchrun_trainer.networks.onnx_graph import OnnxGraph
@@ -15,12 +15,13 @@ from searchrun_trainer.portable.arrays import Array
 
 class Implementation(LayerImplementation[MaxPooling]):
     def forward(self, x: Activations, weights: Sequence[Tensor]) -> Activations:
-        values = x.x if isinstance(x, Branched) else Branched.of(x, 1).x
-        branches, length, batch, channels = values.shape
+        values = x.channel_major()
+        networks, channels, length, batch = values.shape
         if length % 2:  # after a ReLU, a zero is never the greater
-            values = ops.pad(values, ((0, 0), (0, 1), (0, 0), (0, 0)))
-        pairs = ops.reshape(values, (branches, -1, 2, batch, channels))
-        return Branched(ops.maximum(*ops.unstack(pairs, axis=2)))
+            values = tf.pad(values, ((0, 0), (0, 0), (0, 1), (0, 0)))
+        pairs = tf.reshape(values, (networks * channels, -1, 2, batch))
+        greater = tf.maximum(*tf.unstack(pairs, axis=2))
+        return ChannelMajor(tf.reshape(greater, (networks, channels, -1, batch)))
 
     def to_keras(self, graph: KerasGraph, weights: Sequence[Array]) -> None:
         stock = [keras.layers.MaxPooling1D(2, padding="same") for _ in graph.branches]

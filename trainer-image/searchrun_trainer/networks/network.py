@@ -6,10 +6,10 @@ from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
-from keras import ops
+import tensorflow as tf
 
 from searchrun.api.layers import Network
-from searchrun_trainer.networks.activations import Activations, Tensor, TimeMajor
+from searchrun_trainer.networks.activations import Activations, SharedWindows, Tensor
 from searchrun_trainer.networks.base import LayerImplementation, implementation_of
 from searchrun_trainer.portable.arrays import Array
 
@@ -33,28 +33,28 @@ def initial_weights(network: Network, rng: np.random.Generator) -> list[Array]:
 
 
 def unflatten(network: Network, flat: Tensor) -> list[Tensor]:
-    """From all the weights as one vector."""
+    """From each network's weights as one row."""
     shapes = network.weight_shapes
-    ends = np.cumsum([math.prod(shape) for shape in shapes])
-    pieces = ops.split(flat, ends[:-1].tolist())
-    return [ops.reshape(piece, shape) for piece, shape in zip(pieces, shapes, strict=True)]
+    sizes = [math.prod(shape) for shape in shapes]
+    pieces = tf.split(flat, sizes, axis=1)
+    return [tf.reshape(piece, (-1, *shape)) for piece, shape in zip(pieces, shapes, strict=True)]
 
 
 def forward(network: Network, weights: Sequence[Tensor], windows: Tensor) -> Tensor:
-    """From (time, batch, channel) to the predictions, as (batch, output)."""
-    return ops.transpose(_layer_outputs(network, weights, windows)[-1].as_features())
+    """From (time, batch, channel) to the predictions, as (network, output, batch)."""
+    return _layer_outputs(network, weights, windows)[-1].features()
 
 
 def relu_outputs(network: Network, weights: Sequence[Tensor], windows: Tensor) -> list[Tensor]:
-    """What comes out of each layer that ends in a ReLU, as (unit, batch)."""
+    """What comes out of each layer that ends in a ReLU, as (network, unit, batch)."""
     outputs = zip(network.layers, _layer_outputs(network, weights, windows), strict=True)
-    return [output.as_features() for layer, output in outputs if layer.relus]
+    return [output.features() for layer, output in outputs if layer.relus]
 
 
 def _layer_outputs(
     network: Network, weights: Sequence[Tensor], windows: Tensor
 ) -> list[Activations]:
-    x: Activations = TimeMajor(windows)
+    x: Activations = SharedWindows(windows)
     outputs = []
     for layer, own in with_weights(network, weights):
         x = layer.forward(x, own)

@@ -58,7 +58,7 @@ def _train(
 
 def score_candidate(schedule: TrainingSchedule) -> float:
     network, training_set = schedule.setup.network, schedule.setup.training_set
-    validation = training_set.folds[0].validation
+    validation = training_set.validation[0]
     order = np.random.default_rng(schedule.training.seed).permutation(len(validation))
     sample = validation[order[:SCORED_WINDOWS]]
     windows = sample.gather(training_set.series, network.window, training_set.spacing)

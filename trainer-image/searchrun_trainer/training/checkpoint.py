@@ -1,7 +1,7 @@
-"""A trial as far as it got: each fold's weights and optimiser state, and the curves."""
+"""A trial as far as it got: its networks' weights and optimiser state, and the curves."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,7 +15,7 @@ from searchrun_trainer.training.amsgrad import OptimiserState
 
 @dataclass(frozen=True)
 class Checkpoint:
-    states: tuple[OptimiserState, ...]
+    state: OptimiserState
     curves: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     """Each metric after each epoch."""
     outputs: Array = field(default_factory=lambda: np.empty(0))
@@ -30,16 +30,14 @@ class Checkpoint:
     def epochs(self) -> int:
         return len(self.first_curve)
 
-    def after_epoch(
-        self, states: Sequence[OptimiserState], metrics: Metrics, outputs: Array
-    ) -> "Checkpoint":
+    def after_epoch(self, state: OptimiserState, metrics: Metrics, outputs: Array) -> "Checkpoint":
         curves = {name: (*self.curves.get(name, ()), value) for name, value in metrics.items()}
-        return Checkpoint(tuple(states), curves, outputs)
+        return Checkpoint(state, curves, outputs)
 
     @property
     def name(self) -> str:
         """By its weights: a Pod that runs twice cannot replace what a result names."""
-        weights = np.asarray(self.states[0].weights)
+        weights = np.asarray(self.state.weights)
         return f"checkpoint-{hashlib.sha256(weights.data).hexdigest()[:8]}.npz"
 
     def save(self, store: Store, key: str) -> None:
@@ -49,12 +47,12 @@ class Checkpoint:
             "outputs": self.outputs,
         }
         for name in OptimiserState._fields:
-            arrays[name] = np.stack([getattr(state, name) for state in self.states])
+            arrays[name] = np.asarray(getattr(self.state, name))
         store.put(key, pack_arrays(arrays))
 
     @classmethod
     def load(cls, store: Store, key: str) -> "Checkpoint":
         arrays = load_arrays(store, key)
-        states = tuple(map(OptimiserState, *(arrays[name] for name in OptimiserState._fields)))
+        state = OptimiserState(*(arrays[name] for name in OptimiserState._fields))
         curves = zip(arrays["metrics"].tolist(), map(tuple, arrays["curves"].tolist()), strict=True)
-        return cls(states, dict(curves), arrays["outputs"])
+        return cls(state, dict(curves), arrays["outputs"])

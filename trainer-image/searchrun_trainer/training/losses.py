@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 Loss = Callable[[Any, Any], Any]
-"""From predictions and labels, as (window, output), to each prediction's loss."""
+"""From predictions and labels, of one shape, to each prediction's loss."""
 
 
 def squared_error(predictions: Any, labels: Any) -> Any:

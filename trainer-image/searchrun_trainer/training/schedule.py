@@ -10,20 +10,21 @@ from searchrun.api.base import digest
 from searchrun.api.genes import Genes
 from searchrun.api.problems import DIVERGED
 from searchrun.api.requests import TrialSettings
-from searchrun_trainer.data.windows import Fold
+from searchrun.api.tasks.base import RateDecay
 from searchrun_trainer.failure import AttemptError
 from searchrun_trainer.networks.network import initial_weights, unflatten
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.training.amsgrad import OptimiserState
 from searchrun_trainer.training.checkpoint import Checkpoint
-from searchrun_trainer.training.loop import TrainingLoop
+from searchrun_trainer.training.graphs import Compilation
+from searchrun_trainer.training.loop import ALL_COMPILED, TrainingLoop
 from searchrun_trainer.training.setup import CandidateSetup
 from searchrun_trainer.training.training_set import TrainingSet
 
 _DIVERGENCE = 10  # outputs this many times the largest label are no longer predictions
-# Seconds that XLA saves, and how many make it worth while, given that most trials are short.
+# Seconds that XLA saves, and how many make it worth while.
 _SAVED_A_STEP, _SAVED_A_WEIGHT, _SAVED_A_UNIT_OF_COST = 1.5e-4, 8e-9, 3e-11
-_WORTH_COMPILING = 2
+_WORTH_COMPILING = 0.5
 
 
 @dataclass(frozen=True)
@@ -36,73 +37,95 @@ class TrainingSchedule:
     setup: CandidateSetup
 
     def loop(self, training_set: TrainingSet) -> TrainingLoop:
-        """XLA takes a second to compile, which is longer than the smallest networks train. The
-        choice follows the full schedule, so a trial's length does not change its numbers."""
-        network, batch = self.setup.network, int(self.genes["batchSize"])
-        windows = sum(len(fold.training) for fold in training_set.folds)
-        step = _SAVED_A_STEP + _SAVED_A_WEIGHT * network.parameters
-        epoch = windows * (step / batch + _SAVED_A_UNIT_OF_COST * network.training_cost)
-        pays = epoch * self.training.full_epochs(self.genes) > _WORTH_COMPILING
-        return TrainingLoop(
-            network, training_set, pays or network.recurrent or bool(self.training.gpus)
-        )
+        network, batch_size = self.setup.network, int(self.genes["batchSize"])
+        xla, on_gpu = self._compilation(training_set), bool(self.training.gpus)
+        return TrainingLoop(network, training_set, batch_size, self._randomness(-1), xla, on_gpu)
 
     def first_weights(self) -> list[Array]:
         return initial_weights(self.setup.network, self._randomness(0))
 
     def start(self) -> Checkpoint:
-        return Checkpoint((self._first_state(),) * len(self.setup.training_set.folds))
+        return Checkpoint(self._first_state(self.setup.training_set))
 
     def carry_on(self, loop: TrainingLoop, reached: Checkpoint, until: int) -> Iterator[Checkpoint]:
         """The trial after each further epoch."""
-        folds = loop.training_set.folds
-        largest_label = max(float(np.nanmax(np.abs(fold.training.labels))) for fold in folds)
+        largest_label = float(np.nanmax(np.abs(loop.training_set.training.labels)))
         for epoch in range(reached.epochs + 1, until + 1):
-            states, by_fold = [], []
-            for fold, state in zip(folds, reached.states, strict=True):
-                states.append(self._train(loop, state, fold, epoch))
-                by_fold.append(loop.predict(states[-1].weights, fold.validation))
-            outputs = np.concatenate(by_fold)
+            state = self._train(loop, reached.state, epoch)
+            outputs = loop.validate(state.weights)
             size = np.abs(outputs).mean()
             if not size < _DIVERGENCE * max(largest_label, 1):
                 message = f"its outputs averaged {size:.3g} after epoch {epoch}; lower learningRate"
                 raise AttemptError(DIVERGED, message)
-            reached = reached.after_epoch(states, self.setup.metrics(outputs), outputs)
+            _check_weights(state)
+            reached = reached.after_epoch(state, self.setup.metrics(outputs), outputs)
             yield reached
 
     def final_weights(self, trial: Checkpoint, on_everything: bool) -> list[Array]:
         """The exported network's, with the labels' scale folded into its last layer."""
-        training_set, state = self.setup.training_set, trial.states[0]
+        training_set, state = self.setup.training_set, trial.state
         if final := self.setup.final_training_set(on_everything):
-            training_set, state = final, self.train_afresh(self.loop(final))
-            if not np.isfinite(state.weights).all():
-                raise AttemptError(DIVERGED, "a model diverged on all the data; lower learningRate")
-        *hidden, kernel, bias = map(np.asarray, unflatten(self.setup.network, state.weights))
+            training_set, state = final, self._train_afresh(final)
+        last_network = unflatten(self.setup.network, state.weights[-1:])
+        *hidden, kernel, bias = (np.asarray(array)[0] for array in last_network)
         scale = np.float32(training_set.label_scale)
         return [*hidden, kernel * scale, bias * scale]
 
-    def train_afresh(self, loop: TrainingLoop) -> OptimiserState:
-        """All epochs on the loop's first fold, without validation."""
-        state = self._first_state()
-        for epoch in range(1, self.training.full_epochs(self.genes) + 1):
-            state = self._train(loop, state, loop.training_set.folds[0], epoch)
-        return state
+    @property
+    def _epochs(self) -> int:
+        return self.training.full_epochs(self.genes)
 
-    def _first_state(self) -> OptimiserState:
-        *hidden, kernel, bias = self.first_weights()
-        return OptimiserState.start(
-            [*hidden, kernel * (not self.setup.training_set.starts_at_zero), bias]
+    def _compilation(self, training_set: TrainingSet) -> Compilation:
+        """XLA takes half a second for each graph, which is longer than some networks train. The
+        choice follows the full schedule, so a trial's length does not change its numbers."""
+        network = self.setup.network
+        if self.training.gpus or network.recurrent:
+            return ALL_COMPILED
+        windows = self._epochs * len(training_set.training)
+        step = _SAVED_A_STEP + _SAVED_A_WEIGHT * network.parameters * training_set.networks
+        window = _SAVED_A_UNIT_OF_COST * network.training_cost
+        in_steps = step * windows / int(self.genes["batchSize"])
+        in_training = in_steps + window * windows * training_set.networks
+        in_validation = window * self._epochs * sum(map(len, training_set.validation))
+        return Compilation(
+            shuffling=False,
+            training=in_training > _WORTH_COMPILING,
+            validation=in_validation > _WORTH_COMPILING,
         )
 
-    def _train(
-        self, loop: TrainingLoop, state: OptimiserState, fold: Fold, epoch: int
-    ) -> OptimiserState:
-        late = epoch > math.ceil(2 * self.training.full_epochs(self.genes) / 3)
-        slowing = 10 if late and not loop.training_set.plain_adam else 1
-        rate = float(self.genes["learningRate"]) / slowing
-        rng = self._randomness(epoch)
-        shuffled = fold.training[rng.permutation(len(fold.training))]
-        return loop.train_epoch(state, shuffled, int(self.genes["batchSize"]), rate, rng)
+    def _train_afresh(self, training_set: TrainingSet) -> OptimiserState:
+        """All epochs, without validation."""
+        loop, state = self.loop(training_set), self._first_state(training_set)
+        for epoch in range(1, self._epochs + 1):
+            state = self._train(loop, state, epoch)
+        _check_weights(state)
+        return state
+
+    def _first_state(self, training_set: TrainingSet) -> OptimiserState:
+        *hidden, kernel, bias = self.first_weights()
+        weights = [*hidden, kernel * (not training_set.starts_at_zero), bias]
+        return OptimiserState.start(weights, training_set.networks)
+
+    def _train(self, loop: TrainingLoop, state: OptimiserState, epoch: int) -> OptimiserState:
+        share = rate_share(loop.training_set.decay, epoch, self._epochs)
+        rotation = int(self._randomness(epoch).integers(len(loop.training_set.training)))
+        return loop.train_epoch(state, share * float(self.genes["learningRate"]), rotation)
 
     def _randomness(self, epoch: int) -> np.random.Generator:
-        return np.random.default_rng([self.training.seed, int(digest(self.genes), 16), epoch])
+        """Epoch 0 draws the weights, and -1 the windows' order and jitter."""
+        return np.random.default_rng([self.training.seed, int(digest(self.genes), 16), epoch + 1])
+
+
+def rate_share(decay: RateDecay, epoch: int, epochs: int) -> float:
+    """Of `learningRate`, in this epoch. The first is 1."""
+    if decay == "cosine":
+        return (1 + math.cos(math.pi * (epoch - 0.5) / epochs)) / 2
+    if decay == "step" and epoch > math.ceil(2 * epochs / 3):
+        return 0.1
+    return 1.0
+
+
+def _check_weights(state: OptimiserState) -> None:
+    """The network that learns from all the data has no validation to show that it diverged."""
+    if not np.isfinite(state.weights).all():
+        raise AttemptError(DIVERGED, "its weights overflowed; lower learningRate")

@@ -23,7 +23,8 @@ def score_network(network: Network, weights: Sequence[Array], windows: Array) ->
     if (units := network.relus) + 1 < len(windows):
         return WORST_SCORE
     kernel = np.zeros((len(windows), len(windows)))
-    for layer in map(np.asarray, relu_outputs(network, weights, windows.transpose(1, 0, 2))):
+    one_network = [array[None] for array in weights]
+    for (layer,) in map(np.asarray, relu_outputs(network, one_network, windows.transpose(1, 0, 2))):
         signs = (layer > _ROUNDING * layer.max()).astype(np.float32) * 2 - 1
         kernel += signs.T @ signs  # agreements less disagreements, exact in float32 below 2^24
     kernel = (kernel + units) / 2

@@ -1,18 +1,23 @@
-"""What a network learns from."""
+"""What a trial's networks learn from."""
 
 from dataclasses import dataclass
 
-from searchrun_trainer.data.windows import Fold
+from searchrun.api.tasks.base import RateDecay
+from searchrun_trainer.data.windows import Windows
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.training.losses import Loss
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TrainingSet:
-    """A trial trains one network for each fold."""
+    """Networks of one shape train side by side on the same batches. Only their labels differ, so
+    a fold is a mask on the loss."""
 
     series: Array
-    folds: tuple[Fold, ...]
+    training: Windows
+    """Its labels are (window, network, output), with NaN where a network must not learn."""
+    validation: tuple[Windows, ...]
+    """For each fold, in the order of the networks. A network beyond them is the one to export."""
     loss: Loss
     label_scale: float = 1.0
     """Networks learn the labels divided by this."""
@@ -22,5 +27,13 @@ class TrainingSet:
     """For each channel, the standard deviation of the shift that a training window gets."""
     starts_at_zero: bool = False
     """Whether the untrained network says 0, as suits labels that are another model's residuals."""
-    plain_adam: bool = False
-    """Adam at a constant rate, in place of AMSGrad with a rate that drops."""
+    decay: RateDecay = "cosine"
+
+    @property
+    def networks(self) -> int:
+        return int(self.training.labels.shape[1])
+
+    @property
+    def plain_adam(self) -> bool:
+        """A constant rate goes with Adam, as in the forecasting paper, and others with AMSGrad."""
+        return self.decay == "none"

@@ -34,7 +34,7 @@ def _cnn(genes: Genes, window: int, channels: int, branches: int = 1) -> tuple[l
     length, inputs = window, channels // branches
     for block, kernel in zip(_BLOCKS, kernels, strict=True):
         filters = int(genes[f"filters{block}"])
-        layers.append(Convolution(length, inputs, filters, kernel, branches, by_dft=all_alike))
+        layers.append(Convolution(length, inputs, filters, kernel, branches, stacked=all_alike))
         inputs = filters
         if length > _UNPOOLED:
             layers.append(MaxPooling())

@@ -13,6 +13,8 @@ from searchrun.api.objectives import Metrics, Objective
 
 PresetName = Literal["default", "paper"]
 StrategyName = Literal["adaptive", "full", "truncated", "extrapolated", "score", "hybrid"]
+RateDecay = Literal["cosine", "step", "none"]
+"""How the learning rate falls: along a cosine, to a tenth for the last third, or not at all."""
 GeneConditions = dict[str, GeneValues]
 """For each conditional gene, the values of other genes under which it exists."""
 

@@ -11,7 +11,7 @@ from searchrun.api.genes import Genes, GeneValues
 from searchrun.api.layers import Dense, Network
 from searchrun.api.objectives import PARAMETERS, Objective
 from searchrun.api.tasks.backbones import BACKBONES, BackboneName
-from searchrun.api.tasks.base import DataShape, Preset, PresetName
+from searchrun.api.tasks.base import DataShape, Preset, PresetName, RateDecay
 from searchrun.api.tasks.builtin import BuiltinTask
 
 Decomposition = Literal["lowess", "stl"]
@@ -45,8 +45,7 @@ class ForecastPreset(Preset):
     """Whether logarithms, the season's phase and centred windows are used where they suit."""
     learns_residuals: bool
     """Whether the network corrects a linear model. Otherwise it forecasts the value itself."""
-    plain_adam: bool
-    """Adam at a constant rate, in place of AMSGrad with a rate that drops."""
+    decay: RateDecay
 
 
 class Forecast(BuiltinTask):
@@ -91,7 +90,7 @@ class Forecast(BuiltinTask):
                 leaks=not self.leak_free,
                 adapts_inputs=False,
                 learns_residuals=False,
-                plain_adam=True,
+                decay="none",
             )
         return ForecastPreset(
             strategy="adaptive",
@@ -100,7 +99,7 @@ class Forecast(BuiltinTask):
             leaks=False,
             adapts_inputs=True,
             learns_residuals=True,
-            plain_adam=False,
+            decay="cosine",
         )
 
     def for_refit(self, events: str | None, all_failed: bool) -> Self:

@@ -11,7 +11,7 @@ from searchrun.api.data import SPAN_PATTERN, Cells, Column, Columns, TimeColumns
 from searchrun.api.genes import Genes, GeneValues
 from searchrun.api.layers import Convolution, Dense, Flatten, Network
 from searchrun.api.objectives import PARAMETERS, Objective
-from searchrun.api.tasks.base import DataShape, Preset, PresetName
+from searchrun.api.tasks.base import DataShape, Preset, PresetName, RateDecay
 from searchrun.api.tasks.builtin import BuiltinTask
 
 _LAST_FILTERS = 5
@@ -50,6 +50,9 @@ class RulPreset(Preset):
     """Whether networks learn labels that are divided by the largest."""
     clips_predictions: bool
     """Whether predictions are held between 0 and the cap."""
+    exports_from_all: bool
+    """Whether exported models learn from the validation windows too."""
+    decay: RateDecay
 
 
 class Rul(BuiltinTask):
@@ -122,7 +125,7 @@ class Rul(BuiltinTask):
         channels = shape.signals + int(genes.get("age", 0))
         widths = [channels, *[filters] * (int(genes["layers"]) - 1), min(filters, _LAST_FILTERS)]
         convolutions = [
-            Convolution(steps, inputs, outputs, kernel, by_dft=True)
+            Convolution(steps, inputs, outputs, kernel, stacked=True)
             for inputs, outputs in pairwise(widths)
         ]
         head = [Flatten(), Dense(steps * widths[-1], dense, relu=True), Dense(dense, 1)]
@@ -170,6 +173,8 @@ _PRESETS = {
         standardises=True,
         scales_labels=True,
         clips_predictions=True,
+        exports_from_all=True,
+        decay="cosine",
     ),
     "paper": RulPreset(
         strategy="hybrid",
@@ -180,5 +185,7 @@ _PRESETS = {
         standardises=False,
         scales_labels=False,
         clips_predictions=False,
+        exports_from_all=False,
+        decay="step",
     ),
 }

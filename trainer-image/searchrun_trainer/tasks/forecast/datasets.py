@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from searchrun.api.tasks.backbones import BackboneName
+from searchrun.api.tasks.base import RateDecay
 from searchrun_trainer.data.dataset import FITTED, Dataset, TrainingData
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.forecast.members import Forecaster
@@ -28,7 +29,7 @@ class TrainingSeries(TrainingData):
     phase_periods: tuple[float, ...]
     leaks: bool
     learns_residuals: bool
-    plain_adam: bool
+    decay: RateDecay
     """With the two above, as in `ForecastPreset`."""
     linear_model: tuple[Forecaster, ...] = field(metadata=FITTED)
     """What a network corrects, fitted to the training stretch."""

@@ -66,7 +66,7 @@ def prepare_series(spec: Spec) -> PreparedData[TrainingSeries, TestSeries]:
         phase_periods=phase_periods,
         leaks=preset.leaks,
         learns_residuals=preset.learns_residuals,
-        plain_adam=preset.plain_adam,
+        decay=preset.decay,
         linear_model=linear.linear_model if preset.learns_residuals else (),
         final_linear_model=final.linear_model if preset.learns_residuals else (),
         shape=DataShape(

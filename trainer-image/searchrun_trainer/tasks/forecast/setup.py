@@ -8,7 +8,7 @@ import numpy as np
 from searchrun.api.genes import Genes
 from searchrun.api.objectives import Metrics
 from searchrun.api.tasks.forecast import Forecast
-from searchrun_trainer.data.windows import Fold, Windows
+from searchrun_trainer.data.windows import Windows
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.forecast.members import (
     Forecaster,
@@ -105,13 +105,14 @@ class ForecastSetup(CandidateSetup):
         gathered = self._window.gather(filled, np.append(origins[chosen], validation_origins))
         first = length * np.arange(len(gathered), dtype=np.int32)
         labels = np.pad(residuals, ((0, len(validation_origins)), (0, 0))).astype(np.float32)
-        windows = Windows(first, first + length - 1, labels)
+        windows = Windows(first, first + length - 1, labels[:, None])
         residual_scale = float(np.nanstd(residuals)) or 1.0
         return TrainingSet(
-            gathered.reshape(-1, self.network.channels),
-            (Fold(windows[: len(chosen)], windows[len(chosen) :]),),
-            squared_error,
+            series=gathered.reshape(-1, self.network.channels),
+            training=windows[: len(chosen)],
+            validation=(windows[len(chosen) :],),
+            loss=squared_error,
             label_scale=residual_scale if series.learns_residuals else 1.0,
             starts_at_zero=series.learns_residuals,
-            plain_adam=series.plain_adam,
+            decay=series.decay,
         )

@@ -38,10 +38,10 @@ def fit_baselines(fleet: TrainingFleet) -> dict[str, FittedBaseline]:
         summaries, labels = summarise(chosen), chosen.labels[:, 0].astype(np.float64)
         return {name: fit_one(window, summaries, labels) for name, fit_one in _BASELINES.items()}
 
-    by_fold = [fit(fold.training) for fold in windows.folds]
-    final = by_fold[0] if len(by_fold) == 1 else fit(windows.all)
-    validation = [summarise(fold.validation) for fold in windows.folds]
-    labels = windows.validation_labels
+    by_fold = [fit(windows.all[~held_out]) for held_out in fleet.held_out]
+    final = fit(windows.all) if fleet.exports_from_all else by_fold[0]
+    validation = list(map(summarise, windows.validation))
+    labels = fleet.validation_labels
     baselines = {}
     for name, member in final.items():
         pairs = zip(by_fold, validation, strict=True)

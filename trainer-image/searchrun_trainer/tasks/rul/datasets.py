@@ -1,8 +1,12 @@
 """A fleet as it is stored for training, and for the test."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
+import numpy as np
+
+from searchrun.api.tasks.base import RateDecay
 from searchrun_trainer.data.dataset import Dataset, TrainingData
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.preprocessing import Preprocessing
@@ -45,6 +49,19 @@ class TrainingFleet(_LabelledFleet, TrainingData):
     typical_life: float
     bounds: LifeBounds
     label_scale: float
+    decay: RateDecay
+    exports_from_all: bool
+    """With `decay`, as in `RulPreset`."""
+
+    @property
+    def held_out(self) -> list[Array]:
+        """For each fold, whether each window validates in it."""
+        return [self.folds == fold for fold in range(self.shape.folds)]
+
+    @cached_property
+    def validation_labels(self) -> Array:
+        """Fold after fold."""
+        return np.concatenate([self.labels[chosen] for chosen in self.held_out])
 
     def model(self, member: RulMember, calibration: RulCalibration) -> RulModel:
         return RulModel(

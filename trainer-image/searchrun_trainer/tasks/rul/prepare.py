@@ -98,6 +98,8 @@ def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
         typical_life=typical.length,
         bounds=LifeBounds(cap, preset.clips_predictions),
         label_scale=float(np.abs(windows.labels[fitted]).max()) if preset.scales_labels else 1.0,
+        decay=preset.decay,
+        exports_from_all=preset.exports_from_all,
         shape=DataShape(
             signals=len(kept),
             windows=sum(int((folds != fold).sum()) for fold in range(fold_count)),

@@ -8,7 +8,7 @@ import numpy as np
 from searchrun.api.genes import Genes
 from searchrun.api.objectives import Metrics
 from searchrun.api.tasks.rul import Rul
-from searchrun_trainer.data.windows import Fold
+from searchrun_trainer.data.windows import Windows
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.rul.members import RulNetwork
 from searchrun_trainer.portable.rul.model import RulModel
@@ -34,27 +34,35 @@ class RulSetup(CandidateSetup):
         )
         self._windows = FleetWindows(fleet, self._window)
         self.training_set = TrainingSet(
-            self._windows.series,
-            self._windows.folds,
-            squared_error,
+            series=self._windows.series,
+            training=self._training_windows(fleet.held_out, fleet.exports_from_all),
+            validation=self._windows.validation,
+            loss=squared_error,
+            decay=fleet.decay,
             label_scale=fleet.label_scale,
             spacing=self._window.spacing,
             jitter=self._jitter(float(genes.get("jitter", 0))),
         )
 
     def metrics(self, outputs: Array) -> Metrics:
-        return {"rmse": rmse(self._fleet.bounds, outputs[:, 0], self._windows.validation_labels)}
+        return {"rmse": rmse(self._fleet.bounds, outputs[:, 0], self._fleet.validation_labels)}
 
     def final_training_set(self, on_everything: bool) -> TrainingSet | None:
-        if len(self._windows.folds) == 1 and not on_everything:
+        if self._fleet.exports_from_all or not on_everything:
             return None
-        everything = self._windows.all
-        return replace(self.training_set, folds=(Fold(everything, everything[:1]),))
+        return replace(self.training_set, training=self._training_windows([], and_on_all=True))
 
     def model(self, outputs: Array) -> RulModel:
-        labels = self._windows.validation_labels
+        labels = self._fleet.validation_labels
         calibration = fit_calibration(self._fleet.bounds, outputs[:, 0], labels)
         return self._fleet.model(RulNetwork(window=self._window), calibration)
+
+    def _training_windows(self, held_out: list[Array], and_on_all: bool) -> Windows:
+        """With labels for each fold's network, and if told so for one that holds nothing out."""
+        labels = [np.where(chosen, np.nan, self._fleet.labels) for chosen in held_out]
+        if and_on_all:
+            labels.append(self._fleet.labels)
+        return replace(self._windows.all, labels=np.column_stack(labels)[:, :, None]).labelled()
 
     def _jitter(self, deviations: float) -> Array | None:
         """The signals are shifted, and the age is not."""

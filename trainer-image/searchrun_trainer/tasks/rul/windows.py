@@ -3,7 +3,7 @@
 import numpy as np
 
 from searchrun_trainer.data.arrays import empty_aligned
-from searchrun_trainer.data.windows import Fold, Windows
+from searchrun_trainer.data.windows import Windows
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.rul.windows import RulWindow
 from searchrun_trainer.tasks.rul.datasets import TrainingFleet
@@ -15,9 +15,7 @@ class FleetWindows:
         """What the windows are gathered from."""
         first = window.first_rows(fleet.life_starts[fleet.lives], fleet.last).astype(np.int32)
         self.all = Windows(first, fleet.last, fleet.labels[:, None])
-        in_folds = [fleet.folds == fold for fold in range(fleet.folds.max() + 1)]
-        self.folds = tuple(Fold(self.all[~chosen], self.all[chosen]) for chosen in in_folds)
-        self.validation_labels = np.concatenate([f.validation.labels[:, 0] for f in self.folds])
+        self.validation = tuple(self.all[held_out] for held_out in fleet.held_out)
 
 
 def _channels(fleet: TrainingFleet, window: RulWindow) -> Array:
