@@ -18,6 +18,8 @@ RateDecay = Literal["cosine", "step", "none"]
 GeneConditions = dict[str, GeneValues]
 """For each conditional gene, the values of other genes under which it exists."""
 
+MAX_FOLDS = 10
+
 
 class DataShape(Schema):
     """What the data turned out to be, as far as genes and networks depend on it."""

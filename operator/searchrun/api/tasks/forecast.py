@@ -11,11 +11,12 @@ from searchrun.api.genes import Genes, GeneValues
 from searchrun.api.layers import Dense, Network
 from searchrun.api.objectives import PARAMETERS, Objective
 from searchrun.api.tasks.backbones import BACKBONES, BackboneName
-from searchrun.api.tasks.base import DataShape, Preset, PresetName, RateDecay
+from searchrun.api.tasks.base import MAX_FOLDS, DataShape, Preset, PresetName, RateDecay
 from searchrun.api.tasks.builtin import BuiltinTask
 
 Decomposition = Literal["lowess", "stl"]
 
+_FOLDS = 3
 _COMMON_GENES = ("window", "epochs", "dense", "batchSize", "learningRate")
 _PAPER_SPACE: GeneValues = {
     "window": [*range(52, 101, 2)],
@@ -46,6 +47,9 @@ class ForecastPreset(Preset):
     learns_residuals: bool
     """Whether the network corrects a linear model. Otherwise it forecasts the value itself."""
     decay: RateDecay
+    folds: int
+    exports_from_trial: bool
+    """Whether a trial also trains the network to export, on training and validation alike."""
 
 
 class Forecast(BuiltinTask):
@@ -66,6 +70,9 @@ class Forecast(BuiltinTask):
     """The last part of the series, scored once at the end."""
     validation_fraction: Annotated[float, Field(gt=0, le=0.5)] = 0.25
     """The last part of the rest, on which candidates are judged."""
+    folds: Annotated[int, Field(ge=1, le=MAX_FOLDS)] | None = None
+    """Rolling origins: that part is cut into this many, and each is forecast by models that were
+    fitted to all before it. If left out 3; always 1 under `preset: paper`."""
     leak_free: bool = False
     """Under `preset: paper`, keeps the paper's genes but not its leaks. Other runs never leak."""
 
@@ -91,6 +98,8 @@ class Forecast(BuiltinTask):
                 adapts_inputs=False,
                 learns_residuals=False,
                 decay="none",
+                folds=1,
+                exports_from_trial=False,
             )
         return ForecastPreset(
             strategy="adaptive",
@@ -100,6 +109,8 @@ class Forecast(BuiltinTask):
             adapts_inputs=True,
             learns_residuals=True,
             decay="cosine",
+            folds=self.folds or _FOLDS,
+            exports_from_trial=True,
         )
 
     def for_refit(self, events: str | None, all_failed: bool) -> Self:
@@ -124,7 +135,7 @@ class Forecast(BuiltinTask):
 
 def _default_space(shape: DataShape) -> GeneValues:
     periods = shape.periods or (4,)
-    longest = min(64, shape.windows // 4)
+    longest = min(64, shape.windows // shape.folds // 4)
     lengths = [max(8, min(length, longest)) for length in (8, 16, periods[0], 2 * periods[0])]
     windows = {2 ** math.ceil(math.log2(length)) for length in lengths}
     return {

@@ -11,7 +11,7 @@ from searchrun.api.data import SPAN_PATTERN, Cells, Column, Columns, TimeColumns
 from searchrun.api.genes import Genes, GeneValues
 from searchrun.api.layers import Convolution, Dense, Flatten, Network
 from searchrun.api.objectives import PARAMETERS, Objective
-from searchrun.api.tasks.base import DataShape, Preset, PresetName, RateDecay
+from searchrun.api.tasks.base import MAX_FOLDS, DataShape, Preset, PresetName, RateDecay
 from searchrun.api.tasks.builtin import BuiltinTask
 
 _LAST_FILTERS = 5
@@ -82,10 +82,10 @@ class Rul(BuiltinTask):
     """Rows from one window's end to the next. If left out, enough to leave at most 25,000
     windows; under `preset: paper` 1, or 50 for N-CMAPSS."""
     validation_fraction: Annotated[float, Field(gt=0, le=0.5)] = 0.2
-    """The share of the units held out for validation; of the windows under `preset: paper`."""
-    folds: Annotated[int, Field(ge=1, le=10)] | None = None
-    """Above 1, cross-validation over units takes the place of one validation set. If left out 4
-    where that set would hold fewer than 6 failures, and otherwise 1."""
+    """The share of the units that a fold holds out; of the windows under `preset: paper`."""
+    folds: Annotated[int, Field(ge=1, le=MAX_FOLDS)] | None = None
+    """Of the cross-validation over units; 1 is a single validation set. If left out, as many as
+    `validationFraction` goes into 1, so 5. Never more than there are units with a failure."""
     test_fraction: Annotated[float, Field(ge=0, le=0.5)] = 0.2
     """The share of the units held out for the test, where the data has no test units."""
 

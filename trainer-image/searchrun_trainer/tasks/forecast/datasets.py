@@ -20,7 +20,8 @@ from searchrun_trainer.portable.preprocessing import Preprocessing
 class TrainingSeries(TrainingData):
     values: Array
     """The training and validation stretches, raw, as (step, column) with NaN for gaps."""
-    training_steps: int
+    fold_starts: tuple[int, ...]
+    """Each fold validates from its start to the next one's, and learns from all before it."""
     horizon: int
     backbone: BackboneName
     inputs: SeriesContract
@@ -30,13 +31,19 @@ class TrainingSeries(TrainingData):
     leaks: bool
     learns_residuals: bool
     decay: RateDecay
-    """With the two above, as in `ForecastPreset`."""
-    linear_model: tuple[Forecaster, ...] = field(metadata=FITTED)
-    """What a network corrects, fitted to the training stretch."""
+    exports_from_trial: bool
+    """With the three above, as in `ForecastPreset`."""
+    linear_models: tuple[tuple[Forecaster, ...], ...] = field(metadata=FITTED)
+    """What each fold's network corrects."""
     final_linear_model: tuple[Forecaster, ...] = field(metadata=FITTED)
     """The same for an exported model, fitted to the validation stretch too."""
 
     task = "forecast"
+
+    @property
+    def training_steps(self) -> int:
+        """Those that no fold validates on."""
+        return self.fold_starts[0]
 
     def model(
         self, members: Sequence[Forecaster], calibration: ForecastCalibration, history: int

@@ -29,7 +29,8 @@ def describe_stretches(
 
     training = stretch(0, series.training_steps)
     validation = stretch(series.training_steps, len(series.values))
-    judged = f"validation {validation}; test {stretch(len(series.values), steps)}"
+    folds = f" in {series.shape.folds} rolling folds" if series.shape.folds > 1 else ""
+    judged = f"validation {validation}{folds}; test {stretch(len(series.values), steps)}"
     if series.leaks:
         judged = f"validation and test are, as in the paper, the same {validation}"
     return f"{title}: {series.inputs.signals[0]}; training {training}; {judged}"

@@ -16,7 +16,7 @@ from searchrun_trainer.tasks.forecast.baselines import LinearForecasters, fit_li
 from searchrun_trainer.tasks.forecast.contract import fit_series_limits, needed_history
 from searchrun_trainer.tasks.forecast.datasets import TestSeries, TrainingSeries
 from searchrun_trainer.tasks.forecast.description import describe_series, describe_stretches
-from searchrun_trainer.tasks.forecast.fitting import FittingSeries
+from searchrun_trainer.tasks.forecast.fitting import FittingSeries, has_trend
 from searchrun_trainer.tasks.forecast.scaling import choose_logarithm, fit_scaling
 from searchrun_trainer.tasks.forecast.seasons import find_periods
 from searchrun_trainer.tasks.forecast.series import read_source
@@ -44,42 +44,48 @@ def prepare_series(spec: Spec) -> PreparedData[TrainingSeries, TestSeries]:
     logarithm = choose_logarithm(training, periods) if preset.adapts_inputs else None
     preprocessing = fit_scaling(training, logarithm)
     scaled = preprocessing.scale(known)
-    fitting = FittingSeries(scaled[: len(training)], periods, task.horizon)
-    limits = fit_series_limits(known, fitting.trends)
+    trends = has_trend(fill_gaps(scaled[: len(training)])[:, 0])
+    limits = fit_series_limits(known, trends)
     inputs = replace(source.inputs, spelling=Spelling(), limits=limits)
     phase_periods = tuple(periods[-1:]) if preset.adapts_inputs else ()
 
-    # 3. Fit the linear forecasters, for validation and then for export.
-    linear = fit_linear_forecasters(fitting)
-    final = linear
-    if not preset.leaks:
-        final = fit_linear_forecasters(FittingSeries(scaled, periods, task.horizon))
+    # 3. Fit the linear forecasters, for each fold and then for export.
+    def fit_until(end: int) -> LinearForecasters:
+        return fit_linear_forecasters(FittingSeries(scaled[:end], periods, task.horizon))
+
+    fold_starts = stretches.fold_starts(preset.folds)
+    by_fold = list(map(fit_until, fold_starts))
+    final = by_fold[0] if preset.leaks else fit_until(len(known))
 
     series = TrainingSeries(
         values=known,
-        training_steps=len(training),
+        fold_starts=fold_starts,
         horizon=task.horizon,
         backbone=task.model,
         inputs=inputs,
         preprocessing=preprocessing,
-        centres_windows=preset.adapts_inputs and fitting.trends,
+        centres_windows=preset.adapts_inputs and trends,
         phase_periods=phase_periods,
         leaks=preset.leaks,
         learns_residuals=preset.learns_residuals,
         decay=preset.decay,
-        linear_model=linear.linear_model if preset.learns_residuals else (),
+        exports_from_trial=preset.exports_from_trial,
+        linear_models=tuple(f.linear_model if preset.learns_residuals else () for f in by_fold),
         final_linear_model=final.linear_model if preset.learns_residuals else (),
         shape=DataShape(
             signals=len(inputs.signals) + 2 * len(phase_periods),
-            windows=min(len(training), MOST_TRAINING_WINDOWS),
+            windows=sum(min(start, MOST_TRAINING_WINDOWS) for start in fold_starts),
+            folds=len(fold_starts),
             periods=_decomposable(periods),
         ),
     )
     validation = Validation(series)
     series = replace(
         series,
-        inputs=replace(inputs, history=needed_history(validation, series.linear_model, periods)),
-        baselines=_validate_baselines(series, validation, linear, final, periods),
+        inputs=replace(
+            inputs, history=needed_history(validation, series.linear_models[0], periods)
+        ),
+        baselines=_validate_baselines(series, validation, by_fold, final, periods),
     )
 
     first_tested = len(training) if preset.leaks else len(known)
@@ -105,13 +111,13 @@ def _decomposable(periods: Sequence[float]) -> tuple[int, ...]:
 def _validate_baselines(
     series: TrainingSeries,
     validation: Validation,
-    linear: LinearForecasters,
+    by_fold: Sequence[LinearForecasters],
     final: LinearForecasters,
     periods: Sequence[float],
 ) -> dict[str, FittedBaseline]:
     baselines = {}
-    for name, forecaster in linear.baselines.items():
-        forecasts = validation.forecast([forecaster])
+    for name, forecaster in by_fold[0].baselines.items():
+        forecasts = validation.out_of_fold([[fits.baselines[name]] for fits in by_fold])
         history = needed_history(validation, [forecaster], periods)
         model = series.model([final.baselines[name]], validation.calibration(forecasts), history)
         baselines[name] = FittedBaseline(model, validation.mse(forecasts))

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,6 +36,13 @@ MOST_TRAINING_WINDOWS = 8_000
 _NEGLIGIBLE = 0.1  # of a correction; such a network's window need not be full
 
 
+class _Stretch(NamedTuple):
+    """A network learns the linear model's residuals on the steps before `end`."""
+
+    end: int
+    linear_model: Sequence[Forecaster]
+
+
 class ForecastSetup(CandidateSetup):
     def __init__(self, series: TrainingSeries, genes: Genes) -> None:
         self._series = series
@@ -48,21 +57,22 @@ class ForecastSetup(CandidateSetup):
             scale=self._typical_move() if series.centres_windows else 1.0,
             phase_periods=series.phase_periods,
         )
-        self._linear_forecasts = self._validation.forecast(series.linear_model)
-        self.training_set = self._training_set(
-            series.linear_model, series.training_steps, self._validation.origins
-        )
+        self._linear_forecasts = self._validation.out_of_fold(series.linear_models)
+        self._whole = _Stretch(len(series.values), series.final_linear_model)
+        stretches = list(map(_Stretch, series.fold_starts, series.linear_models))
+        if series.exports_from_trial:
+            stretches.append(self._whole)
+        self.training_set = self._training_set(stretches, self._validation.origins_by_fold)
 
     def metrics(self, outputs: Array) -> Metrics:
         return {"mse": self._validation.mse(self._corrected(outputs))}
 
     def final_training_set(self, on_everything: bool) -> TrainingSet | None:
         series = self._series
-        if series.leaks and not on_everything:  # its validation stretch is the test
+        validation_is_test = series.leaks and not on_everything
+        if series.exports_from_trial or validation_is_test:
             return None
-        return self._training_set(
-            series.final_linear_model, len(series.values), self._validation.origins[:1]
-        )
+        return self._training_set([self._whole], [self._validation.origins[:1]])
 
     def model(self, outputs: Array) -> ForecastModel:
         network = ForecastNetwork(window=self._window, weight=self.correction(outputs))
@@ -89,30 +99,40 @@ class ForecastSetup(CandidateSetup):
         return float((values[length - 1 :] - means).std()) or 1.0
 
     def _training_set(
-        self, linear_model: Sequence[Forecaster], end: int, validation_origins: Array
+        self, stretches: Sequence[_Stretch], validation_origins: Sequence[Array]
     ) -> TrainingSet:
-        """Its labels are the linear model's residuals on the steps before `end`."""
-        series, filled, length = self._series, self._validation.filled, self.network.window
-        origins = np.arange(min(length - 1, end // 2), end - 1)
+        """For a network on each stretch. The last stretch is the longest."""
+        series, length, end = self._series, self.network.window, stretches[-1].end
+        origins = np.arange(min(length - 1, stretches[0].end // 2), end - 1)
         followed = targets(self._validation.scaled[:end, 0], origins, series.horizon)
-        chosen = thinned(np.flatnonzero(~np.isnan(followed).all(axis=1)), MOST_TRAINING_WINDOWS)
-        forecasts = weighted_forecast(linear_model, filled, origins[chosen], series.horizon)
-        residuals = followed[chosen] - forecasts
+        origins = thinned(origins[~np.isnan(followed).all(axis=1)], MOST_TRAINING_WINDOWS)
+        residuals = np.stack([self._residuals(stretch, origins) for stretch in stretches], axis=1)
 
         # Each window is decomposed by itself, so here the windows are stored one after another.
+        filled = self._validation.filled
         if series.leaks:
             filled = replace(filled, components=decompose_whole(filled.values, self._window))
-        gathered = self._window.gather(filled, np.append(origins[chosen], validation_origins))
-        first = length * np.arange(len(gathered), dtype=np.int32)
-        labels = np.pad(residuals, ((0, len(validation_origins)), (0, 0))).astype(np.float32)
-        windows = Windows(first, first + length - 1, labels[:, None])
-        residual_scale = float(np.nanstd(residuals)) or 1.0
+        groups = [origins, *validation_origins]
+        gathered = self._window.gather(filled, np.concatenate(groups))
+        first = length * np.arange(len(gathered))
+        windows = Windows(first, first + length - 1, labels=np.empty((len(first), 0)))
+        ends = np.cumsum([0, *map(len, groups)])
+        training, *validation = (windows[start:stop] for start, stop in pairwise(ends))
+        residual_scale = float(np.nanstd(residuals[:, 0])) or 1.0
         return TrainingSet(
             series=gathered.reshape(-1, self.network.channels),
-            training=windows[: len(chosen)],
-            validation=(windows[len(chosen) :],),
+            training=replace(training, labels=residuals),
+            validation=tuple(validation),
             loss=squared_error,
             label_scale=residual_scale if series.learns_residuals else 1.0,
             starts_at_zero=series.learns_residuals,
             decay=series.decay,
         )
+
+    def _residuals(self, stretch: _Stretch, origins: Array) -> Array:
+        """As (origin, step), with NaN from the stretch's end on."""
+        horizon, filled = self._series.horizon, self._validation.filled
+        known = self._validation.scaled[:, 0].copy()
+        known[stretch.end :] = np.nan
+        forecasts = weighted_forecast(stretch.linear_model, filled, origins, horizon)
+        return np.asarray(targets(known, origins, horizon) - forecasts, np.float32)

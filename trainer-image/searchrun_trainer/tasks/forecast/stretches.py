@@ -17,6 +17,12 @@ class Stretches(NamedTuple):
     training_end: int
     validation_end: int
 
+    def fold_starts(self, folds: int) -> tuple[int, ...]:
+        """The validation stretch in equal parts, of at least one step."""
+        steps = self.validation_end - self.training_end
+        folds = min(folds, steps)
+        return tuple(self.training_end + fold * steps // folds for fold in range(folds))
+
 
 def find_stretches(
     title: str, signals: Sequence[str], values: Array, task: Forecast, leaks: bool

@@ -25,11 +25,20 @@ class Validation:
         self.filled = RegularSeries(fill_gaps(self.scaled))
         origins = np.arange(series.training_steps - 1, len(series.values) - 1)
         self.origins = thinned(origins, _MOST_ORIGINS)
+        first_origins = np.array(series.fold_starts[1:]) - 1
+        self.origins_by_fold = np.split(self.origins, np.searchsorted(self.origins, first_origins))
         self.targets = targets(self.scaled[:, 0], self.origins, series.horizon)
         self._actual = targets(series.values[:, 0], self.origins, series.horizon)
 
     def forecast(self, members: Sequence[Forecaster]) -> Array:
         return weighted_forecast(members, self.filled, self.origins, self._series.horizon)
+
+    def out_of_fold(self, members_by_fold: Sequence[Sequence[Forecaster]]) -> Array:
+        forecasts = [
+            weighted_forecast(members, self.filled, origins, self._series.horizon)
+            for members, origins in zip(members_by_fold, self.origins_by_fold, strict=True)
+        ]
+        return np.concatenate(forecasts)
 
     def mse(self, forecasts: Array) -> float:
         """In the series' own units."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from searchrun.api.base import UserError, rounded
 from searchrun.api.data import seconds
+from searchrun.api.tasks.base import MAX_FOLDS
 from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.rul.fleet import Fleet, Life
@@ -18,7 +19,6 @@ from searchrun_trainer.tasks.rul.fleet import FleetSource
 
 TRAINING = -1
 _MOST_WINDOWS = 25_000
-_FEWEST_FAILURES, _FOLDS = 6, 4
 _CAP_SHARE = 0.6
 
 
@@ -117,8 +117,7 @@ def assign_folds(fleet: Fleet, windows: LabelledRows, task: Rul, by_unit: bool, 
         count = max(1, round(task.validation_fraction * len(windows.last)))
         return np.where(rng.permutation(len(windows.last)) < count, 0, TRAINING)
     known = _known_units(fleet.lives)
-    failures = task.validation_fraction * sum(life.is_known for life in fleet.lives)
-    folds = min(task.folds or (_FOLDS if failures < _FEWEST_FAILURES else 1), len(known))
+    folds = min(task.folds or round(1 / task.validation_fraction), MAX_FOLDS, len(known))
     if folds == 1:
         fold_of = dict.fromkeys(_draw(fleet.lives, task.validation_fraction, rng, spare=1), 0)
     else:
