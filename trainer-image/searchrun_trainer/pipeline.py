@@ -14,6 +14,7 @@ from searchrun_trainer.portable.model import Model, Networks, PredictionRow
 from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.spelling import Spelling
 from searchrun_trainer.selection.testing import TestPredictions
+from searchrun_trainer.selection.validation import Validation
 from searchrun_trainer.training.setup import CandidateSetup
 
 Training = TypeVar("Training", bound=TrainingData)
@@ -51,6 +52,7 @@ class Pipeline(Generic[Training, Test, AnyModel]):
     prepare: Callable[[Spec], PreparedData[Training, Test]]
     """Read, check and split the data, and fit the baselines."""
     set_up: Callable[[Training, Genes], CandidateSetup]
+    validation: Callable[[Training], Validation[AnyModel]]
     test: Callable[[AnyModel, Networks, Test], TestPredictions]
     predict: Callable[[AnyModel, Networks, Spec, bool, Omissions], list[PredictionRow]]
     """From the file `spec.data.uri`: for its latest readings, or if told so for every one."""

@@ -5,13 +5,13 @@ from typing import Literal
 from searchrun.api.base import Record
 from searchrun.api.genes import Genes
 from searchrun.api.spec import Spec
-from searchrun.api.status import LeftOut, Tested
+from searchrun.api.status import EnsembleMember, LeftOut, Recipe, Tested
 
 
 class Card(Record):
     format: Literal[1] = 1
     name: str
-    """The candidate's id, or the baseline's name."""
+    """Its id on the front."""
     spec: Spec
     data: str
     """The training data's fingerprint."""
@@ -20,6 +20,8 @@ class Card(Record):
     needs: tuple[str, ...] = ()
     """What its input must be like. Otherwise `predict` gives a status and no number."""
     genes: Genes = {}
+    members: Recipe | None = None
+    """Of an ensemble."""
     parameters: int | None = None
     validation_error: float
     tested: Tested = Tested()
@@ -29,6 +31,10 @@ class Card(Record):
     microseconds: dict[str, float] = {}
     """For one window in each runtime, on one thread of the machine that exported it."""
 
+    @property
+    def recipe(self) -> Recipe:
+        return self.members or (EnsembleMember(id=self.name, weight=1, genes=self.genes),)
+
     def as_markdown(self) -> str:
         metric = self.spec.task.metric_title
         test_error: object = self.tested.test_error
@@ -37,7 +43,7 @@ class Card(Record):
         facts = {
             "Data": self.description,
             "Data fingerprint": self.data,
-            "Genes": ", ".join(f"{name} {value}" for name, value in self.genes.items()),
+            "Genes": _list_genes(self.genes),
             "Parameters": self.parameters,
             f"Validation {metric}": f"{self.validation_error:.6g}",
             f"Test {metric}": test_error,
@@ -49,7 +55,14 @@ class Card(Record):
             ),
         }
         lines = [f"    {name}: {fact}" for name, fact in facts.items() if fact not in (None, "")]
+        for member in self.members or ():
+            made_of = _list_genes(member.genes) or "a baseline"
+            lines.append(f"    Member {member.id}, with weight {member.weight:.3g}: {made_of}")
         lines += [f"    Needs {need}" for need in self.needs]
         lines += [f"    Left out: {line}" for line in self.left_out]
         usage = "`python predict.py READINGS.csv` predicts; with `--help` it says what it needs."
         return "\n".join([f"# Model {self.name}", "", *lines, "", usage, ""])
+
+
+def _list_genes(genes: Genes) -> str:
+    return ", ".join(f"{name} {value}" for name, value in genes.items())

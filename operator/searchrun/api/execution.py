@@ -108,15 +108,17 @@ ResourceName = Annotated[str, Field(max_length=317, pattern=r"^[a-z0-9.-]+/[A-Za
 
 class Execution(Schema):
     parallelism: Annotated[int, Field(ge=1, le=500)] | None = None
-    """Jobs at a time. If left out the chart's 4, and locally as many as the cores hold."""
+    """Jobs at a time. If left out the chart's 4, and locally as many as the cores hold, or
+    with a GPU one."""
     gpus: Annotated[int, Field(ge=0, le=1)] | None = None
     """GPUs for each trial's Job. If left out the chart's `trainer.gpus`, and 0 locally."""
     gpu_resource: ResourceName | None = None
     """What a GPU is called, such as `nvidia.com/mig-1g.10gb`. If left out the chart's."""
     cpus: Annotated[int, Field(ge=1, le=256)] = 1
     """A trainer's threads, and its Pod's CPU limit."""
-    candidates_per_job: Packing = 1
-    """Trials that share a Job's start-up: a number, or `auto` to pack them by predicted cost."""
+    candidates_per_job: Packing | None = None
+    """Trials that share a Job's start-up: a number, or `auto` to pack them by predicted cost. If
+    left out `auto`; 1 under `preset: paper` and for a custom trainer."""
     stall_timeout: Duration = "30m"
     """A running Job that ends no epoch and no request for this long is taken to hang."""
     queue_name: Annotated[ObjectName, Field(max_length=63)] | None = None

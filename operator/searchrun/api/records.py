@@ -13,7 +13,7 @@ from searchrun.api.problems import Problem
 from searchrun.api.requests import TrialSettings
 from searchrun.api.results import Finished, Prepared
 from searchrun.api.spec import Spec
-from searchrun.api.status import Status
+from searchrun.api.status import Recipe, Status
 
 Mode = Literal["score", "short", "full"]
 
@@ -75,8 +75,10 @@ class Plan(Record):
     image: str | None = None
     training: TrialSettings
     prepared: Prepared
-    refit: Literal[True] | None = None
-    """Set by `searchrun refit`: the model is trained on all the data, validation data too."""
+    ensemble_size: int | None = None
+    """Set where baselines and ensembles join the front."""
+    refit: Recipe | None = None
+    """Set by `searchrun refit`: this model is trained on all the data, validation data too."""
 
     def count(self, genes: Genes) -> Metrics:
         return self.spec.task.count(genes, self.prepared.shape)

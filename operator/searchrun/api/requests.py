@@ -13,7 +13,7 @@ from searchrun.api.base import Schema, digest
 from searchrun.api.genes import Genes
 from searchrun.api.keys import result_key
 from searchrun.api.spec import Spec
-from searchrun.api.status import LeftOut
+from searchrun.api.status import LeftOut, Recipe
 
 
 class TrialSettings(Schema):
@@ -72,6 +72,14 @@ class Finalist(Schema):
     validation_error: float
 
 
+class Ensembling(Schema):
+    most_members: int
+    others: tuple[Finalist, ...] = ()
+    """Candidates that may be members, besides the front's."""
+    recipe: Recipe | None = None
+    """The one ensemble to build, in place of a choice."""
+
+
 class FinishRequest(_Request):
     """Export the front's models, and score them and the baselines on the test data."""
 
@@ -87,6 +95,8 @@ class FinishRequest(_Request):
     """As `Prepared` gave it."""
     on_everything: bool = False
     """Train the models again with the validation data, even where the task would not."""
+    ensembling: Ensembling | None = None
+    """Set where baselines and ensembles join the front."""
 
 
 Request = Annotated[PrepareRequest | TrialRequest | FinishRequest, Field(discriminator="kind")]

@@ -7,7 +7,7 @@ from pydantic import Field
 from searchrun.api.base import Record, Schema
 from searchrun.api.objectives import MetricName
 from searchrun.api.problems import Problem
-from searchrun.api.status import Baseline, LeftOut, Tested
+from searchrun.api.status import Baseline, LeftOut, Recipe, Tested
 from searchrun.api.tasks.base import DataShape
 
 WORST_SCORE = 1e4
@@ -74,14 +74,26 @@ class Sample(Schema):
     upper: tuple[float, ...]
 
 
+class Ensemble(Schema):
+    id: Annotated[str, Field(pattern=r"^ensemble-[0-9a-f]{6}$")]
+    members: Recipe
+    parameters: Annotated[int, Field(ge=1)]
+    validation_error: Annotated[float, Field(ge=0)]
+
+
 class Finished(Schema):
     kind: Literal["finished"] = "finished"
     models: dict[str, Exported]
+    """The candidates' and the ensembles'."""
+    ensembles: Annotated[tuple[Ensemble, ...], Field(max_length=16)] = ()
     baselines: dict[str, Exported] = {}
     test_points: int = 0
     sample: Sample | None = None
     components: dict[str, tuple[float, ...]] = {}
     """The best forecaster's decomposition of the latest readings."""
+
+    def exported(self, name: str) -> Exported:
+        return self.models.get(name) or self.baselines[name]
 
 
 Outcome = Prepared | Trained | Finished | Problem

@@ -10,6 +10,7 @@ from searchrun.api.execution import Budget, Execution
 from searchrun.api.genes import Genes, GeneValues
 from searchrun.api.objectives import Objective
 from searchrun.api.overrides import SpaceOverrides
+from searchrun.api.status import MAX_ENSEMBLE_SIZE
 from searchrun.api.tasks.base import DataShape, PresetName, StrategyName, Task
 from searchrun.api.tasks.custom import Custom
 from searchrun.api.tasks.forecast import Forecast
@@ -18,6 +19,7 @@ from searchrun.api.tasks.rul import Rul
 AlgorithmName = Literal["nsga2", "pbil", "random"]
 Probability = Annotated[float, Field(ge=0, le=1)]
 
+_ENSEMBLE_SIZE = 6
 _BUILTIN_TASKS = ("rul", "forecast")
 _TASKS = (*_BUILTIN_TASKS, "custom")
 """The fields of `Spec` that hold a task."""
@@ -60,7 +62,10 @@ class Search(Schema):
     generations: Annotated[int, Field(ge=0, le=1000)] = 10
     """Generations after the initial population. Raising it continues a run, finished or not."""
     max_parameters: Annotated[int, Field(ge=1)] | None = None
-    """No larger network is proposed."""
+    """No larger model is proposed, or joins the front."""
+    ensemble_size: Annotated[int, Field(ge=1, le=MAX_ENSEMBLE_SIZE)] | None = None
+    """The most networks and baselines in one ensemble; 1 builds none. If left out 6. There are
+    none under `preset: paper`."""
     space: SpaceOverrides = SpaceOverrides()
     """Overrides the task's genes one by one."""
     pbil: Pbil = Pbil()
@@ -74,6 +79,9 @@ class Search(Schema):
     """The corner of the box whose dominated share is `status.hypervolume`. If left out, the
     validation error of the worst baseline or twice that of the best, whichever is less, and
     1.1 times the largest size allowed."""
+
+    def allows(self, parameters: int) -> bool:
+        return not self.max_parameters or parameters <= self.max_parameters
 
 
 class Evaluation(Schema):
@@ -157,6 +165,8 @@ class Spec(Schema):
         overridden = search.space.expand().keys()
         if self.custom and (search.max_parameters or search.reference):
             raise ValueError("custom has no maxParameters or reference; limit an objective instead")
+        if search.ensemble_size and not self.ensemble_size:
+            raise ValueError("search.ensembleSize needs a built-in task and the default preset")
         if foreign := sorted(overridden if self.custom else overridden - known):
             have = "those are in custom.genes" if self.custom else ", ".join(sorted(known))
             raise ValueError(f"search.space.{foreign[0]} is not among the task's genes: {have}")
@@ -181,6 +191,18 @@ class Spec(Schema):
     @property
     def strategy(self) -> StrategyName:
         return self.evaluation.strategy or self.task.resolve(self.preset).strategy
+
+    @property
+    def ensemble_size(self) -> int | None:
+        """None where the front is of the candidates alone."""
+        if not self.task.resolve(self.preset).ensembles:
+            return None
+        return self.search.ensemble_size or _ENSEMBLE_SIZE
+
+    @property
+    def candidates_per_job(self) -> int | Literal["auto"]:
+        usual = self.task.resolve(self.preset).candidates_per_job
+        return self.execution.candidates_per_job or usual
 
     @property
     def epochs(self) -> int:

@@ -12,6 +12,7 @@ Phase = Literal[
 ]
 
 MAX_FRONT = 100
+MAX_ENSEMBLE_SIZE = 16
 MAX_LEFT_OUT_LENGTH = 600
 
 LeftOut = Annotated[
@@ -58,15 +59,30 @@ class Tested(Schema):
     """NASA's asymmetric score, summed over the test units, where time is not dates."""
 
 
+class EnsembleMember(Schema):
+    id: Annotated[str, Field(max_length=64)]
+    """A candidate's id, or a baseline's name."""
+    weight: float
+    """Its share of the prediction."""
+    genes: Genes = {}
+    """A baseline has none."""
+
+
+Recipe = Annotated[tuple[EnsembleMember, ...], Field(min_length=1, max_length=MAX_ENSEMBLE_SIZE)]
+"""What a model is made of, which is all that it takes to train it again."""
+
+
 class _Judged(Schema):
     id: str
-    """The candidate's id, as in `searchrun trials`."""
+    """A candidate's id, as in `searchrun trials`; a baseline's name; or an ensemble's id."""
     genes: Genes
-    """Its genes."""
+    """A candidate's genes. A baseline and an ensemble have none."""
+    members: Recipe | None = None
+    """What an ensemble is the weighted mean of."""
     parameters: int | None = None
-    """Its network's weights and biases, counted."""
+    """Its fitted numbers: weights, scaling and intervals. Under `preset: paper`, its network's."""
     epochs: int
-    """How long it has been trained. In a finished run, always in full."""
+    """How long its networks have been trained. In a finished run, always in full."""
     validation_error: float
     """Measured after `epochs`; never an estimate. For `custom`, the first objective."""
 
@@ -75,8 +91,8 @@ class FrontMember(Tested, _Judged):
     objectives: dict[str, float] | None = None
     """By name, those that have no field of their own: what a custom trainer reported last."""
     model: str | None = None
-    """A plain Keras file, among the others that `searchrun export` fetches. For `custom`, the
-    folder of the trainer's artifacts."""
+    """For one network, a plain Keras file among the others that `searchrun export` fetches.
+    Otherwise their folder; for `custom`, that of the trainer's artifacts."""
 
 
 class _Named(Schema):
@@ -84,6 +100,8 @@ class _Named(Schema):
     """As `searchrun export --pick` takes it."""
     validation_error: float
     """On the networks' validation data."""
+    parameters: int | None = None
+    """Its fitted numbers, where it may join the front."""
 
 
 class Baseline(Tested, _Named):
@@ -96,7 +114,7 @@ class Cost(Schema):
     trainer_seconds: float = 0
     """Time spent in trials, without the start of their Jobs."""
     gpu_seconds: float = 0
-    """That time, where trials had a GPU."""
+    """That time, where trials had a GPU. They take turns on it."""
 
 
 class Status(Schema):
@@ -121,10 +139,10 @@ class Status(Schema):
     best: FrontMember | None = None
     """The member of the front with the best validation error."""
     front: tuple[FrontMember, ...] = ()
-    """The trained candidates that no other beats in every objective, the most accurate last; the
-    100 most accurate if there are more."""
+    """The trained candidates, baselines and ensembles that no other beats in every objective, the
+    most accurate last; the 100 most accurate if there are more."""
     hypervolume: float | None = None
-    """The share of the box under `search.reference` that the front dominates."""
+    """The share of the box under `search.reference` that the trained candidates dominate."""
     baselines: tuple[Baseline, ...] = ()
     """Simple models on the same data."""
     cost: Cost | None = None

@@ -15,7 +15,7 @@ from searchrun.api.results import Prepared
 from searchrun.api.spec import Spec
 from searchrun.api.status import Baseline, FrontMember, Status
 from searchrun.client.trials import TrialRow
-from searchrun.report.verdict import better_baseline
+from searchrun.report.verdict import better_baseline, describe_ensemble
 
 if TYPE_CHECKING:  # SciPy is slow to import
     from searchrun.client.compare import Comparison
@@ -55,18 +55,23 @@ def _describe(status: Status) -> str:
 
 
 def print_front(status: Status) -> None:
-    genes = _varying([member.genes for member in status.front])
+    genes = _varying([member.genes for member in status.front if member.genes])
     rows = [_front_row(member, genes, status) for member in status.front]
-    rows += [{"id": f"baseline: {b.name}", **_errors(b, status)} for b in status.baselines]
+    for baseline in status.baselines:
+        row = {"id": f"baseline: {baseline.name}", "parameters": baseline.parameters}
+        rows.append(row | _errors(baseline, status))
     print(f"Front on {status.data}")
     _print_rows(rows)
+    for model in status.front:
+        if model.members:
+            print(f"{model.id} = {describe_ensemble(model.members)}")
     for line in _left_out(status.left_out):
         print(line)
     if status.reason:
         print(status.reason)
     if status.trials and status.trials.failed:
         print(f"Failed trials: {status.trials.failed}")
-    if beaten := status.best and better_baseline(status, status.best):
+    if beaten := status.best and better_baseline(status, status.best.validation_error):
         print(beaten.sentence.replace("this model", "the best model"))
     print(f"Report: {status.report}")
 

@@ -151,7 +151,7 @@ def compare(
 def export(
     name: Name,
     out: NewFolder,
-    pick: Annotated[str, Option(help="best, knee, smallest, an id or a baseline.")] = "best",
+    pick: Annotated[str, Option(help="best, knee, smallest, network or an id.")] = "best",
     store: StoreOption = None,
     namespace: Namespace = None,
 ) -> None:

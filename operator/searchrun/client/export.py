@@ -8,10 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from searchrun.api.base import UserError
-from searchrun.api.records import RunRecords
+from searchrun.api.objectives import Point
+from searchrun.api.records import RunRecords, Trial
+from searchrun.api.results import Finished
 from searchrun.api.status import FrontMember
 from searchrun.report.verdict import better_baseline
+from searchrun.search.front import measured_front
 from searchrun.store.base import Store, checked
+
+_PICKS = ("best", "knee", "smallest", "network")
 
 
 @dataclass(frozen=True)
@@ -30,12 +35,12 @@ def export_model(records: RunRecords, store: Store, out: Path, pick: str) -> Exp
         )
     if pick in finished.baselines:
         return Export(pick, fetch_folder(store, finished.baselines[pick].folder, out))
-    if not (member := _choose(records, pick)):
-        picks = ", ".join(["best", "knee", "smallest", *finished.baselines, *finished.models])
+    if not (name := _choose(records, finished, pick)):
+        picks = ", ".join([*_PICKS, *finished.baselines, *finished.models])
         raise UserError(f"run {records.name} has no model {pick}; pick one of {picks}")
-    beaten = better_baseline(status, member)
+    beaten = better_baseline(status, _validation_errors(records, finished)[name])
     advice = f"{beaten.sentence} To export it, add --pick {beaten.name}." if beaten else None
-    return Export(member.id, fetch_folder(store, finished.models[member.id].folder, out), advice)
+    return Export(name, fetch_folder(store, finished.exported(name).folder, out), advice)
 
 
 def check_unused(out: Path) -> None:
@@ -58,16 +63,28 @@ def fetch_folder(store: Store, prefix: str, out: Path) -> list[Path]:
     return [out / name for name in names]
 
 
-def _choose(records: RunRecords, pick: str) -> FrontMember | None:
+def _choose(records: RunRecords, finished: Finished, pick: str) -> str | None:
     front = records.status.front
     if pick == "best":
-        return front[-1]
+        return front[-1].id
     if pick == "smallest":  # a custom trainer's have no size, so there it is the other end
-        return min(front, key=lambda member: member.parameters or 0)
+        return min(front, key=lambda member: member.parameters or 0).id
     if pick == "knee":
-        return _knee(records)
-    named = [member for member in front if member.id.startswith(pick)]
+        return _knee(records).id
+    if pick == "network":
+        return measured_front(records.plan, _exported_trials(records, finished))[0].id
+    named = [name for name in finished.models if name.startswith(pick)]
     return named[0] if len(named) == 1 else None
+
+
+def _exported_trials(records: RunRecords, finished: Finished) -> list[Trial]:
+    return [t for t in records.trials if t.mode == "full" and t.id in finished.models]
+
+
+def _validation_errors(records: RunRecords, finished: Finished) -> dict[str, float]:
+    errors = {trial.id: trial.curve[-1] for trial in _exported_trials(records, finished)}
+    errors |= {each.id: each.validation_error for each in finished.ensembles}
+    return errors | {each.id: each.validation_error for each in records.status.front}
 
 
 def _knee(records: RunRecords) -> FrontMember:
@@ -76,7 +93,13 @@ def _knee(records: RunRecords) -> FrontMember:
     plan = records.plan
     front = records.status.front[::-1]
     full = {trial.id: trial for trial in records.trials if trial.mode == "full" and trial.curve}
-    points = np.array([plan.point(full[member.id]) for member in front])
+
+    def point(member: FrontMember) -> Point:
+        if plan.ensemble_size:
+            return member.validation_error, member.parameters or 1
+        return plan.point(full[member.id])
+
+    points = np.array(list(map(point, front)))
     for column, objective in enumerate(plan.objectives):
         if objective.name in plan.spec.task.counted:
             points[:, column] = np.log(points[:, column])

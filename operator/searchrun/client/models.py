@@ -13,6 +13,7 @@ from searchrun.api.base import UserError, explain
 from searchrun.api.card import Card
 from searchrun.api.execution import Budget, Execution
 from searchrun.api.keys import CARD_FILE
+from searchrun.api.records import RunRecords
 from searchrun.api.requests import (
     Assignment,
     PrepareRequest,
@@ -49,12 +50,11 @@ def predict(model: Path, data: str, events: str | None, every: bool) -> int:
 
 
 def refit(model: Path, data: str, events: str | None, out: Path, all_failed: bool = False) -> Card:
-    """A run on today's data whose one candidate has the model's genes. Its trial gives the
-    intervals, and its exported model is trained on all the data."""
+    """A run on today's data whose candidates are the model's networks, and which keeps their
+    weights in an ensemble. Cross-validation gives the intervals, and the exported model is trained
+    on all the data."""
     check_unused(out)
     card = _read_card(model)
-    if not card.genes:
-        raise UserError(f"{model} holds the baseline {card.name}, which has no genes to train")
     spec = _without_search(_with_data(card.spec, data))
     spec = _with_task(spec, _builtin_task(spec).for_refit(events, all_failed))
     checked = subprocess.run(
@@ -65,15 +65,24 @@ def refit(model: Path, data: str, events: str | None, out: Path, all_failed: boo
     spec = Spec.model_validate_json(checked.stdout)
     with _scratch_store() as store:
         ledger = Ledger(store, RunKey("refit", "refit"))
-        *_, status = run_engine(ledger, spec, Path.cwd(), store, refit=card.genes)
+        *_, status = run_engine(ledger, spec, Path.cwd(), store, refit=card.recipe)
         if status.phase != "Succeeded":
             raise UserError(status.reason)
-        export_model(ledger.snapshot(status), store, out, "best")
+        records = ledger.snapshot(status)
+        export_model(records, store, out, _refitted(records))
     return _read_card(out)
 
 
+def _refitted(records: RunRecords) -> str:
+    """The id of the model that the run was for, even if another has beaten it."""
+    assert records.finished
+    assert records.plan.refit
+    ensembles = records.finished.ensembles
+    return ensembles[0].id if ensembles else records.plan.refit[0].id
+
+
 def _without_search(spec: Spec) -> Spec:
-    """For one full trial on this machine."""
+    """For full trials on this machine."""
     return spec.replace(
         search=Search(generations=0),
         evaluation=Evaluation(strategy="full", epochs=spec.evaluation.epochs),
@@ -94,7 +103,7 @@ def _read_card(model: Path) -> Card:
         return Card.model_validate_json((model / CARD_FILE).read_bytes())
     except OSError:
         raise UserError(
-            f"{model} has no {CARD_FILE}; give the folder of an exported network or baseline"
+            f"{model} has no {CARD_FILE}; give the folder of an exported model"
         ) from None
     except ValidationError as error:
         raise UserError(f"{model / CARD_FILE}: {explain(error)}") from None

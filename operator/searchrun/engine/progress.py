@@ -141,11 +141,13 @@ class SearchProgress:
 
         trained = [need.trial for need in finalists if need.trial]
         trained += [trial for trial in judged.values() if trial.mode == "full"]
-        if not trained:
+        needed = len(self.plan.initial) if self.plan.refit else 1  # a baseline's refit needs none
+        if len({trial.id for trial in trained}) < needed:
             return self._nothing_left()
-        if not (front := measured_front(self.plan, trained)):
+        front = measured_front(self.plan, trained)
+        if trained and not front:
             return failed("BeyondLimits", "no candidate stayed within the objectives' limits")
-        models = NeedModels(self._ledger, self.plan, front)
+        models = NeedModels(self._ledger, self.plan, front, trained)
         if not models.finished:
             return PendingWork("Finishing", [models], models=models)
         return PendingWork("Succeeded", remark=remark, models=models)

@@ -31,6 +31,9 @@ def propose_generation(
     breed = partial(algorithm_of(spec.search), space, spec.search.population, previous)
     if previous:
         population, epochs = strategy.propose(number, breed, trials, rng)
+    elif strategy.plan.refit:
+        population = Population(tuple(map(space.candidate, strategy.plan.initial)))
+        epochs = strategy.epochs_of(population, number)
     else:
         population = _with_initial(breed({}, rng), strategy.plan.initial, space, rng)
         epochs = strategy.epochs_of(population, number)

@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from searchrun.api.data import seconds
-from searchrun.api.genes import Genes
 from searchrun.api.keys import result_key
 from searchrun.api.problems import BAD_DATA, STORE_UNAVAILABLE, Problem
 from searchrun.api.records import FailedAttempt, RunState
 from searchrun.api.requests import Assignment
 from searchrun.api.spec import Spec
-from searchrun.api.status import Progress, Status
+from searchrun.api.status import Progress, Recipe, Status
 from searchrun.engine.jobs import Job, Watchdog
 from searchrun.engine.ledger import Ledger
 from searchrun.engine.needs.base import Need
@@ -44,8 +43,8 @@ class Decision:
 
 
 class Engine:
-    def __init__(self, ledger: Ledger, platform: Platform, refit: Genes | None = None) -> None:
-        """With `refit`, the run has these genes as its one candidate."""
+    def __init__(self, ledger: Ledger, platform: Platform, refit: Recipe | None = None) -> None:
+        """With `refit`, the run trains this model again, and searches nothing."""
         self.ledger = ledger
         self._platform = platform
         self._refit = refit
@@ -81,7 +80,7 @@ class Engine:
         # 4. Fill the free slots.
         unstarted = [need for need in pending.needs if need.output not in carriers]
         slots = spec.execution.parallelism or self._platform.parallelism
-        per_job, start_up = spec.execution.candidates_per_job, self._platform.start_up_seconds
+        per_job, start_up = spec.candidates_per_job, self._platform.start_up_seconds
         packs = pack(unstarted, per_job, slots - len(needed), start_up)
         packs = packs[: max(0, slots - len(live) + len(stop))]
         start = [self._assign(needs, spec) for needs in packs]

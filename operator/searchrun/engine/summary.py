@@ -1,12 +1,21 @@
 """A run's status, from its records. It shows measured errors only, never an estimate."""
 
 from searchrun.api.base import rounded
+from searchrun.api.objectives import Point
 from searchrun.api.records import Plan, Trial
-from searchrun.api.results import Finished
-from searchrun.api.status import Baseline, Cost, FrontMember, Progress, Status, TrialCounts
+from searchrun.api.results import Ensemble, Exported, Finished
+from searchrun.api.status import (
+    MAX_FRONT,
+    Baseline,
+    Cost,
+    FrontMember,
+    Progress,
+    Status,
+    TrialCounts,
+)
 from searchrun.engine.ledger import Ledger
 from searchrun.engine.needs.models import NeedModels
-from searchrun.search.front import hypervolume, measured_front
+from searchrun.search.front import find_front, hypervolume, measured_front
 
 
 def summarise(
@@ -26,6 +35,8 @@ def summarise(
     finished = models.finished if models else None
     front = models.front if models else measured_front(plan, trials)
     members = [_member(trial, plan, finished, ledger) for trial in front]
+    if plan.ensemble_size:
+        members = _front_of_all(members, plan, finished, ledger)
     points = [plan.point(trial) for trial in front]
     volume = round(hypervolume(points, plan.reference), 4) if front and plan.reference else None
     failed = sum(bool(trial.problem) for trial in trials)
@@ -68,6 +79,47 @@ def _member(trial: Trial, plan: Plan, finished: Finished | None, ledger: Ledger)
     exported = finished.models[trial.id]
     key = plan.spec.task.model_key(exported.folder)
     return member.replace(**dict(exported.tested), model=ledger.store.uri(key))
+
+
+def _front_of_all(
+    candidates: list[FrontMember], plan: Plan, finished: Finished | None, ledger: Ledger
+) -> list[FrontMember]:
+    """Of the candidates' front, the baselines that are small enough, and the ensembles."""
+    others = [
+        FrontMember(
+            id=baseline.name,
+            genes={},
+            parameters=baseline.parameters,
+            epochs=0,
+            validation_error=_short(baseline.validation_error),
+        )
+        for baseline in plan.prepared.baselines
+        if baseline.parameters and plan.spec.search.allows(baseline.parameters)
+    ]
+    if finished:
+        others += [_ensemble(ensemble, plan) for ensemble in finished.ensembles]
+        others = [_with_export(member, finished.exported(member.id), ledger) for member in others]
+
+    def objectives(member: FrontMember) -> Point:
+        return member.validation_error, member.parameters or 0
+
+    return find_front(candidates + others, objectives)[:MAX_FRONT]
+
+
+def _ensemble(ensemble: Ensemble, plan: Plan) -> FrontMember:
+    trained = [member.genes for member in ensemble.members if member.genes]
+    return FrontMember(
+        id=ensemble.id,
+        genes={},
+        members=ensemble.members,
+        parameters=ensemble.parameters,
+        epochs=max(map(plan.training.full_epochs, trained), default=0),
+        validation_error=_short(ensemble.validation_error),
+    )
+
+
+def _with_export(member: FrontMember, exported: Exported, ledger: Ledger) -> FrontMember:
+    return member.replace(**dict(exported.tested), model=ledger.store.uri(exported.folder))
 
 
 def _baseline(baseline: Baseline, finished: Finished | None) -> Baseline:

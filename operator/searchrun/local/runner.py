@@ -10,11 +10,10 @@ from pathlib import Path
 
 from searchrun.api.base import Record, UserError, digest
 from searchrun.api.data import hash_files
-from searchrun.api.genes import Genes
 from searchrun.api.problems import STORE_UNAVAILABLE
 from searchrun.api.resource import SearchRun
 from searchrun.api.spec import Spec
-from searchrun.api.status import Status
+from searchrun.api.status import Recipe, Status
 from searchrun.engine.conditions import with_conditions
 from searchrun.engine.jobs import Job
 from searchrun.engine.ledger import Ledger, RunKey
@@ -54,10 +53,10 @@ def run_locally(resource: SearchRun, folder: Path, store: FolderStore) -> Iterat
 
 
 def run_engine(
-    ledger: Ledger, spec: Spec, folder: Path, store: FolderStore, refit: Genes | None = None
+    ledger: Ledger, spec: Spec, folder: Path, store: FolderStore, refit: Recipe | None = None
 ) -> Generator[Status, None, None]:
     """The status after each step. Closing it stops the workers."""
-    slots = max(1, _cores() // spec.execution.cpus)
+    slots = 1 if spec.execution.gpus else max(1, _cores() // spec.execution.cpus)
     platform = Platform(slots, spec.execution.gpus or 0, start_up_seconds=0.1)  # workers stay warm
     engine = Engine(ledger, platform, refit)
     revision, started = time.time_ns(), time.monotonic()

@@ -61,7 +61,10 @@ def _front(records: RunRecords) -> Figure | None:
         Trace("trained in full", points(t for t in others if t.mode == "full"), GREY, "dots"),
         Trace("stopped early", points(t for t in others if t.mode != "full"), PALE, "dots"),
     ]
-    xs = [x for x, _ in points(shown)]
+    ensembles = [(m.parameters or 0, m.validation_error) for m in records.status.front if m.members]
+    if ensembles:
+        traces.append(Trace("ensembles", ensembles, ORANGE))
+    xs = sorted(x for x, _ in points(shown) + ensembles)
     for baseline, colour in zip(records.status.baselines, cycle((PURPLE, GREEN, ORANGE, GREY))):
         if baseline.validation_error <= ceiling:
             line = [(xs[0], baseline.validation_error), (xs[-1], baseline.validation_error)]

@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from searchrun.api.base import rounded
 from searchrun.api.records import RunRecords
 from searchrun.api.status import Status
-from searchrun.report.verdict import better_baseline
+from searchrun.report.verdict import better_baseline, describe_ensemble
 from searchrun.search.gray import width
 from searchrun.store.base import Store
 
@@ -18,7 +18,7 @@ def render_report(records: RunRecords) -> str:
     from searchrun.report.figures import draw_figures  # slow to import, and seldom needed
 
     status, space = records.status, records.plan.space
-    beaten = status.best and better_baseline(status, status.best)
+    beaten = status.best and better_baseline(status, status.best.validation_error)
     listed = (status.best and status.best.objectives) or {}
     vectors = [(n, g.probabilities) for n, g in enumerate(records.generations) if g.probabilities]
     return _template().render(
@@ -29,7 +29,7 @@ def render_report(records: RunRecords) -> str:
         further=[name for name in listed if name != status.metric],
         genes=[name for name, values in space.items() if len(values) > 1],
         warning=beaten and beaten.sentence,
-        exported=records.finished and status.best and records.finished.models[status.best.id],
+        exported=records.finished and status.best and records.finished.exported(status.best.id),
         figures=draw_figures(records),
         bits={name: width(len(values)) for name, values in space.items() if len(values) > 1},
         vectors=vectors[:: len(vectors) // _MOST_ROWS + 1],
@@ -56,4 +56,5 @@ def _template() -> Template:
     )
     environment.filters["figure"] = lambda value: "" if value is None else f"{rounded(value, 4):,g}"
     environment.filters["percent"] = lambda share: "" if share is None else f"{share:.0%}"
+    environment.filters["ensemble"] = describe_ensemble
     return environment.get_template("page.html.jinja")

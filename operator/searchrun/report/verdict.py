@@ -1,8 +1,8 @@
-"""The one thing that a reader must not miss: whether a simple baseline does better."""
+"""What the commands and the report both say about a model."""
 
 from typing import NamedTuple
 
-from searchrun.api.status import FrontMember, Status
+from searchrun.api.status import Recipe, Status
 
 
 class BetterBaseline(NamedTuple):
@@ -10,15 +10,19 @@ class BetterBaseline(NamedTuple):
     sentence: str
 
 
-def better_baseline(status: Status, member: FrontMember) -> BetterBaseline | None:
-    """The best baseline that beats this member in validation. A model that was picked by its test
+def better_baseline(status: Status, validation_error: float) -> BetterBaseline | None:
+    """The best baseline that beats this error in validation. A model that was picked by its test
     error would have no test left."""
     best = min(status.baselines, key=lambda baseline: baseline.validation_error, default=None)
-    if not best or best.validation_error >= member.validation_error:
+    if not best or best.validation_error >= validation_error:
         return None
     return BetterBaseline(
         best.name,
         f"The baseline {best.name} beats this model on the validation data: "
         f"{str(status.metric).upper()} {best.validation_error:.5g} against "
-        f"{member.validation_error:.5g}.",
+        f"{validation_error:.5g}.",
     )
+
+
+def describe_ensemble(members: Recipe) -> str:
+    return " + ".join(f"{member.weight:.2f} {member.id}" for member in members)

@@ -3,8 +3,8 @@
 import hashlib
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, TypeVar, cast
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 
@@ -19,7 +19,8 @@ from searchrun_trainer.portable.serialisation import field_types, from_json, to_
 
 FITTED = {"fitted": True}
 """The metadata of a field that holds fitted models. Their last digits depend on where BLAS finds
-its input in memory, so the fingerprint takes only their first five."""
+its input in memory, so the fingerprint takes only their first five, and leaves out their
+predictions."""
 
 _NOTES = "notes"
 
@@ -45,7 +46,9 @@ class Dataset:
                 exact[member.name] = (
                     value.to_dict() if isinstance(value, Schema) else to_json(value)
                 )
-        fingerprint = _fingerprint(arrays, exact, fitted)
+        derived = {member.name for member in fields(self) if member.metadata == FITTED}
+        read = {name: array for name, array in arrays.items() if name not in derived}
+        fingerprint = _fingerprint(read, exact, fitted)
         notes = json.dumps(exact | fitted, allow_nan=False).encode()
         arrays[_NOTES] = np.frombuffer(notes, np.uint8)
         store.put(dataset_key(fingerprint), pack_arrays(arrays))
@@ -64,6 +67,17 @@ class TrainingData(Dataset):
 
     shape: DataShape
     baselines: dict[str, FittedBaseline] = field(default_factory=dict, metadata=FITTED)
+    baseline_predictions: Array = field(default_factory=lambda: np.empty(0), metadata=FITTED)
+    """Each baseline's, out of fold."""
+
+    def with_baselines(self, baselines: Mapping[str, tuple[FittedBaseline, Array]]) -> Self:
+        """Each comes with its out-of-fold predictions."""
+        fitted, predictions = zip(*baselines.values(), strict=True)
+        return replace(
+            self,
+            baselines=dict(zip(baselines, fitted, strict=True)),
+            baseline_predictions=np.array(predictions, np.float32),
+        )
 
 
 AnyDataset = TypeVar("AnyDataset", bound=Dataset)

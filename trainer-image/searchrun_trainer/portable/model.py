@@ -65,6 +65,11 @@ class Member:
     kind: ClassVar[str]
     weight: float = 1.0
 
+    @property
+    def parameters(self) -> int:
+        """Its own fitted numbers, counted. A network's weights are not its own, but its files'."""
+        return 0
+
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkMember(Member):
@@ -85,6 +90,13 @@ class Model(ABC):
     @property
     def network_names(self) -> list[str]:
         return [member.network for member in self.members if isinstance(member, NetworkMember)]
+
+    @property
+    def parameters(self) -> int:
+        """Every fitted number in its predictions and intervals, except its networks' weights."""
+        weights = len(self.members) if len(self.members) > 1 else 0
+        of_members = sum(member.parameters for member in self.members)
+        return self.preprocessing.parameters + of_members + weights
 
     @abstractmethod
     def needs(self) -> list[str]:

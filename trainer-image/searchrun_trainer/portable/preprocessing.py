@@ -13,6 +13,11 @@ from .arrays import Array
 class ScalingStep(ABC):
     kind: ClassVar[str]
 
+    @property
+    @abstractmethod
+    def parameters(self) -> int:
+        """Its fitted numbers, counted."""
+
     @abstractmethod
     def apply(self, readings: Array) -> Array:
         """As (row, signal). Gaps stay NaN."""
@@ -30,6 +35,10 @@ class Logarithm(ScalingStep):
     """Lower values are raised to this."""
 
     kind = "logarithm"
+
+    @property
+    def parameters(self) -> int:
+        return 1
 
     def apply(self, readings: Array) -> Array:
         logged = readings.copy()
@@ -49,6 +58,10 @@ class SpikeFilter(ScalingStep):
 
     kind = "spike-filter"
 
+    @property
+    def parameters(self) -> int:
+        return self.low.size + self.high.size
+
     def apply(self, readings: Array) -> Array:
         spikes = (readings < self.low) | (readings > self.high)
         return np.where(spikes, np.nan, readings) if spikes.any() else readings
@@ -64,6 +77,10 @@ class Standardisation(ScalingStep):
 
     kind = "standardisation"
 
+    @property
+    def parameters(self) -> int:
+        return self.center.size + self.scale.size
+
     def apply(self, readings: Array) -> Array:
         center, scale = self.center.astype(readings.dtype), self.scale.astype(readings.dtype)
         return np.asarray((readings - center) / scale)
@@ -75,6 +92,10 @@ class Standardisation(ScalingStep):
 @dataclass(frozen=True)
 class Preprocessing:
     steps: tuple[ScalingStep, ...]
+
+    @property
+    def parameters(self) -> int:
+        return sum(step.parameters for step in self.steps)
 
     def apply(self, readings: Array) -> Array:
         """Scaled, and with the gaps filled."""

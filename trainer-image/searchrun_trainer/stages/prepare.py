@@ -18,7 +18,11 @@ def prepare(request: PrepareRequest, store: Store) -> Prepared:
     prepared = pipeline_of(request.spec.task.name).prepare(request.spec)
     details = {title: _short(text) for title, text in prepared.details.items() if text}
     baselines = [
-        Baseline(name=name, validation_error=baseline.validation_error)
+        Baseline(
+            name=name,
+            validation_error=baseline.validation_error,
+            parameters=baseline.model.parameters if request.spec.ensemble_size else None,
+        )
         for name, baseline in prepared.training.baselines.items()
     ]
     return Prepared(

@@ -23,8 +23,12 @@ class CandidateSetup(ABC):
         """The task's `metric` first, then any others that are measured."""
 
     @abstractmethod
+    def predictions(self, outputs: Array) -> Array:
+        """Its model's, out of fold, as the task's `Validation` takes them."""
+
+    @abstractmethod
     def final_training_set(self, on_everything: bool) -> TrainingSet | None:
-        """What the exported network learns from, unless it is the trial's own network."""
+        """What the exported network learns from, unless it is the last of the trial's networks."""
 
     @abstractmethod
     def model(self, outputs: Array) -> Model:

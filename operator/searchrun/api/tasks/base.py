@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from searchrun.api.base import Schema
 from searchrun.api.genes import Genes, GeneValues
@@ -34,6 +34,10 @@ class DataShape(Schema):
     regimes: PositiveInt = 1
     periods: Annotated[tuple[Annotated[int, Field(ge=2)], ...], Field(max_length=8)] = ()
     """Seasons short enough to decompose by, in steps, shortest first."""
+    other_parameters: NonNegativeInt = 0
+    """The fitted numbers that count for a candidate besides its network's, such as its scaling."""
+    switched_parameters: Annotated[dict[str, NonNegativeInt], Field(max_length=8)] = {}
+    """Further ones, by the gene that switches them on."""
 
     @property
     def batch_size(self) -> int:
@@ -53,6 +57,10 @@ class Preset:
     """The first is measured after each epoch, and its curve decides about stopping early."""
     space: Callable[[DataShape], GeneValues]
     """Each gene's values, ordered so that a later one never gives a smaller network."""
+    ensembles: bool = False
+    """Whether baselines and ensembles join the front, and every fitted number counts."""
+    candidates_per_job: Literal[1, "auto"] = 1
+    """Unless the spec has its own."""
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,10 @@ class BuiltinTask(Task):
 
     def count(self, genes: Genes, shape: DataShape) -> Metrics:
         network = self.network(genes, shape)
-        return {name: count(network) for name, count in COUNTED.items()}
+        counts: Metrics = {name: count(network) for name, count in COUNTED.items()}
+        switched = [n for gene, n in shape.switched_parameters.items() if genes.get(gene)]
+        counts[PARAMETERS] += shape.other_parameters + sum(switched)
+        return counts
 
     def modelled_seconds(self, genes: Genes, shape: DataShape, epochs: int) -> float:
         if not epochs:

@@ -105,6 +105,8 @@ class Forecast(BuiltinTask):
             strategy="adaptive",
             objectives=(error, Objective(name=PARAMETERS)),
             space=lambda shape: self._own_genes(_default_space(shape)),
+            ensembles=True,
+            candidates_per_job="auto",
             leaks=False,
             adapts_inputs=True,
             learns_residuals=True,

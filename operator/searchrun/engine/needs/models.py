@@ -1,23 +1,37 @@
-"""A run's last need: its front tested and exported."""
+"""A run's last need: its ensembles chosen, and its front tested and exported."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from searchrun.api.base import digest
 from searchrun.api.records import Finish, Plan, Trial
-from searchrun.api.requests import Finalist, FinishRequest, Request
+from searchrun.api.requests import Ensembling, Finalist, FinishRequest, Request
 from searchrun.api.results import Finished, Result
 from searchrun.engine.needs.base import Need
+
+_MOST_OTHERS = 40
 
 
 @dataclass
 class NeedModels(Need):
     plan: Plan
     front: Sequence[Trial]
+    trained: Sequence[Trial]
+    """All that were trained in full."""
+
+    @cached_property
+    def others(self) -> list[Trial]:
+        """The most accurate of those that are not on the front, where ensembles can use them."""
+        if not self.plan.ensemble_size:
+            return []
+        on_front = {trial.id for trial in self.front}
+        others = {trial.id: trial for trial in self.trained if trial.id not in on_front}
+        return sorted(others.values(), key=lambda trial: (trial.error, trial.id))[:_MOST_OTHERS]
 
     @property
     def name(self) -> str:
-        return f"front-{digest([trial.id for trial in self.front])[:8]}"
+        return f"front-{digest([trial.id for trial in (*self.front, *self.others)])[:8]}"
 
     @property
     def finished(self) -> Finished | None:
@@ -34,20 +48,35 @@ class NeedModels(Need):
             left_out=self.plan.prepared.left_out,
             spelling=self.plan.prepared.spelling,
             on_everything=bool(self.plan.refit),
-            front=tuple(
-                Finalist(
-                    id=trial.id,
-                    genes=trial.genes,
-                    checkpoint=str(trial.checkpoint),
-                    validation_error=trial.curve[-1],
-                )
-                for trial in self.front
-            ),
+            front=tuple(map(_finalist, self.front)),
+            ensembling=self._ensembling(),
         )
 
     def adopt(self, result: Result) -> bool:
         finished = result.outcome
-        if not isinstance(finished, Finished) or set(finished.models) != {t.id for t in self.front}:
+        if not isinstance(finished, Finished):
+            return False
+        models = {trial.id for trial in self.front} | {each.id for each in finished.ensembles}
+        baselines = {each.name for each in self.plan.prepared.baselines if each.parameters}
+        if set(finished.models) != models or not baselines <= set(finished.baselines):
             return False
         self.ledger.finishes.add(self.name, Finish(finished=finished))
         return True
+
+    def _ensembling(self) -> Ensembling | None:
+        if not self.plan.ensemble_size:
+            return None
+        return Ensembling(
+            most_members=self.plan.ensemble_size,
+            others=tuple(map(_finalist, self.others)),
+            recipe=self.plan.refit,
+        )
+
+
+def _finalist(trial: Trial) -> Finalist:
+    return Finalist(
+        id=trial.id,
+        genes=trial.genes,
+        checkpoint=str(trial.checkpoint),
+        validation_error=trial.curve[-1],
+    )

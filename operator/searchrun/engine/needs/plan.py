@@ -1,13 +1,14 @@
 """A run's first need: its data prepared, from which its plan follows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from searchrun.api.genes import Genes
+from searchrun.api.genes import Genes, GeneValues
 from searchrun.api.records import Plan, RunState
 from searchrun.api.requests import PrepareRequest, Request, TrialSettings
 from searchrun.api.results import Prepared, Result
 from searchrun.api.spec import Spec
-from searchrun.api.status import FrontMember
+from searchrun.api.status import EnsembleMember, FrontMember, Recipe
 from searchrun.engine.needs.base import Need
 
 
@@ -27,8 +28,8 @@ class Platform:
 class NeedPlan(Need):
     spec: Spec
     platform: Platform
-    refit: Genes | None = None
-    """The one candidate of a run that refits a model."""
+    refit: Recipe | None = None
+    """The model, in a run that refits one."""
 
     @property
     def name(self) -> str:
@@ -51,33 +52,52 @@ class NeedPlan(Need):
             trainer=self._program_version() if spec.task.program else prepared.trainer,
         )
         space = spec.space(prepared.shape)
-        if self.refit:
-            space = {name: [value] for name, value in self.refit.items()}
+        initial = (*spec.search.initial, *self.earlier_front())
+        refit = self.refit and tuple(_renamed(member, training) for member in self.refit)
+        if refit:
+            initial = tuple(member.genes for member in refit if member.genes)
+            space = _space_of(initial) or space
         self.ledger.record_plan(
             Plan(
                 spec=spec.replace(evaluation=spec.evaluation.replace(strategy=spec.strategy)),
                 objectives=spec.objectives,
                 space=space,
-                initial=(*spec.search.initial, *self.earlier_front()),
+                initial=initial,
                 image=self.platform.image,
                 training=training,
                 prepared=prepared,
-                refit=True if self.refit else None,
+                ensemble_size=spec.ensemble_size,
+                refit=refit,
             )
         )
         return True
 
     def earlier_front(self) -> list[Genes]:
-        """The fronts of the ended runs that `search.warmStart` names, the best first."""
+        """The genes on the fronts of the ended runs that `search.warmStart` names, best first."""
         name = self.spec.search.warm_start
         members: list[FrontMember] = []
         for key in self.ledger.store.keys(f"runs/{name}") if name else []:
             state = self.ledger.read(key, RunState) if key.endswith("/state.json") else None
             if state and state.status:
                 members += state.status.front
-        return [member.genes for member in reversed(members)][: self.spec.search.population]
+        genes: dict[str, Genes] = {}
+        for model in reversed(members):
+            genes[model.id] = model.genes
+            genes |= {member.id: member.genes for member in model.members or ()}
+        return list(filter(None, genes.values()))[: self.spec.search.population]
 
     def _program_version(self) -> str:
         """A tag, or a program on this machine, may be another tomorrow."""
         image = self.platform.image or ""
         return image if "@sha256:" in image else self.ledger.run.id
+
+
+def _renamed(member: EnsembleMember, training: TrialSettings) -> EnsembleMember:
+    """On other data, a candidate has another id."""
+    return member.replace(id=training.candidate_id(member.genes)) if member.genes else member
+
+
+def _space_of(candidates: Sequence[Genes]) -> GeneValues:
+    """The smallest that has them all."""
+    names = candidates[0] if candidates else ()
+    return {name: sorted({genes[name] for genes in candidates}) for name in names}

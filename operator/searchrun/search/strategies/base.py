@@ -65,5 +65,5 @@ class Strategy(ABC):
         return (trial.fitness, *self.plan.further_objectives(trial))
 
     def _is_small_enough(self, genes: Genes) -> bool:
-        limit = self.plan.spec.search.max_parameters
-        return not limit or (self.plan.parameters(genes) or 0) <= limit
+        search = self.plan.spec.search
+        return not search.max_parameters or search.allows(self.plan.parameters(genes) or 0)

@@ -30,6 +30,10 @@ class Regression(Forecaster):
 
     kind = "regression"
 
+    @property
+    def parameters(self) -> int:
+        return self.coefficients.size
+
     def forecast(
         self, series: RegularSeries, origins: Array, horizon: int, networks: Networks
     ) -> Array:
@@ -52,6 +56,10 @@ class HoltWinters(Forecaster):
     """From the calendar's origin."""
 
     kind = "holt-winters"
+
+    @property
+    def parameters(self) -> int:
+        return 4 + self.initial_season.size
 
     def forecast(
         self, series: RegularSeries, origins: Array, horizon: int, networks: Networks
@@ -80,6 +88,11 @@ class ForecastNetwork(Forecaster, NetworkMember):
     window: ForecastWindow
 
     kind = "network"
+
+    @property
+    def parameters(self) -> int:
+        """Only a centred window has a fitted scale."""
+        return int(self.window.centred)
 
     def forecast(
         self, series: RegularSeries, origins: Array, horizon: int, networks: Networks

@@ -45,6 +45,10 @@ class ForecastCalibration:
     lower: Array
     upper: Array
 
+    @property
+    def parameters(self) -> int:
+        return self.lower.size + self.upper.size
+
     def apply(self, forecasts: Array) -> Array:
         """From (origin, step) to the forecast and its interval's ends, as (origin, step, 3)."""
         return np.stack([forecasts, forecasts + self.lower, forecasts + self.upper], axis=2)
@@ -59,6 +63,10 @@ class ForecastModel(Model):
 
     kind = "forecast"
     header = ForecastPrediction._fields
+
+    @property
+    def parameters(self) -> int:
+        return super().parameters + self.calibration.parameters
 
     def predict(self, networks: Networks, series: RegularSeries, origins: Array) -> Array:
         """The forecasts from each origin with their 90% intervals, as (origin, step, 3)."""

@@ -45,6 +45,10 @@ class LinearModel(SummaryMember):
 
     kind = "linear"
 
+    @property
+    def parameters(self) -> int:
+        return 1 + int(np.count_nonzero(self.coefficients))
+
     def predict_from_summaries(self, summaries: Array) -> Array:
         return np.asarray(self.intercept + summaries @ self.coefficients)
 
@@ -58,6 +62,12 @@ class Tree:
     left: Array
     right: Array
     value: Array
+
+    @property
+    def parameters(self) -> int:
+        """A feature and a threshold for each split, and a value for each leaf."""
+        splits = len(self.value) // 2
+        return 2 * splits + splits + 1
 
     def predict(self, features: Array) -> Array:
         rows = np.arange(len(features))
@@ -74,6 +84,10 @@ class BoostedTrees(SummaryMember):
     trees: tuple[Tree, ...]
 
     kind = "trees"
+
+    @property
+    def parameters(self) -> int:
+        return 1 + sum(tree.parameters for tree in self.trees)
 
     def predict_from_summaries(self, summaries: Array) -> Array:
         total = np.full(len(summaries), self.intercept)

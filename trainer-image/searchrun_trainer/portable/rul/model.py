@@ -51,6 +51,10 @@ class RulCalibration:
     upper: Array
     """With `lower`, what is added to a prediction at each level."""
 
+    @property
+    def parameters(self) -> int:
+        return self.levels.size + self.lower.size + self.upper.size
+
     def apply(self, outputs: Array) -> Array:
         """The prediction and its interval's ends, as (output, 3)."""
         predicted = self.bounds.predictions(outputs)
@@ -67,6 +71,13 @@ class RulModel(Model):
 
     kind = "rul"
     header = RulPrediction._fields
+
+    @property
+    def parameters(self) -> int:
+        """Members share the numbers of a step that they have in common."""
+        steps = {step.kind: step for member in self.members for step in member.window.preprocessing}
+        of_steps = sum(step.parameters for step in steps.values())
+        return super().parameters + of_steps + self.calibration.parameters
 
     def predict(self, networks: Networks, readings: Array, age: Array, rows: Array) -> Array:
         """The life left at each of these rows of one life, and its 90% interval, as (row, 3)."""

@@ -14,6 +14,11 @@ from ..arrays import Array, gather_windows, in_blocks
 class ChannelStep(ABC):
     kind: ClassVar[str]
 
+    @property
+    def parameters(self) -> int:
+        """Its fitted numbers, counted."""
+        return 0
+
     @abstractmethod
     def apply(self, channels: Array, age: Array) -> Array:
         """For one life, as (row, channel)."""
@@ -32,6 +37,10 @@ class RegimeScaling(ChannelStep):
 
     kind = "regime-scaling"
 
+    @property
+    def parameters(self) -> int:
+        return self.centroids.size + self.center.size + self.gain.size
+
     def apply(self, channels: Array, age: Array) -> Array:
         return self.scale(channels)
 
@@ -48,6 +57,10 @@ class AgeChannel(ChannelStep):
     typical_life: float
 
     kind = "age-channel"
+
+    @property
+    def parameters(self) -> int:
+        return 1
 
     def apply(self, channels: Array, age: Array) -> Array:
         return np.column_stack([channels, age.astype(np.float32) / self.typical_life - 0.5])

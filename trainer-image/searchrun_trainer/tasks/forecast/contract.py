@@ -10,7 +10,7 @@ from searchrun_trainer.portable.forecast.members import Forecaster, weighted_for
 from searchrun_trainer.portable.forecast.series import RegularSeries
 from searchrun_trainer.portable.limits import UNCHECKED, SignalLimits
 from searchrun_trainer.tasks.forecast.origins import thinned
-from searchrun_trainer.tasks.forecast.validation import Validation
+from searchrun_trainer.tasks.forecast.validation import SeriesValidation
 
 _ORIGINS = 24
 _LONGEST_HISTORY = 4096
@@ -26,7 +26,7 @@ def fit_series_limits(known: Array, trends: bool) -> SignalLimits:
 
 
 def needed_history(
-    validation: Validation, members: Sequence[Forecaster], seasons: Sequence[float]
+    validation: SeriesValidation, members: Sequence[Forecaster], seasons: Sequence[float]
 ) -> int:
     """The fewest steps from which these members forecast nearly as they do from all."""
     forecasts = validation.forecast(members)
@@ -42,7 +42,7 @@ def needed_history(
 
 
 def _forecast_from(
-    validation: Validation, members: Sequence[Forecaster], origin: int, steps: int
+    validation: SeriesValidation, members: Sequence[Forecaster], origin: int, steps: int
 ) -> Array:
     start = origin + 1 - steps
     series = RegularSeries(validation.filled.values[start : origin + 1], start)

@@ -9,6 +9,7 @@ from searchrun.api.spec import Spec
 from searchrun.api.tasks.base import DataShape
 from searchrun_trainer.data.dataset import FittedBaseline
 from searchrun_trainer.pipeline import PreparedData
+from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.preprocessing import fill_gaps
 from searchrun_trainer.portable.spelling import Spelling
@@ -22,7 +23,7 @@ from searchrun_trainer.tasks.forecast.seasons import find_periods
 from searchrun_trainer.tasks.forecast.series import read_source
 from searchrun_trainer.tasks.forecast.setup import MOST_TRAINING_WINDOWS
 from searchrun_trainer.tasks.forecast.stretches import find_stretches
-from searchrun_trainer.tasks.forecast.validation import Validation
+from searchrun_trainer.tasks.forecast.validation import SeriesValidation
 
 _LONGEST_DECOMPOSED, _SHORT_SEASON = 170, 60
 
@@ -79,14 +80,13 @@ def prepare_series(spec: Spec) -> PreparedData[TrainingSeries, TestSeries]:
             periods=_decomposable(periods),
         ),
     )
-    validation = Validation(series)
-    series = replace(
-        series,
-        inputs=replace(
-            inputs, history=needed_history(validation, series.linear_models[0], periods)
-        ),
-        baselines=_validate_baselines(series, validation, by_fold, final, periods),
-    )
+    validation = SeriesValidation(series)
+    history = needed_history(validation, series.linear_models[0], periods)
+    series = series.with_baselines(_validate_baselines(series, validation, by_fold, final, periods))
+    series = replace(series, inputs=replace(inputs, history=history))
+    if preset.ensembles:
+        others = _parameters_besides_network(series, validation)
+        series = replace(series, shape=series.shape.replace(other_parameters=others))
 
     first_tested = len(training) if preset.leaks else len(known)
     test = TestSeries(values=values, first_tested=first_tested, leaks=preset.leaks)
@@ -110,15 +110,22 @@ def _decomposable(periods: Sequence[float]) -> tuple[int, ...]:
 
 def _validate_baselines(
     series: TrainingSeries,
-    validation: Validation,
+    validation: SeriesValidation,
     by_fold: Sequence[LinearForecasters],
     final: LinearForecasters,
     periods: Sequence[float],
-) -> dict[str, FittedBaseline]:
+) -> dict[str, tuple[FittedBaseline, Array]]:
     baselines = {}
     for name, forecaster in by_fold[0].baselines.items():
         forecasts = validation.out_of_fold([[fits.baselines[name]] for fits in by_fold])
         history = needed_history(validation, [forecaster], periods)
         model = series.model([final.baselines[name]], validation.calibration(forecasts), history)
-        baselines[name] = FittedBaseline(model, validation.mse(forecasts))
+        baselines[name] = FittedBaseline(model, validation.error(forecasts)), forecasts
     return baselines
+
+
+def _parameters_besides_network(series: TrainingSeries, validation: SeriesValidation) -> int:
+    """Those of the linear model, the weight of the network's correction, and its window's scale."""
+    calibration = validation.calibration(series.baseline_predictions[0])
+    linear = series.model(series.final_linear_model, calibration, history=1)
+    return linear.parameters + 1 + series.centres_windows

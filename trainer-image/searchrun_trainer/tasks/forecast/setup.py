@@ -27,7 +27,7 @@ from searchrun_trainer.tasks.forecast.decomposition import (
     decomposition_of,
 )
 from searchrun_trainer.tasks.forecast.origins import targets, thinned
-from searchrun_trainer.tasks.forecast.validation import Validation
+from searchrun_trainer.tasks.forecast.validation import SeriesValidation
 from searchrun_trainer.training.losses import squared_error
 from searchrun_trainer.training.setup import CandidateSetup
 from searchrun_trainer.training.training_set import TrainingSet
@@ -46,7 +46,7 @@ class _Stretch(NamedTuple):
 class ForecastSetup(CandidateSetup):
     def __init__(self, series: TrainingSeries, genes: Genes) -> None:
         self._series = series
-        self._validation = Validation(series)
+        self._validation = SeriesValidation(series)
         task = Forecast(model=series.backbone, horizon=series.horizon)
         self.network = task.network(genes, series.shape)
         decomposition = decomposition_of(genes)
@@ -65,7 +65,7 @@ class ForecastSetup(CandidateSetup):
         self.training_set = self._training_set(stretches, self._validation.origins_by_fold)
 
     def metrics(self, outputs: Array) -> Metrics:
-        return {"mse": self._validation.mse(self._corrected(outputs))}
+        return {"mse": self._validation.error(self.predictions(outputs))}
 
     def final_training_set(self, on_everything: bool) -> TrainingSet | None:
         series = self._series
@@ -76,7 +76,7 @@ class ForecastSetup(CandidateSetup):
 
     def model(self, outputs: Array) -> ForecastModel:
         network = ForecastNetwork(window=self._window, weight=self.correction(outputs))
-        calibration = self._validation.calibration(self._corrected(outputs))
+        calibration = self._validation.calibration(self.predictions(outputs))
         history = self._series.inputs.history
         if network.weight > _NEGLIGIBLE:
             history = max(history, self._window.length)
@@ -88,7 +88,7 @@ class ForecastSetup(CandidateSetup):
         residuals = self._validation.targets - self._linear_forecasts
         return shrunk_weight(residuals, outputs, self._validation.origins)
 
-    def _corrected(self, outputs: Array) -> Array:
+    def predictions(self, outputs: Array) -> Array:
         return np.asarray(self._linear_forecasts + self.correction(outputs) * outputs)
 
     def _typical_move(self) -> float:

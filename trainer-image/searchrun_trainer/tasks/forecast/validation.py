@@ -1,22 +1,28 @@
 """Judging forecasts on the validation stretch."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.forecast.members import Forecaster, weighted_forecast
-from searchrun_trainer.portable.forecast.model import ForecastCalibration
+from searchrun_trainer.portable.forecast.model import (
+    ForecastCalibration,
+    ForecastModel,
+    SeriesContract,
+)
 from searchrun_trainer.portable.forecast.series import RegularSeries
 from searchrun_trainer.portable.preprocessing import fill_gaps
 from searchrun_trainer.selection.intervals import interval_ends
+from searchrun_trainer.selection.validation import Validation
 from searchrun_trainer.tasks.forecast.datasets import TrainingSeries
 from searchrun_trainer.tasks.forecast.origins import targets, thinned
 
 _MOST_ORIGINS = 8_000
 
 
-class Validation:
+class SeriesValidation(Validation[ForecastModel]):
     """Forecasts are scaled values, as (origin, step), from `origins`."""
 
     def __init__(self, series: TrainingSeries) -> None:
@@ -40,10 +46,16 @@ class Validation:
         ]
         return np.concatenate(forecasts)
 
-    def mse(self, forecasts: Array) -> float:
-        """In the series' own units."""
-        errors = self._series.preprocessing.unscale(forecasts) - self._actual
+    def error(self, predictions: Array) -> float:
+        """The MSE, in the series' own units."""
+        errors = self._series.preprocessing.unscale(predictions) - self._actual
         return float(np.nanmean(np.square(errors)))
+
+    def calibrated(self, model: ForecastModel, predictions: Array) -> ForecastModel:
+        return replace(model, calibration=self.calibration(predictions))
+
+    def joint_contract(self, models: Sequence[ForecastModel]) -> SeriesContract:
+        return max((model.inputs for model in models), key=lambda inputs: inputs.history)
 
     def calibration(self, forecasts: Array) -> ForecastCalibration:
         residuals_by_step = (self.targets - forecasts).T

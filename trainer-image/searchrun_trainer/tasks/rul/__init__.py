@@ -3,19 +3,38 @@
 from dataclasses import replace
 
 from searchrun.api.spec import Spec
+from searchrun.api.tasks.base import DataShape
 from searchrun_trainer.pipeline import Pipeline, PreparedData
+from searchrun_trainer.portable.rul.model import RulModel
+from searchrun_trainer.portable.rul.windows import AgeChannel
 from searchrun_trainer.tasks.rul.baselines import fit_baselines
 from searchrun_trainer.tasks.rul.datasets import TestFleet, TrainingFleet
 from searchrun_trainer.tasks.rul.predict import predict_file, predict_test
 from searchrun_trainer.tasks.rul.prepare import prepare_fleet
 from searchrun_trainer.tasks.rul.refit import spec_for_refit
 from searchrun_trainer.tasks.rul.setup import RulSetup
+from searchrun_trainer.tasks.rul.validation import FleetValidation
 
 
 def _prepare(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
     prepared = prepare_fleet(spec)
-    training = replace(prepared.training, baselines=fit_baselines(prepared.training))
+    training = prepared.training.with_baselines(fit_baselines(prepared.training))
+    if spec.ensemble_size:
+        training = replace(training, shape=_counting_every_number(training))
     return replace(prepared, training=training)
+
+
+def _counting_every_number(fleet: TrainingFleet) -> DataShape:
+    """Any model of the fleet has the preprocessing and the calibration of this one."""
+    model = next(iter(fleet.baselines.values())).model
+    assert isinstance(model, RulModel)
+    return fleet.shape.replace(
+        other_parameters=model.preprocessing.parameters + model.calibration.parameters,
+        switched_parameters={
+            "regimes": fleet.regimes.parameters if fleet.regimes else 0,
+            "age": AgeChannel(fleet.typical_life).parameters,
+        },
+    )
 
 
 PIPELINE = Pipeline(
@@ -23,6 +42,7 @@ PIPELINE = Pipeline(
     test_data=TestFleet,
     prepare=_prepare,
     set_up=RulSetup,
+    validation=FleetValidation,
     test=predict_test,
     predict=predict_file,
     spec_for_refit=spec_for_refit,

@@ -23,7 +23,7 @@ _SUMMARISED_STEPS, _SUMMARISED_SHARE = 20, 0.3  # of a typical life
 _MOST_FITTED_WINDOWS = 50_000
 
 
-def fit_baselines(fleet: TrainingFleet) -> dict[str, FittedBaseline]:
+def fit_baselines(fleet: TrainingFleet) -> dict[str, tuple[FittedBaseline, Array]]:
     """They are validated on the networks' folds, and exported from the data that those are."""
     window = _baseline_window(fleet)
     windows = FleetWindows(fleet, window)
@@ -47,7 +47,7 @@ def fit_baselines(fleet: TrainingFleet) -> dict[str, FittedBaseline]:
         pairs = zip(by_fold, validation, strict=True)
         outputs = np.concatenate([fits[name].predict_from_summaries(x) for fits, x in pairs])
         model = fleet.model(member, fit_calibration(fleet.bounds, outputs, labels))
-        baselines[name] = FittedBaseline(model, rmse(fleet.bounds, outputs, labels))
+        baselines[name] = FittedBaseline(model, rmse(fleet.bounds, outputs, labels)), outputs
     return baselines
 
 

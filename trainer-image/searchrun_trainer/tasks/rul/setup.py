@@ -47,6 +47,9 @@ class RulSetup(CandidateSetup):
     def metrics(self, outputs: Array) -> Metrics:
         return {"rmse": rmse(self._fleet.bounds, outputs[:, 0], self._fleet.validation_labels)}
 
+    def predictions(self, outputs: Array) -> Array:
+        return outputs[:, 0]
+
     def final_training_set(self, on_everything: bool) -> TrainingSet | None:
         if self._fleet.exports_from_all or not on_everything:
             return None

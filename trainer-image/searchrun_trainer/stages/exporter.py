@@ -1,0 +1,102 @@
+"""Testing a model, and storing its files."""
+
+import json
+import shutil
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from searchrun.api.base import rounded
+from searchrun.api.card import Card
+from searchrun.api.keys import curve_key
+from searchrun.api.requests import FinishRequest
+from searchrun.api.results import Curve, Exported
+from searchrun.store.base import Store
+from searchrun_trainer.data.dataset import Dataset
+from searchrun_trainer.export.bundle import measure_latency, write_model, write_network
+from searchrun_trainer.pipeline import pipeline_of
+from searchrun_trainer.portable.model import Model
+from searchrun_trainer.portable.runtimes import load_networks
+from searchrun_trainer.portable.serialisation import from_json
+from searchrun_trainer.portable.spelling import Spelling
+from searchrun_trainer.selection.testing import TestPredictions
+from searchrun_trainer.stages.models import TrainedNetwork, ValidatedModel
+
+
+class TestedModel(NamedTuple):
+    model: Model
+    predictions: TestPredictions | None
+    exported: Exported
+
+
+class _NetworkFiles(NamedTuple):
+    folder: Path
+    microseconds: dict[str, float]
+
+
+class Exporter:
+    def __init__(
+        self, request: FinishRequest, test: Dataset | None, store: Store, scratch: Path
+    ) -> None:
+        self._request, self._test, self._store, self._scratch = request, test, store, scratch
+        self._spelling = from_json(Spelling, json.loads(str(request.spelling)))
+        self._converted: dict[TrainedNetwork, _NetworkFiles] = {}
+        self._count = 0
+
+    def export(self, validated: ValidatedModel, rival: TestPredictions | None) -> TestedModel:
+        """The test runs the very files that are exported."""
+        folder = Path(tempfile.mkdtemp(dir=self._scratch))
+        card = self._card(validated, self._write_networks(folder, validated))
+        prefix = f"{self._request.output}/{card.name}"
+        inputs = replace(validated.model.inputs, spelling=self._spelling)
+        model = replace(validated.model, inputs=inputs)
+        predictions, exported = None, Exported(folder=prefix)
+        if self._test:
+            networks = load_networks(folder, "onnx", model)
+            predictions = pipeline_of(model.kind).test(model, networks, self._test)
+            exported = predictions.report(prefix, rival)
+        write_model(folder, model, card.replace(tested=exported.tested))
+        for path in filter(Path.is_file, folder.rglob("*")):
+            self._store.put(f"{prefix}/{path.relative_to(folder).as_posix()}", path.read_bytes())
+        shutil.rmtree(folder)
+        # A growing curve tells the engine that a long front is no hang.
+        self._count += 1
+        self._store.write(curve_key(self._request.output), Curve(errors=(0,) * self._count))
+        return TestedModel(model, predictions, exported.replace(correction=card.correction))
+
+    def _write_networks(self, folder: Path, validated: ValidatedModel) -> dict[str, float]:
+        """Returns the microseconds that they take together, in each runtime."""
+        microseconds: dict[str, float] = {}
+        for name, trained in validated.networks.items():
+            files = self._convert(trained)
+            for path in files.folder.iterdir():
+                shutil.copyfile(path, folder / f"{name}{path.suffix}")
+            for runtime, time in files.microseconds.items():
+                microseconds[runtime] = round(microseconds.get(runtime, 0) + time, 1)
+        return microseconds
+
+    def _convert(self, trained: TrainedNetwork) -> _NetworkFiles:
+        """Once, however many ensembles have it."""
+        if trained not in self._converted:
+            folder = Path(tempfile.mkdtemp(dir=self._scratch))
+            write_network(folder, trained.network, trained.weights)
+            self._converted[trained] = _NetworkFiles(
+                folder, measure_latency(folder, trained.network)
+            )
+        return self._converted[trained]
+
+    def _card(self, validated: ValidatedModel, microseconds: dict[str, float]) -> Card:
+        return Card(
+            name=validated.id,
+            spec=self._request.spec,
+            data=self._request.training.data,
+            description=self._request.description,
+            left_out=self._request.left_out or (),
+            genes=validated.genes,
+            members=validated.members,
+            parameters=validated.parameters,
+            validation_error=validated.validation_error,
+            correction=validated.correction and rounded(validated.correction, 3),
+            microseconds=microseconds,
+        )
