@@ -2,8 +2,9 @@
 
 `python -m searchrun_trainer` is a Pod's command: it carries out the assignment in its environment.
 
-`python -m searchrun_trainer FOLDER` is a local worker: it carries out one assignment for each line
-of its input, answers each with an empty line, and ends as soon as its input does.
+`python -m searchrun_trainer FOLDER [warm]` is a local worker: it carries out one assignment for
+each line of its input, answers each with an empty line, and ends as soon as its input does. A warm
+one imports TensorFlow before it is asked for anything.
 """
 
 import gc
@@ -19,7 +20,7 @@ from searchrun.api.requests import Assignment
 from searchrun.store.base import BadRecordError, StoreError
 from searchrun.store.folder import FolderStore
 from searchrun.store.s3 import S3Settings, S3Store
-from searchrun_trainer.runtime.worker import Worker
+from searchrun_trainer.runtime.worker import Worker, import_tensorflow
 
 
 def run_pod() -> int:
@@ -31,11 +32,13 @@ def run_pod() -> int:
         return 1 if isinstance(error, BadRecordError) else EXIT_STORE_UNAVAILABLE
 
 
-def serve(folder: Path) -> int:
+def serve(folder: Path, warm: bool) -> int:
     answers = os.dup(sys.stdout.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # no library's print is taken for an answer
     requests = os.fdopen(os.dup(sys.stdin.fileno()))
     worker = Worker(partial(FolderStore, folder), lifeline=[requests.fileno()])
+    if warm:
+        import_tensorflow()
     for line in requests:
         worker.run(Assignment.model_validate_json(line))
         with suppress(BrokenPipeError):
@@ -47,5 +50,5 @@ def serve(folder: Path) -> int:
 
 if __name__ == "__main__":
     gc.disable()  # it would only slow the imports down; each request's process turns it on again
-    code = serve(Path(sys.argv[1])) if sys.argv[1:] else run_pod()
+    code = serve(Path(sys.argv[1]), "warm" in sys.argv[2:]) if sys.argv[1:] else run_pod()
     os._exit(code)  # unloading TensorFlow takes most of a second

@@ -24,6 +24,8 @@ from searchrun.report.page import publish_report
 from searchrun.store.base import StoreError
 from searchrun.store.folder import FolderStore
 
+_MOST_WARMED = 2
+
 
 class Latest(Record):
     """Which of the runs that have had a name was started last."""
@@ -64,6 +66,8 @@ def run_engine(
     status: Status | None = None
     jobs: list[Job] = []
     with Workers(store.root, folder, spec.execution.cpus, log) as workers:
+        if slots > 1 and not ledger.plan and not spec.task.program:  # preparing leaves cores idle
+            workers.warm_up(min(spec.execution.parallelism or slots, _MOST_WARMED))
         while True:
             decision = engine.step(Facts(spec, revision, time.monotonic() - started, jobs))
             for job in decision.stop:

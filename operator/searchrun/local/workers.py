@@ -13,7 +13,7 @@ from typing import IO, Self, cast
 from searchrun.api.base import UserError
 from searchrun.api.environment import thread_variables
 from searchrun.api.problems import CRASHED, Problem
-from searchrun.api.requests import Assignment
+from searchrun.api.requests import Assignment, PrepareRequest
 from searchrun.engine.jobs import Job
 
 
@@ -34,16 +34,25 @@ class Workers:
         self._folder = folder
         self._log = log
         self._idle: list[subprocess.Popen[bytes]] = []
+        self._warming: list[subprocess.Popen[bytes]] = []
         self._busy: dict[subprocess.Popen[bytes], Assignment] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for worker in (*self._idle, *self._busy):
+        for worker in (*self._idle, *self._warming, *self._busy):
             _stop(worker)
 
+    def warm_up(self, count: int) -> None:
+        """Workers that import TensorFlow now, and are kept for the first trials."""
+        self._warming += [self._spawn("warm") for _ in range(count)]
+
     def start(self, assignment: Assignment) -> None:
+        if self._warming and not isinstance(assignment.requests[0], PrepareRequest):
+            for cold in self._idle:
+                _stop(cold)
+            self._idle, self._warming = self._warming, []
         worker = self._idle.pop() if self._idle else self._spawn()
         self._busy[worker] = assignment
         with suppress(BrokenPipeError):  # `wait` reports a dead worker
@@ -74,11 +83,11 @@ class Workers:
         problem = Problem(reason=CRASHED, message=f"a worker died; see {self._log}")
         return Job(outputs, ended=True, problem=problem)
 
-    def _spawn(self) -> subprocess.Popen[bytes]:
+    def _spawn(self, *options: str) -> subprocess.Popen[bytes]:
         self._log.parent.mkdir(parents=True, exist_ok=True)
         with self._log.open("ab") as log:
             return subprocess.Popen(
-                self._command,
+                [*self._command, *options],
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,

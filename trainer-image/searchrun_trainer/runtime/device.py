@@ -17,7 +17,7 @@ def use_device(gpus: int) -> None:
         )
     tf.config.set_visible_devices(devices, "GPU")
     for device in devices:
-        tf.config.experimental.set_memory_growth(device, True)  # trials share the GPU
+        tf.config.experimental.set_memory_growth(device, True)  # Pods may share the GPU
     # TensorFloat-32 keeps three digits, too few for a convolution by way of the DFT.
     tf.config.experimental.enable_tensor_float_32_execution(False)
     # Rewriting these graphs takes a tenth of a short trial, and makes no step faster.

@@ -23,7 +23,7 @@ from searchrun_trainer.failure import AttemptError, explain_death
 
 Handler = Callable[[Any, Store], Outcome]
 
-_MOST_GROWTH = 128 * 2**20
+_MOST_GROWTH = 384 * 2**20
 _NOT_STORED = Problem(reason=STORE_UNAVAILABLE, message="the trainer could not store its result")
 
 
@@ -88,12 +88,14 @@ class Fork:
         self.pipe.close()
         gc.enable()
         os.dup2(self._log.fileno(), sys.stderr.fileno())
-        limit = _own_memory() + _MOST_GROWTH
+        limit = 0
         with suppress(EOFError, ConnectionError):  # the worker has gone
             while True:
                 assignment = Assignment.model_validate_json(pipe.recv())
                 self._begin(assignment.run, assignment.requests[0])
                 code = self._carry_out(handler)
+                # Its first request has started TensorFlow, and on a GPU CUDA, which is no growth.
+                limit = limit or _own_memory() + _MOST_GROWTH
                 if code or _own_memory() > limit:
                     sys.exit(code)
                 pipe.send("ready")

@@ -3,11 +3,13 @@
 The worker imports TensorFlow and loads the data once, and never starts TensorFlow's runtime, so
 a fork is safe and takes milliseconds. Whatever a fork compiles, leaks or breaks ends with it.
 Small networks take longer to trace than to train, so a fork stays for a run's next trial.
+There is one fork at a time, and so one process on a GPU.
 """
 
 import os
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
+from importlib import import_module
 from multiprocessing.connection import wait
 from typing import Any
 
@@ -19,8 +21,6 @@ from searchrun.store.base import Store
 from searchrun_trainer.runtime.fork import Fork, Handler
 from searchrun_trainer.version import trainer_version
 
-TRIALS_ON_A_GPU = 4  # these networks are far too small to fill a GPU one at a time
-
 
 class Worker:
     def __init__(self, open_store: Callable[[], Store], lifeline: Sequence[int] = ()) -> None:
@@ -28,42 +28,36 @@ class Worker:
         self._open_store = open_store  # called anew in each process: connections cannot be shared
         self._lifeline = lifeline
         self._load = lru_cache(maxsize=1)(partial(_load, open_store))
-        self._idle: list[Fork] = []
+        self._fork: Fork | None = None
         trainer_version()  # of the code that is loaded, whatever happens to its files later
 
     def run(self, assignment: Assignment) -> bool:
         """Leave a result for every request that has none, and say whether those succeeded."""
         store = self._open_store()
-        waiting = [r for r in reversed(assignment.requests) if not store.has(r.result_key)]
-        running: list[Fork] = []
-        at_once = TRIALS_ON_A_GPU if assignment.gpus and not assignment.custom else 1
         succeeded = True
-        while waiting or running:
-            while waiting and len(running) < at_once:
-                request = waiting.pop()
-                fork = self._find_fork(request, assignment.custom)
-                fork.attempt(assignment.run, request)
-                running.append(fork)
-            ready = wait([*(fork.pipe for fork in running), *self._lifeline], timeout=1)
-            for fork in running:
+        for request in assignment.requests:
+            if store.has(request.result_key):
+                continue
+            fork = self._find_fork(request, assignment.custom)
+            fork.attempt(assignment.run, request)
+            while not (ready := wait([fork.pipe, *self._lifeline], timeout=1)):
                 fork.echo()
             if any(line in ready for line in self._lifeline):
-                for fork in running:
-                    fork.end()
+                fork.echo()
+                fork.end()
+                self._fork = None
                 return False
-            for fork in [fork for fork in running if fork.pipe in ready]:
-                succeeded &= fork.collect()
-                running.remove(fork)
-                self._idle.append(fork)
+            succeeded &= fork.collect()
         return succeeded
 
     def _find_fork(self, request: Request, custom: Spec | None) -> Fork:
-        while self._idle:
-            fork = self._idle.pop()
+        if fork := self._fork:
             if fork.process.is_alive() and _are_siblings(fork.request, request):
                 return fork
             fork.end()
-        return Fork(self._find_handler(request, custom), self._open_store)
+            self._fork = None
+        self._fork = Fork(self._find_handler(request, custom), self._open_store)
+        return self._fork
 
     def _find_handler(self, request: Request, custom: Spec | None) -> Handler:
         """Import and load what the request needs, and no more: preparing needs no TensorFlow."""
@@ -71,9 +65,7 @@ class Worker:
             from searchrun_trainer.custom.requests import carry_out
 
             return lambda request, store: carry_out(request, custom, store)
-        # Set, not defaulted: with oneDNN the score's last digits differ.
-        os.environ.update(KERAS_BACKEND="tensorflow", TF_ENABLE_ONEDNN_OPTS="0")
-        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+        _configure_tensorflow()
         if isinstance(request, PrepareRequest):
             from searchrun_trainer.stages.prepare import prepare
 
@@ -93,6 +85,18 @@ class Worker:
         from searchrun_trainer.stages.finish import finish
 
         return _on_device(finish, dataset, gpus=0)
+
+
+def import_tensorflow() -> None:
+    """Ahead of the first trial, while the data is being prepared."""
+    _configure_tensorflow()
+    import_module("searchrun_trainer.stages.trial")
+
+
+def _configure_tensorflow() -> None:
+    # Set, not defaulted: with oneDNN the score's last digits differ.
+    os.environ.update(KERAS_BACKEND="tensorflow", TF_ENABLE_ONEDNN_OPTS="0")
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 
 
 def _on_device(stage: Callable[[Any, Any, Store], Outcome], data: object, gpus: int) -> Handler:
