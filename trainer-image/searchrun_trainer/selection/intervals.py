@@ -1,13 +1,15 @@
 """90% prediction intervals, from a model's residuals on data that it was not fitted to."""
 
 from collections.abc import Iterable
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from searchrun_trainer.portable.arrays import Array
 
-_MOST_LEVELS, _RESIDUALS_A_LEVEL = 6, 100
+_COVERAGE = 0.9
+_MOST_LEVELS, _RESIDUALS_A_LEVEL = 12, 100
 
 
 class IntervalEnds(NamedTuple):
@@ -17,16 +19,28 @@ class IntervalEnds(NamedTuple):
     upper: Array
 
 
-def interval_ends(groups: Iterable[Array]) -> IntervalEnds:
-    """The 5% and 95% points of what another residual of each group will be."""
-    ends = [np.nanquantile(residuals, (0.05, 0.95), method="weibull") for residuals in groups]
+def interval_ends(
+    groups: Iterable[Array], coverages: Iterable[float] | None = None
+) -> IntervalEnds:
+    """The central 90%, or these shares, of what another residual of each group will be."""
+    ends = []
+    for residuals, coverage in zip(groups, coverages or repeat(_COVERAGE), strict=False):
+        tail = (1 - coverage) / 2
+        ends.append(np.nanquantile(residuals, (tail, 1 - tail), method="weibull"))
     lower, upper = np.array(ends, np.float64).T
     return IntervalEnds(np.minimum(lower, 0), np.maximum(upper, 0))
 
 
-def intervals_by_level(predicted: Array, actual: Array) -> tuple[Array, IntervalEnds]:
-    """A few levels of prediction, each with about as many residuals, and their intervals."""
+def intervals_by_level(predicted: Array, actual: Array, lives: Array) -> tuple[Array, IntervalEnds]:
+    """Levels of prediction, each with about as many residuals, and their intervals."""
     count = min(_MOST_LEVELS, len(predicted) // _RESIDUALS_A_LEVEL + 1)
     bins = np.array_split(predicted.argsort(kind="stable"), count)
     levels = np.array([np.median(predicted[rows]) for rows in bins])
-    return levels, interval_ends(actual[rows] - predicted[rows] for rows in bins)
+    coverages = [_coverage_for_a_new_life(len(np.unique(lives[rows]))) for rows in bins]
+    return levels, interval_ends((actual[rows] - predicted[rows] for rows in bins), coverages)
+
+
+def _coverage_for_a_new_life(lives: int) -> float:
+    """A life's residuals go together, so the sample's size is its lives, not its windows. As in
+    conformal prediction, the new life counts as one more that lies outside."""
+    return min(1, _COVERAGE * (lives + 1) / lives)

@@ -16,11 +16,11 @@ from searchrun_trainer.portable.rul.members import (
 )
 from searchrun_trainer.portable.rul.windows import AgeChannel, RulWindow
 from searchrun_trainer.tasks.rul.datasets import TrainingFleet
-from searchrun_trainer.tasks.rul.metrics import fit_calibration, rmse
+from searchrun_trainer.tasks.rul.validation import FleetValidation
 from searchrun_trainer.tasks.rul.windows import FleetWindows
 
 _SUMMARISED_STEPS, _SUMMARISED_SHARE = 20, 0.3  # of a typical life
-_MOST_FITTED_WINDOWS = 50_000
+_MOST_FITTED_WINDOWS = 10_000  # neighbours are so alike that more are no better
 
 
 def fit_baselines(fleet: TrainingFleet) -> dict[str, tuple[FittedBaseline, Array]]:
@@ -38,16 +38,16 @@ def fit_baselines(fleet: TrainingFleet) -> dict[str, tuple[FittedBaseline, Array
         summaries, labels = summarise(chosen), chosen.labels[:, 0].astype(np.float64)
         return {name: fit_one(window, summaries, labels) for name, fit_one in _BASELINES.items()}
 
-    by_fold = [fit(windows.all[~held_out]) for held_out in fleet.held_out]
+    by_fold = [fit(windows.all[~chosen]) for chosen in fleet.held_out]
     final = fit(windows.all) if fleet.exports_from_all else by_fold[0]
-    validation = list(map(summarise, windows.validation))
-    labels = fleet.validation_labels
+    held_out = list(map(summarise, windows.validation))
+    validation = FleetValidation(fleet)
     baselines = {}
     for name, member in final.items():
-        pairs = zip(by_fold, validation, strict=True)
+        pairs = zip(by_fold, held_out, strict=True)
         outputs = np.concatenate([fits[name].predict_from_summaries(x) for fits, x in pairs])
-        model = fleet.model(member, fit_calibration(fleet.bounds, outputs, labels))
-        baselines[name] = FittedBaseline(model, rmse(fleet.bounds, outputs, labels)), outputs
+        model = fleet.model(member, validation.calibration(outputs))
+        baselines[name] = FittedBaseline(model, validation.error(outputs)), outputs
     return baselines
 
 
@@ -75,7 +75,10 @@ def _fit_ridge(window: RulWindow, summaries: Array, labels: Array) -> SummaryMem
 def _fit_boosting(window: RulWindow, summaries: Array, labels: Array) -> SummaryMember:
     from sklearn.ensemble import HistGradientBoostingRegressor
 
-    boosting = HistGradientBoostingRegressor(early_stopping=False, random_state=0)
+    # In cross-validation, these small, varied trees do as well as the default's, or better.
+    boosting = HistGradientBoostingRegressor(
+        max_leaf_nodes=15, max_features=0.3, max_bins=63, early_stopping=False, random_state=0
+    )
     trees = trees_of(boosting.fit(summaries, labels))
     return BoostedTrees(window=window, intercept=float(labels.mean()), trees=trees)
 

@@ -63,6 +63,10 @@ class TrainingFleet(_LabelledFleet, TrainingData):
         """Fold after fold."""
         return np.concatenate([self.labels[chosen] for chosen in self.held_out])
 
+    @property
+    def validation_lives(self) -> Array:
+        return np.concatenate([self.lives[chosen] for chosen in self.held_out])
+
     def model(self, member: RulMember, calibration: RulCalibration) -> RulModel:
         return RulModel(
             inputs=self.inputs,

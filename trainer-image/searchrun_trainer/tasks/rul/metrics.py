@@ -1,20 +1,8 @@
-"""How good predictions of the life left are."""
+"""NASA's score for predictions of the life left."""
 
 import numpy as np
 
 from searchrun_trainer.portable.arrays import Array
-from searchrun_trainer.portable.rul.model import LifeBounds, RulCalibration
-from searchrun_trainer.selection.intervals import intervals_by_level
-
-
-def rmse(bounds: LifeBounds, outputs: Array, labels: Array) -> float:
-    errors = bounds.predictions(outputs) - labels
-    return float(np.sqrt(np.mean(np.square(errors))))
-
-
-def fit_calibration(bounds: LifeBounds, outputs: Array, labels: Array) -> RulCalibration:
-    levels, ends = intervals_by_level(bounds.predictions(outputs), labels)
-    return RulCalibration(bounds, levels, ends.lower, ends.upper)
 
 
 def nasa_score(predicted: Array, labels: Array, units: Array) -> float:

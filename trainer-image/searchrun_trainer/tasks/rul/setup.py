@@ -14,8 +14,8 @@ from searchrun_trainer.portable.rul.members import RulNetwork
 from searchrun_trainer.portable.rul.model import RulModel
 from searchrun_trainer.portable.rul.windows import AgeChannel, RulWindow
 from searchrun_trainer.tasks.rul.datasets import TrainingFleet
-from searchrun_trainer.tasks.rul.metrics import fit_calibration, rmse
 from searchrun_trainer.tasks.rul.scaling import DEVIATIONS
+from searchrun_trainer.tasks.rul.validation import FleetValidation
 from searchrun_trainer.tasks.rul.windows import FleetWindows
 from searchrun_trainer.training.losses import squared_error
 from searchrun_trainer.training.setup import CandidateSetup
@@ -24,7 +24,7 @@ from searchrun_trainer.training.training_set import TrainingSet
 
 class RulSetup(CandidateSetup):
     def __init__(self, fleet: TrainingFleet, genes: Genes) -> None:
-        self._fleet = fleet
+        self._fleet, self._validation = fleet, FleetValidation(fleet)
         self.network = Rul().network(genes, fleet.shape)
         self._window = RulWindow.of(
             length=self.network.window,
@@ -45,7 +45,7 @@ class RulSetup(CandidateSetup):
         )
 
     def metrics(self, outputs: Array) -> Metrics:
-        return {"rmse": rmse(self._fleet.bounds, outputs[:, 0], self._fleet.validation_labels)}
+        return {"rmse": self._validation.error(self.predictions(outputs))}
 
     def predictions(self, outputs: Array) -> Array:
         return outputs[:, 0]
@@ -56,8 +56,7 @@ class RulSetup(CandidateSetup):
         return replace(self.training_set, training=self._training_windows([], and_on_all=True))
 
     def model(self, outputs: Array) -> RulModel:
-        labels = self._fleet.validation_labels
-        calibration = fit_calibration(self._fleet.bounds, outputs[:, 0], labels)
+        calibration = self._validation.calibration(self.predictions(outputs))
         return self._fleet.model(RulNetwork(window=self._window), calibration)
 
     def _training_windows(self, held_out: list[Array], and_on_all: bool) -> Windows:

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from searchrun_trainer.portable.arrays import Array
-from searchrun_trainer.portable.rul.model import RulModel
+from searchrun_trainer.portable.rul.model import RulCalibration, RulModel
+from searchrun_trainer.selection.intervals import intervals_by_level
 from searchrun_trainer.selection.validation import Validation
 from searchrun_trainer.tasks.rul.datasets import TrainingFleet
-from searchrun_trainer.tasks.rul.metrics import fit_calibration, rmse
 
 
 @dataclass(frozen=True)
@@ -16,8 +18,16 @@ class FleetValidation(Validation[RulModel]):
     fleet: TrainingFleet
 
     def error(self, predictions: Array) -> float:
-        return rmse(self.fleet.bounds, predictions, self.fleet.validation_labels)
+        """The RMSE."""
+        errors = self.fleet.bounds.predictions(predictions) - self.fleet.validation_labels
+        return float(np.sqrt(np.mean(np.square(errors))))
 
     def calibrated(self, model: RulModel, predictions: Array) -> RulModel:
-        calibration = fit_calibration(self.fleet.bounds, predictions, self.fleet.validation_labels)
-        return replace(model, calibration=calibration)
+        return replace(model, calibration=self.calibration(predictions))
+
+    def calibration(self, predictions: Array) -> RulCalibration:
+        fleet = self.fleet
+        levels, ends = intervals_by_level(
+            fleet.bounds.predictions(predictions), fleet.validation_labels, fleet.validation_lives
+        )
+        return RulCalibration(fleet.bounds, levels, ends.lower, ends.upper)
