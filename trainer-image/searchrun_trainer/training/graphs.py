@@ -68,7 +68,7 @@ class _Graphs:
         """As (batch, output, place)."""
 
         def predict_batch(batch: ValidationBatches) -> Tensor:
-            weights = unflatten(self._network, flat[batch.fold][None])
+            weights = unflatten(self._network, tf.gather(flat, batch.fold[None]))
             return forward(self._network, weights, source.gather(batch.first, batch.last))[0]
 
         if batches.fold.shape[0] == 1:

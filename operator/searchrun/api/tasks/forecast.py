@@ -136,20 +136,21 @@ class Forecast(BuiltinTask):
 
 
 def _default_space(shape: DataShape) -> GeneValues:
+    """Few shapes, since tracing and compiling one takes longer than training it."""
     periods = shape.periods or (4,)
     longest = min(64, shape.windows // shape.folds // 4)
     lengths = [max(8, min(length, longest)) for length in (8, 16, periods[0], 2 * periods[0])]
     windows = {2 ** math.ceil(math.log2(length)) for length in lengths}
     return {
         "window": [*sorted(windows)],
-        "kernel1": [3, 5],
+        "kernel1": [3],
         "kernel2": [3],
         "kernel3": [3],
-        "filters1": [2, 4, 8],
-        "filters2": [2, 4, 8],
-        "filters3": [2, 4, 8],
-        "units": [2, 4, 8, 16],
-        "dense": [8, 16, 32],
+        "filters1": [4],
+        "filters2": [4],
+        "filters3": [4],
+        "units": [4, 16],
+        "dense": [8, 32],
         "decomposition": ["lowess", "stl"],
         "period": [*periods],
         "loFrac": [0.1, 0.3, 0.6],

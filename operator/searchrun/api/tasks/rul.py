@@ -15,6 +15,7 @@ from searchrun.api.tasks.base import MAX_FOLDS, DataShape, Preset, PresetName, R
 from searchrun.api.tasks.builtin import BuiltinTask
 
 _LAST_FILTERS = 5
+_WINDOWS = (0.1, 0.2, 0.35, 0.5, 0.75, 1)  # as shares of a typical life
 
 Cap = Annotated[
     Annotated[float, Field(gt=0)] | Annotated[str, Field(pattern=SPAN_PATTERN)],
@@ -133,20 +134,21 @@ class Rul(BuiltinTask):
 
 
 def _default_space(shape: DataShape) -> GeneValues:
-    quarters_of_a_life = [rounded(shape.life * quarters / 4, 2) for quarters in range(1, 5)]
-    windows = {max(1, round(rows)) for rows in quarters_of_a_life}
+    """Few shapes, since compiling one takes longer than training it; on five fleets, deeper
+    networks and finer windows were no better. The other genes cost nothing."""
+    windows = {max(1, round(rounded(share * shape.life, 2))) for share in _WINDOWS}
     return {
-        "layers": [1, 2, 3],
-        "filters": [2, 4, 6, 8, 12],
-        "kernel": [1, 3, 5],
-        "dense": [8, 16, 32, 64],
-        "steps": [4, 8, 16],
+        "layers": [1],
+        "filters": [2, 5],
+        "kernel": [1, 5],
+        "dense": [8, 32],
+        "steps": [4],
         "window": [*sorted(windows)],
-        "age": [0, 1],
+        "age": [1],
         "regimes": [0, 1] if shape.regimes > 1 else [0],
-        "jitter": [0.1, 0.2, 0.4, 0.8],
+        "jitter": [0.2, 0.4, 0.8, 1.6],
         "batchSize": [shape.batch_size],
-        "learningRate": [0.003, 0.01],
+        "learningRate": [0.005, 0.01, 0.02],
     }
 
 

@@ -28,6 +28,7 @@ from searchrun.search.surrogate import Array, Observation, Surrogate
 
 _RUNGS = (1 / 15, 1 / 5, 1)  # of the epochs
 _REACHING = (0.15, 0.12, 0.035)  # each rung in a generation, as a share of the population
+_REACHING_FOR_ENSEMBLES = (0.25, 0.2, 0.12)  # which can use only candidates that were finished
 _FINALISTS = 0.2
 _SLOW = 0.25  # of the candidates, by their errors on the first rung
 _TOP = len(_RUNGS) - 1
@@ -58,8 +59,9 @@ class Adaptive(Strategy):
         offspring += self.space.sample(size - len(offspring), {*history, *offspring}, rng)
 
         epochs = {candidate: self.rungs(candidate)[_TOP] for candidate in ladder.wild_cards()}
+        reaching = _REACHING_FOR_ENSEMBLES if self.plan.ensemble_size else _REACHING
         for rung in reversed(range(len(_RUNGS))):
-            wanted = _REACHING[rung] * size
+            wanted = reaching[rung] * size
             if rung == 0:
                 count = math.ceil(wanted)
                 options = offspring
