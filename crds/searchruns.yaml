@@ -300,16 +300,16 @@ spec:
                     maximum: 0.5
                     exclusiveMinimum: true
                     default: 0.2
-                    description: 'The share of the units held out for validation; of the windows under
-                      `preset: paper`.'
+                    description: 'The share of the units that a fold holds out; of the windows under `preset:
+                      paper`.'
                     minimum: 0
                   folds:
                     type: integer
                     maximum: 10
                     minimum: 1
-                    description: Above 1, cross-validation over units takes the place of one validation
-                      set. If left out 4 where that set would hold fewer than 6 failures, and otherwise
-                      1.
+                    description: Of the cross-validation over units; 1 is a single validation set. If
+                      left out, as many as `validationFraction` goes into 1, so 5. Never more than there
+                      are units with a failure.
                   testFraction:
                     type: number
                     maximum: 0.5
@@ -372,6 +372,13 @@ spec:
                     default: 0.25
                     description: The last part of the rest, on which candidates are judged.
                     minimum: 0
+                  folds:
+                    type: integer
+                    maximum: 10
+                    minimum: 1
+                    description: 'Rolling origins: that part is cut into this many, and each is forecast
+                      by models that were fitted to all before it. If left out 3; always 1 under `preset:
+                      paper`.'
                   leakFree:
                     type: boolean
                     default: false
@@ -536,7 +543,13 @@ spec:
                   maxParameters:
                     type: integer
                     minimum: 1
-                    description: No larger network is proposed.
+                    description: No larger model is proposed, or joins the front.
+                  ensembleSize:
+                    type: integer
+                    maximum: 16
+                    minimum: 1
+                    description: 'The most networks and baselines in one ensemble; 1 builds none. If left
+                      out 6. There are none under `preset: paper`.'
                   space:
                     type: object
                     properties:
@@ -1288,6 +1301,7 @@ spec:
                     maxLength: 63
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     description: A finished run in the same store, whose front joins the initial population.
+                      The default space of a built-in task gains the values that this takes.
                   reference:
                     type: object
                     properties:
@@ -1327,6 +1341,10 @@ spec:
                     oldSelf.maxParameters : !has(oldSelf.maxParameters)'
                   message: maxParameters cannot change; create another SearchRun
                   fieldPath: .maxParameters
+                - rule: 'has(self.ensembleSize) ? has(oldSelf.ensembleSize) && self.ensembleSize == oldSelf.ensembleSize
+                    : !has(oldSelf.ensembleSize)'
+                  message: ensembleSize cannot change; create another SearchRun
+                  fieldPath: .ensembleSize
                 - rule: 'has(self.space) ? has(oldSelf.space) && self.space == oldSelf.space : !has(oldSelf.space)'
                   message: space cannot change; create another SearchRun
                   fieldPath: .space
@@ -1414,7 +1432,7 @@ spec:
                     maximum: 500
                     minimum: 1
                     description: Jobs at a time. If left out the chart's 4, and locally as many as the
-                      cores hold.
+                      cores hold, or with a GPU one.
                   gpus:
                     type: integer
                     maximum: 1
@@ -1434,13 +1452,13 @@ spec:
                     default: 1
                     description: A trainer's threads, and its Pod's CPU limit.
                   candidatesPerJob:
-                    default: 1
-                    description: 'Trials that share a Job''s start-up: a number, or `auto` to pack them
-                      by predicted cost.'
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
                     - rule: 'type(self) == string ? self == ''auto'' : self >= 1 && self <= 100'
                       message: give auto, or a number from 1 to 100
+                    description: 'Trials that share a Job''s start-up: a number, or `auto` to pack them
+                      by predicted cost. If left out `auto`; 1 under `preset: paper` and for a custom
+                      trainer.'
                   stallTimeout:
                     type: string
                     maxLength: 16
@@ -1540,7 +1558,6 @@ spec:
                     default: &id008 {}
                 default:
                   cpus: 1
-                  candidatesPerJob: 1
                   stallTimeout: 30m
                   podTemplate: *id008
                 description: What they run on.
@@ -1699,17 +1716,42 @@ spec:
                 properties:
                   id:
                     type: string
-                    description: The candidate's id, as in `searchrun trials`.
+                    description: A candidate's id, as in `searchrun trials`; a baseline's name; or an
+                      ensemble's id.
                   genes:
                     type: object
-                    description: Its genes.
+                    description: A candidate's genes. A baseline and an ensemble have none.
                     x-kubernetes-preserve-unknown-fields: true
+                  members:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        id:
+                          type: string
+                          maxLength: 64
+                          description: A candidate's id, or a baseline's name.
+                        weight:
+                          type: number
+                          description: Its share of the prediction.
+                        genes:
+                          type: object
+                          description: A baseline has none.
+                          x-kubernetes-preserve-unknown-fields: true
+                      required: &id009
+                      - id
+                      - weight
+                    minItems: 1
+                    maxItems: 16
+                    description: What an ensemble is the weighted mean of.
                   parameters:
                     type: integer
-                    description: Its network's weights and biases, counted.
+                    description: 'Its fitted numbers: weights, scaling and intervals. Under `preset: paper`,
+                      its network''s.'
                   epochs:
                     type: integer
-                    description: How long it has been trained. In a finished run, always in full.
+                    description: How long its networks have been trained. In a finished run, always in
+                      full.
                   validationError:
                     type: number
                     description: Measured after `epochs`; never an estimate. For `custom`, the first objective.
@@ -1737,9 +1779,9 @@ spec:
                       reported last.'
                   model:
                     type: string
-                    description: A plain Keras file, among the others that `searchrun export` fetches.
-                      For `custom`, the folder of the trainer's artifacts.
-                required: &id009
+                    description: For one network, a plain Keras file among the others that `searchrun
+                      export` fetches. Otherwise their folder; for `custom`, that of the trainer's artifacts.
+                required: &id010
                 - id
                 - genes
                 - epochs
@@ -1752,17 +1794,40 @@ spec:
                   properties:
                     id:
                       type: string
-                      description: The candidate's id, as in `searchrun trials`.
+                      description: A candidate's id, as in `searchrun trials`; a baseline's name; or an
+                        ensemble's id.
                     genes:
                       type: object
-                      description: Its genes.
+                      description: A candidate's genes. A baseline and an ensemble have none.
                       x-kubernetes-preserve-unknown-fields: true
+                    members:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          id:
+                            type: string
+                            maxLength: 64
+                            description: A candidate's id, or a baseline's name.
+                          weight:
+                            type: number
+                            description: Its share of the prediction.
+                          genes:
+                            type: object
+                            description: A baseline has none.
+                            x-kubernetes-preserve-unknown-fields: true
+                        required: *id009
+                      minItems: 1
+                      maxItems: 16
+                      description: What an ensemble is the weighted mean of.
                     parameters:
                       type: integer
-                      description: Its network's weights and biases, counted.
+                      description: 'Its fitted numbers: weights, scaling and intervals. Under `preset:
+                        paper`, its network''s.'
                     epochs:
                       type: integer
-                      description: How long it has been trained. In a finished run, always in full.
+                      description: How long its networks have been trained. In a finished run, always
+                        in full.
                     validationError:
                       type: number
                       description: Measured after `epochs`; never an estimate. For `custom`, the first
@@ -1791,14 +1856,15 @@ spec:
                         reported last.'
                     model:
                       type: string
-                      description: A plain Keras file, among the others that `searchrun export` fetches.
-                        For `custom`, the folder of the trainer's artifacts.
-                  required: *id009
-                description: The trained candidates that no other beats in every objective, the most accurate
-                  last; the 100 most accurate if there are more.
+                      description: For one network, a plain Keras file among the others that `searchrun
+                        export` fetches. Otherwise their folder; for `custom`, that of the trainer's artifacts.
+                  required: *id010
+                description: The trained candidates, baselines and ensembles that no other beats in every
+                  objective, the most accurate last; the 100 most accurate if there are more.
               hypervolume:
                 type: number
-                description: The share of the box under `search.reference` that the front dominates.
+                description: The share of the box under `search.reference` that the trained candidates
+                  dominate.
               baselines:
                 type: array
                 items:
@@ -1811,6 +1877,9 @@ spec:
                     validationError:
                       type: number
                       description: On the networks' validation data.
+                    parameters:
+                      type: integer
+                      description: Its fitted numbers, where it may join the front.
                     testError:
                       type: number
                       description: On the test data, which is scored once, when the run finishes.
@@ -1842,7 +1911,7 @@ spec:
                     description: Time spent in trials, without the start of their Jobs.
                   gpuSeconds:
                     type: number
-                    description: That time, where trials had a GPU.
+                    description: That time, where trials had a GPU. They take turns on it.
                 description: What the trials took.
               report:
                 type: string

@@ -74,7 +74,8 @@ class Search(Schema):
     """Candidates for the initial population. A gene that is left out is drawn, and a value that
     the space lacks becomes the nearest."""
     warm_start: Annotated[ObjectName, Field(max_length=63)] | None = None
-    """A finished run in the same store, whose front joins the initial population."""
+    """A finished run in the same store, whose front joins the initial population. The default
+    space of a built-in task gains the values that this takes."""
     reference: Reference | None = None
     """The corner of the box whose dominated share is `status.hypervolume`. If left out, the
     validation error of the worst baseline or twice that of the best, whichever is less, and

@@ -10,10 +10,10 @@ from searchrun.api.layers import Network
 from searchrun.api.objectives import COUNTED, PARAMETERS, Metrics
 from searchrun.api.tasks.base import DataShape, Task
 
-_SECONDS_TO_SCORE = 0.1
-_SECONDS_TO_START = 0.4
-_SECONDS_A_WINDOW = 1e-6
-_COST_A_SECOND = 2e10
+_SECONDS_TO_SCORE = 0.05
+_SECONDS_TO_START = 0.1
+_SECONDS_A_STEP = 4e-5
+_COST_A_SECOND = 3e10
 
 
 class BuiltinTask(Task):
@@ -55,9 +55,9 @@ class BuiltinTask(Task):
         if not epochs:
             return _SECONDS_TO_SCORE
         training_cost = self.network(genes, shape).training_cost
-        window = _SECONDS_A_WINDOW + training_cost / _COST_A_SECOND
-        training = _SECONDS_TO_START + epochs * shape.windows * window
-        return _SECONDS_TO_SCORE + training
+        steps = shape.windows / shape.folds / int(genes["batchSize"])  # the folds share them
+        epoch = steps * _SECONDS_A_STEP + shape.windows * training_cost / _COST_A_SECOND
+        return _SECONDS_TO_SCORE + _SECONDS_TO_START + epochs * epoch
 
     def listed_objectives(self, objectives: Metrics) -> Metrics:
         """The error and the parameters have fields of their own."""

@@ -52,11 +52,14 @@ class NeedPlan(Need):
             trainer=self._program_version() if spec.task.program else prepared.trainer,
         )
         space = spec.space(prepared.shape)
-        initial = (*spec.search.initial, *self.earlier_front())
+        earlier = self.earlier_front()
+        initial = (*spec.search.initial, *earlier)
+        if spec.ensemble_size:  # the default spaces are narrow, and would change these candidates
+            space = _widened(space, earlier) | spec.search.space.expand()
         refit = self.refit and tuple(_renamed(member, training) for member in self.refit)
         if refit:
             initial = tuple(member.genes for member in refit if member.genes)
-            space = _space_of(initial) or space
+            space = _widened({name: [] for name in initial[0]}, initial) if initial else space
         self.ledger.record_plan(
             Plan(
                 spec=spec.replace(evaluation=spec.evaluation.replace(strategy=spec.strategy)),
@@ -97,7 +100,10 @@ def _renamed(member: EnsembleMember, training: TrialSettings) -> EnsembleMember:
     return member.replace(id=training.candidate_id(member.genes)) if member.genes else member
 
 
-def _space_of(candidates: Sequence[Genes]) -> GeneValues:
-    """The smallest that has them all."""
-    names = candidates[0] if candidates else ()
-    return {name: sorted({genes[name] for genes in candidates}) for name in names}
+def _widened(space: GeneValues, candidates: Sequence[Genes]) -> GeneValues:
+    """By these candidates' values."""
+    widened = {}
+    for name, values in space.items():
+        new = {genes[name] for genes in candidates if name in genes} - set(values)
+        widened[name] = sorted({*values, *new}) if new else values
+    return widened

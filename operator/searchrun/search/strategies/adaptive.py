@@ -4,6 +4,7 @@ Candidates climb three rungs of epochs. In each generation the algorithm breeds 
 and the few whose expected gain in hypervolume is greatest for their cost start on the first rung;
 by the same measure, a few that were tried climb one rung, from their checkpoints. No candidate is
 ruled out for good, so one that started slowly climbs once its like has been seen to end well.
+Where there will be ensembles, the few that promise the least error are also trained in full.
 """
 
 import math
@@ -17,18 +18,19 @@ from statistics import NormalDist
 
 import numpy as np
 
+from searchrun.api.base import rounded
 from searchrun.api.genes import Genes
 from searchrun.api.objectives import PARAMETERS, Objective, Point
 from searchrun.api.records import Plan, Trial
 from searchrun.search.algorithm import Population
 from searchrun.search.gain import pick_by_gain
 from searchrun.search.space import Candidate
-from searchrun.search.strategies.base import Breed, LatestTrials, Strategy
+from searchrun.search.strategies.base import ESTIMATE_DIGITS, Breed, LatestTrials, Strategy
 from searchrun.search.surrogate import Array, Observation, Surrogate
 
 _RUNGS = (1 / 15, 1 / 5, 1)  # of the epochs
 _REACHING = (0.15, 0.12, 0.035)  # each rung in a generation, as a share of the population
-_REACHING_FOR_ENSEMBLES = (0.25, 0.2, 0.12)  # which can use only candidates that were finished
+_FOR_ENSEMBLES = 0.2  # go straight to the top for their expected error alone
 _FINALISTS = 0.2
 _SLOW = 0.25  # of the candidates, by their errors on the first rung
 _TOP = len(_RUNGS) - 1
@@ -59,9 +61,12 @@ class Adaptive(Strategy):
         offspring += self.space.sample(size - len(offspring), {*history, *offspring}, rng)
 
         epochs = {candidate: self.rungs(candidate)[_TOP] for candidate in ladder.wild_cards()}
-        reaching = _REACHING_FOR_ENSEMBLES if self.plan.ensemble_size else _REACHING
+        if (self.plan.ensemble_size or 1) > 1:
+            unfinished = offspring + ladder.on(0, _TOP - 1)
+            for candidate in ladder.most_accurate(unfinished, math.ceil(_FOR_ENSEMBLES * size)):
+                epochs[candidate] = self.rungs(candidate)[_TOP]
         for rung in reversed(range(len(_RUNGS))):
-            wanted = reaching[rung] * size
+            wanted = _REACHING[rung] * size
             if rung == 0:
                 count = math.ceil(wanted)
                 options = offspring
@@ -124,6 +129,14 @@ class _Ladder:
             count=count,
         )
         return [options[index] for index in picked]
+
+    def most_accurate(self, options: Sequence[Candidate], count: int) -> list[Candidate]:
+        """By expectation. An ensemble gains from several, though the front needs one."""
+        if not options:
+            return []
+        errors = self._surrogate.outcomes(options, np.zeros(1))[:, 0]
+        order = np.argsort([rounded(error, ESTIMATE_DIGITS) for error in errors], kind="stable")
+        return [options[index] for index in order[:count]]
 
     def wild_cards(self) -> list[Candidate]:
         """One of the slowest starters goes straight to the end, and another for as long as they
