@@ -100,9 +100,9 @@ def test_a_program_predicts_from_its_own_columns(fleet):
 
 def test_the_card_and_the_report_describe_the_model(fleet):
     card, best = json.loads((fleet.model / "card.json").read_text()), fleet.status["best"]
-    assert (card["genes"], card["tested"]["testError"]) == (best["genes"], best["testError"])
+    assert (card["name"], card["tested"]["testError"]) == (best["id"], best["testError"])
     assert min(card["microseconds"].values()) > 0
-    assert card["fileBytes"]["model.onnx"] == (fleet.model / "model.onnx").stat().st_size
+    assert all((fleet.model / f).stat().st_size == size for f, size in card["fileBytes"].items())
     searchrun("report", *fleet.where, "--out", page := fleet.folder / "page.html", check=True)
     for text in (page.read_text(), open(fleet.status["report"]).read()):  # noqa: PTH123, SIM115
         assert ("&lt;script&gt;" in text, "<script" in text, "Predicted against" in text) == (
@@ -175,7 +175,7 @@ def test_an_unfit_file_exits_with_2_and_what_was_left_out_is_shown_everywhere(fl
 def test_validate_shows_what_was_read_and_stores_nothing(fleet, tmp_path):
     shown = searchrun("validate", fleet.folder / "fleet.yaml", cwd=tmp_path, check=True).stdout
     assert "6 units with 6 lives (6 failed); 4 signals" in shown
-    assert "4 folds" in shown
+    assert "5 folds" in shown
     assert "Gaps: <script> 6.0%" in shown
     assert json.loads((fleet.model / "card.json").read_text())["data"] in shown
     assert not os.listdir(tmp_path)  # noqa: PTH208

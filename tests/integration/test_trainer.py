@@ -54,8 +54,9 @@ def test_a_job_that_runs_again_does_not_train_what_it_has_finished(trainer):
     assert trainer.log.count(f"{request.output}: done") == 1
 
 
-def test_the_rate_drops_after_20_of_30_epochs(trainer):
-    dropped, kept = trainer.run(*(trainer.request(GENES, 21, epochs=n) for n in (30, 60)))
+def test_under_the_papers_preset_the_rate_drops_after_20_of_30_epochs(tmp_path):
+    with running_trainer(tmp_path, "builtin:fleet", "paper", rul={"stride": 16}) as trainer:
+        dropped, kept = trainer.run(*(trainer.request(GENES, 21, epochs=n) for n in (30, 31)))
     assert curve(dropped)[:20] == curve(kept)[:20]
     assert curve(dropped)[20] != curve(kept)[20]
 
@@ -78,8 +79,11 @@ def test_a_trial_that_finds_its_graphs_traced_gives_what_it_gives_in_a_new_fork(
 
 
 def test_a_fork_that_has_grown_or_was_killed_while_idle_is_replaced(trainer):
-    large = {"layers": 8, "filters": 25, "dense": 150, "window": 300, "batchSize": 512}
-    trainer.run(trainer.request(GENES | large, 1))
+    """What its first request takes does not count: on a GPU, that includes starting CUDA."""
+    large = {"layers": 1, "dense": 4096, "window": 300, "batchSize": 512}
+    trainer.run(trainer.request(GENES | large, 1, seed=7))
+    assert children(trainer.pid)
+    trainer.run(trainer.request(GENES, 0), trainer.request(GENES | large, 1))
     assert not children(trainer.pid)
     trainer.run(trainer.request(GENES, 0))
     (idle,) = children(trainer.pid)

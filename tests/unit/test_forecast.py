@@ -61,7 +61,7 @@ def split(tmp_path_factory):
 def model(split):
     """With all of its network's correction."""
     setup = ForecastSetup(split.training, GENES)
-    model = setup.model(0 * setup.training_set.folds[0].validation.labels)
+    model = setup.model(np.zeros((sum(map(len, setup.training_set.validation)), 3)))
     *linear, network = model.members
     return replace(model, members=(*linear, replace(network, weight=1)))
 
@@ -106,13 +106,28 @@ def test_the_validation_stretch_is_no_label_in_training(tmp_path):
             written(frame, tmp_path), preset="paper", forecast=TASK | {"leakFree": True}
         ).training
         training_set = ForecastSetup(dataset, GENES).training_set
-        return training_set.folds[0].training.labels, training_set.folds[0].training.gather(
-            training_set.series, 16
-        )
+        return training_set.training.labels, training_set.training.gather(training_set.series, 16)
 
     changed = monthly()
     changed.loc[84:, "y"] *= 9
     np.testing.assert_equal(training_set(changed), training_set(monthly()))
+
+
+@pytest.mark.parametrize("fold", [0, 1, 2])
+def test_a_fold_learns_nothing_from_its_own_steps_or_later_ones(tmp_path, fold):
+    def learned(frame):
+        dataset = prepared(written(frame, tmp_path), forecast=TASK).training
+        assert dataset.fold_starts == (84, 93, 102)
+        training_set = ForecastSetup(dataset, GENES).training_set
+        labels = training_set.training.labels[:, fold] / training_set.label_scale
+        windows = replace(training_set.training, labels=labels).labelled()
+        assert training_set.networks == 4
+        return windows.labels, windows.gather(training_set.series, 16)
+
+    changed = monthly()
+    changed.loc[(84, 93, 102)[fold] :, ["y", "side"]] *= 9
+    for theirs, ours in zip(learned(changed), learned(monthly()), strict=True):
+        np.testing.assert_allclose(theirs, ours, atol=1e-5)
 
 
 def test_logarithms_and_the_trend_are_chosen_without_the_validation_stretch(tmp_path):

@@ -131,7 +131,7 @@ def test_one_machines_lives_are_split_by_time(tmp_path):
     split = prepared(saved(tmp_path, columns(press)), rul={"events": {"column": "failure"}})
     assert split.test.units == ("press, life 11", "press, life 12")
     assert (np.diff(split.training.folds) <= 0).all()
-    assert "4 folds of whole lives, split by time" in split.description
+    assert "5 folds of whole lives, split by time" in split.description
 
 
 TESTED = gearboxes(3, seed=1).replace({"G1": "west", "G2": "north", "G3": "east"})

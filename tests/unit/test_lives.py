@@ -83,7 +83,7 @@ def test_a_small_fleet_is_cross_validated_by_whole_units_with_failures_on_every_
     split = prepared(path, rul=task | {"cap": "30d"})
     fleet, details = split.training, split.details
     assert "10 failed" in split.description
-    assert "4 folds of whole units; test on 8 units" in split.description
+    assert "5 folds of whole units; test on 8 units" in split.description
     assert "2 failed" in split.description.partition("test on")[2]
     assert (details["Operating regimes"], details["Cap"][:7]) == ("2", "30 days")
     assert fleet.labels.max() == 30
@@ -188,7 +188,7 @@ def test_training_and_prediction_see_the_same_windows_and_the_baselines_keep_the
         "regimes": 1,
     }
     setup = RulSetup(dataset, genes)
-    validation, seen = setup.training_set.folds[0].validation, []
+    (validation,), seen = setup.training_set.validation, []
     networks = {"model": lambda windows: seen.append(windows) or windows[:, 0]}
     rul.PIPELINE.predict(setup.model(validation.labels), networks, spec, True, Omissions())
     np.testing.assert_equal(
@@ -196,11 +196,14 @@ def test_training_and_prediction_see_the_same_windows_and_the_baselines_keep_the
     )
 
     errors = {}
+    out_of_fold = dict(zip(dataset.baselines, dataset.baseline_predictions, strict=True))
     for name, baseline in dataset.baselines.items():
         rows = rul.PIPELINE.predict(baseline.model, {}, spec, True, Omissions())
         outputs = np.array([row.rul for row in rows])[validation.last, None]
         errors[name] = setup.metrics(outputs)["rmse"]
-        assert errors[name] == pytest.approx(baseline.validation_error, rel=1e-5)
+        stored = setup.metrics(out_of_fold[name][:, None])["rmse"]
+        assert stored == pytest.approx(baseline.validation_error, rel=1e-5)
+        assert errors[name] < stored  # the exported one has learned from these windows too
     assert errors["boosting"] < 0.6 * errors["mean"]
 
 

@@ -26,7 +26,7 @@ def descriptions():
         data = pipeline.prepare(spec).training
         genes = {name: values[-1] for name, values in spec.space(data.shape).items()}
         setup = pipeline.set_up(data, genes)
-        outputs = np.concatenate([fold.validation.labels for fold in setup.training_set.folds])
+        outputs = np.ones((sum(map(len, setup.training_set.validation)), 1))
         models += [setup.model(outputs), *(baseline.model for baseline in data.baselines.values())]
     return [describe_model(model) for model in models]
 

@@ -163,7 +163,7 @@ def test_whatever_a_custom_trainer_reports_the_run_ends_with_a_report(
 def test_no_advice_rests_on_test_errors():
     status = finished(small()).statuses[-1]
     lucky = status.baselines[0].replace(test_error=0.1)
-    assert better_baseline(status.replace(baselines=(lucky,)), status.best) is None
+    assert better_baseline(status.replace(baselines=(lucky,)), status.best.validation_error) is None
 
 
 @pytest.mark.parametrize("units", [1, 4, 5])
