@@ -8,19 +8,21 @@ import json
 import sys
 import time
 from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from benchmarks.common import timed
+from benchmarks.peers.workload import Workload
 from searchrun.api.genes import Genes
 from searchrun.api.layers import Network
 from searchrun.api.tasks.base import DataShape
 from searchrun.api.tasks.rul import Rul
 from searchrun.store.folder import FolderStore
-from searchrun_trainer.data.windows import Fold, Windows
+from searchrun_trainer.data.windows import Windows
 from searchrun_trainer.training.losses import squared_error
 from searchrun_trainer.training.training_set import TrainingSet
 
@@ -55,12 +57,13 @@ def ours(genes: Genes) -> float:
 
     tf.config.experimental.enable_tensor_float_32_execution(False)  # as in a trial
     network, windows, batch = _case(genes)
-    loop = TrainingLoop(network, TrainingSet(SERIES, (Fold(windows, windows),), squared_error))
-    state = OptimiserState.start(initial_weights(network, RNG))
+    training = replace(windows, labels=windows.labels[:, None])
+    data = TrainingSet(series=SERIES, training=training, validation=(windows,), loss=squared_error)
+    loop = TrainingLoop(network, data, batch, RNG)
+    state = OptimiserState.start(initial_weights(network, RNG), networks=1)
 
     def epoch() -> None:
-        shuffled = windows[RNG.permutation(len(windows))]
-        loop.train_epoch(state, shuffled, batch, 1e-4, RNG).steps.numpy()
+        loop.train_epoch(state, 1e-4, rotation=1).steps.numpy()
 
     epoch()
     return _best(lambda: timed(epoch)[0]) * batch / len(windows)
@@ -133,43 +136,82 @@ def pytorch(genes: Genes) -> float:
     return _best(lambda: timed(epoch, len(x))[0]) * batch / len(x)
 
 
+def _set_up(case: dict[str, Any]) -> Any:
+    """A candidate on a prepared dataset."""
+    from searchrun_trainer.pipeline import pipeline_of
+
+    dataset = _load(case["store"], case["data"])
+    return pipeline_of(dataset.task).set_up(dataset, case["genes"])
+
+
+@cache
+def _load(store: str, fingerprint: str) -> Any:
+    from searchrun_trainer.pipeline import load_training_data
+
+    return load_training_data(FolderStore(Path(store)), fingerprint)
+
+
 def keras_trial(case: dict[str, Any]) -> tuple[float, float]:
-    """Seconds and final validation error of a whole trial, on a prepared dataset."""
+    """Seconds and final validation error of a trial's first fold."""
     import keras
 
-    from searchrun_trainer.pipeline import load_training_data, pipeline_of
+    from searchrun_trainer.training.schedule import rate_share
 
-    dataset, genes = (
-        load_training_data(FolderStore(Path(case["store"])), case["data"]),
-        case["genes"],
-    )
-    setup = pipeline_of(dataset.task).set_up(dataset, genes)
-    network, training_set = setup.network, setup.training_set
-    training, validation = (
-        (
-            w.gather(training_set.series, network.window, training_set.spacing),
-            w.labels / training_set.label_scale,
-        )
-        for w in (training_set.folds[0].training, training_set.folds[0].validation)
+    setup, genes = _set_up(case), case["genes"]
+    network, data, epochs = setup.network, setup.training_set, genes.get("epochs", 30)
+    training = replace(data.training, labels=data.training.labels[:, 0]).labelled()
+    x, unseen = (
+        windows.gather(data.series, network.window, data.spacing)
+        for windows in (training, data.validation[0])
     )
     schedule = keras.callbacks.LearningRateScheduler(
-        lambda epoch: (
-            genes["learningRate"] / (10 if epoch >= 20 and not training_set.plain_adam else 1)
-        )
+        lambda epoch: genes["learningRate"] * rate_share(data.decay, epoch + 1, epochs)
     )
     clock, marks = _epoch_clock()
     started = time.perf_counter()
-    model = _compiled_keras_model(network, not training_set.plain_adam, jit_compile=False)
+    model = _compiled_keras_model(network, not data.plain_adam, jit_compile=False)
     model.fit(
-        *training,
+        x,
+        training.labels / data.label_scale,
         batch_size=genes["batchSize"],
-        epochs=genes.get("epochs", 30),
-        validation_data=validation,
+        epochs=epochs,
+        validation_data=(unseen, np.zeros((len(unseen), network.outputs))),
         callbacks=[schedule, clock],
         verbose=0,
     )
-    outputs = np.asarray(model(validation[0])) * training_set.label_scale
+    outputs = np.asarray(model(unseen)) * data.label_scale
     return marks[-1] - started, next(iter(setup.metrics(outputs).values()))
+
+
+def _workload(case: dict[str, Any]) -> Workload:
+    setup = _set_up(case)
+    folds = len(setup.training_set.validation)
+    return Workload.of(setup.network, setup.training_set, case["genes"], folds)
+
+
+def keras_folds(case: dict[str, Any]) -> float:
+    """Seconds for 30 epochs of every fold, with one validation at the end."""
+    from benchmarks.peers.in_keras import KerasFolds
+
+    workload, started = _workload(case), time.perf_counter()
+    peer = KerasFolds(workload, 30)
+    for fold in range(workload.labels.shape[1]):
+        peer.restart()
+        peer.train(fold, 30)
+        peer.predict()
+    return time.perf_counter() - started
+
+
+def pytorch_folds(case: dict[str, Any]) -> float:
+    """As `keras_folds`."""
+    from benchmarks.peers.in_torch import TorchFolds
+
+    workload, started = _workload(case), time.perf_counter()
+    peer = TorchFolds(workload)
+    for epoch in range(30):
+        peer.train_epoch((1 + np.cos(np.pi * epoch / 30)) / 2)
+    peer.predict()
+    return time.perf_counter() - started
 
 
 CONTENDERS: dict[str, Callable[[Any], Any]] = {
@@ -178,6 +220,8 @@ CONTENDERS: dict[str, Callable[[Any], Any]] = {
     "keras tuned": partial(keras_fit, tuned=True),
     "pytorch": pytorch,
     "keras trial": keras_trial,
+    "keras folds": keras_folds,
+    "pytorch folds": pytorch_folds,
 }
 
 if __name__ == "__main__":

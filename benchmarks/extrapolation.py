@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from benchmarks.common import Bench, draw, scratch, table, timed
-from benchmarks.trials import FD001, PLAIN
+from benchmarks.trials import FD001, ONE_FOLD, PLAIN
 from searchrun.api.tasks.base import PresetName
 from searchrun.search.extrapolation import extrapolate
 from tests.support import papers_curves, real_data
@@ -22,7 +22,10 @@ PREDICTORS = {
 
 def _record(preset: PresetName, gpus: int) -> np.ndarray:
     cases = [genes | ({} if preset == "paper" else PLAIN) for genes in draw(40)]
-    with scratch() as folder, running_trainer(folder, real_data(FD001), preset) as trainer:
+    with (
+        scratch() as folder,
+        running_trainer(folder, real_data(FD001), preset, rul=ONE_FOLD) as trainer,
+    ):
         requests = [trainer.request(genes, 30, gpus=gpus) for genes in cases]
         return np.array([trainer.run(request)[0].curves["rmse"] for request in requests])
 

@@ -11,6 +11,7 @@ from tests.trainer import Trainer, running_trainer
 
 FD001 = "cmapss/train_FD001.txt"
 HANDCRAFTED = {"layers": 3, "filters": 10, "kernel": 10, "dense": 50}
+ONE_FOLD = {"testFraction": 0, "folds": 1}
 PLAIN = {"window": 30, "learningRate": 3e-4}
 """With these, the paper's networks learn under the default preset."""
 
@@ -68,7 +69,7 @@ def _ratios(title: str, names: list[str], ours: list[float], theirs: list[float]
 
 def agreement(bench: Bench) -> str:
     genes = draw(1)[0] | HANDCRAFTED | PLAIN
-    with scratch() as folder, running_trainer(folder, real_data(FD001)) as trainer:
+    with scratch() as folder, running_trainer(folder, real_data(FD001), rul=ONE_FOLD) as trainer:
         requests = [trainer.request(genes, 30, seed=seed, gpus=bench.gpus) for seed in range(5)]
         ours = [trained.curves["rmse"][-1] for trained in trainer.run(*requests)]
         theirs = [error for _, error in _keras_trials(bench, trainer, [genes] * 5)]
