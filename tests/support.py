@@ -36,6 +36,7 @@ TINY = {
         },
     },
     "evaluation": {"strategy": "hybrid", "epochs": 6, "scoreThreshold": 6000},
+    "execution": {"candidatesPerJob": 1},
 }
 """A real search of a few seconds."""
 

@@ -12,5 +12,3 @@ spec:
     algorithm: pbil
     population: 12
     generations: 3
-  execution:
-    candidatesPerJob: auto

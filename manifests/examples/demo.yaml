@@ -9,5 +9,3 @@ spec:
   rul: {}
   search:
     generations: 4
-  execution:
-    candidatesPerJob: auto

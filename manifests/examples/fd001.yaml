@@ -11,5 +11,3 @@ spec:
     testLabelsUri: s3://searchrun/datasets/RUL_FD001.txt
   rul:
     cap: 125
-  execution:
-    candidatesPerJob: auto

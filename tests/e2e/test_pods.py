@@ -47,18 +47,18 @@ def test_a_hybrid_search_finds_in_pods_what_it_finds_locally(cluster, tiny_local
         assert stored(cluster, member["model"].removeprefix("s3://searchrun/"))
 
 
-def test_a_search_on_nasas_fd001_finishes_from_uploaded_files(cluster):
+def test_a_default_search_on_nasas_fd001_finishes_from_uploaded_files_in_few_jobs(cluster):
     parts = {"uri": "train", "testUri": "test", "testLabelsUri": "RUL"}
     files = {field: real_data(f"cmapss/{part}_FD001.txt") for field, part in parts.items()}
     data = {
         field: searchrun("upload", file, env=cluster.environment, check=True).stdout.strip()
         for field, file in files.items()
     }
-    search, execution = {"population": 4, "generations": 1}, {"candidatesPerJob": "auto"}
-    cluster.apply(manifest("fd001", data=data, search=search, execution=execution))
+    cluster.apply(manifest("fd001", data=data))
     status = cluster.await_end("fd001", timeout=600)
     assert (status["phase"], status["trials"]["failed"]) == ("Succeeded", 0)
-    assert status["best"]["testError"] < 20
+    assert status["best"]["testError"] < 13
+    assert len(cluster.jobs("fd001")) <= 25
 
 
 @pytest.mark.parametrize("algorithm", ["nsga2", "pbil"])
@@ -102,7 +102,8 @@ def test_a_trial_waits_for_a_gpu_and_fails_if_it_cannot_see_it(cluster):
     cluster.await_reason("gpu", "Insufficient nvidia.com/gpu")
     pretend_gpus(cluster, 2)
     status = cluster.await_end("gpu")
-    assert (status["phase"], status["reason"][:6], status["front"]) == ("Failed", "NoGPU:", [])
+    assert (status["phase"], status["reason"][:6]) == ("Failed", "NoGPU:")
+    assert not any(member["genes"] for member in status["front"])
     trials = [job for job in cluster.jobs("gpu") if "-trial-" in job["metadata"]["name"]]
     assert any(job["status"].get("failed") for job in trials)
     assert not any(job["status"].get("succeeded") for job in trials)

@@ -62,6 +62,10 @@ def test_every_fitted_number_of_each_model_on_the_front_is_counted(run, tmp_path
 def test_a_single_network_can_be_picked(run, tmp_path):
     searchrun("export", *run.where, "--out", tmp_path / "one", "--pick", "network", check=True)
     assert [path.name for path in tmp_path.glob("one/*.keras")] == ["model.keras"]
+    card = card_of(tmp_path / "one")
+    assert card["genes"]["filters"] == 5
+    assert min(card["microseconds"].values()) > 0
+    assert card["fileBytes"]["model.onnx"] == (tmp_path / "one/model.onnx").stat().st_size
 
 
 @pytest.mark.parametrize("pick", ["best", "boosting"])

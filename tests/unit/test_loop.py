@@ -7,16 +7,21 @@ import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from searchrun.api.requests import TrialSettings
 from searchrun_trainer.data.windows import Windows
 from searchrun_trainer.export.keras_model import keras_model
+from searchrun_trainer.failure import AttemptError
 from searchrun_trainer.networks.network import initial_weights, unflatten
+from searchrun_trainer.tasks.rul.setup import RulSetup
 from searchrun_trainer.training.amsgrad import OptimiserState
 from searchrun_trainer.training.batches import DeviceWindows
 from searchrun_trainer.training.graphs import Compilation
 from searchrun_trainer.training.loop import TrainingLoop
 from searchrun_trainer.training.losses import squared_error
-from searchrun_trainer.training.schedule import rate_share
+from searchrun_trainer.training.schedule import TrainingSchedule, rate_share
 from searchrun_trainer.training.training_set import TrainingSet
+from tests.preparing import prepared
+from tests.support import make_spec
 from tests.unit.test_network import NETWORKS, assert_close, network_of
 
 WINDOWS = 150
@@ -107,6 +112,18 @@ def test_a_diverged_network_leaves_the_others_as_they_would_be(compiled):
     healthy, beside = (loop.train_epoch(s, 1e-2, 0).weights.numpy() for s in (start, broken))
     assert np.isnan(beside[1]).all()
     np.testing.assert_array_equal(beside[[0, 2, 3]], healthy[[0, 2, 3]])
+
+
+def test_a_trial_fails_if_only_the_network_to_export_diverges():
+    fleet = prepared("builtin:fleet", rul={"stride": 20}).training
+    genes = {name: values[0] for name, values in make_spec().space(fleet.shape).items()}
+    settings = TrialSettings(data="", epochs=1, seed=0, threads=1, gpus=0, trainer="")
+    schedule = TrainingSchedule(settings, genes, RulSetup(fleet, genes))
+    loop, start = schedule.loop(schedule.setup.training_set), schedule.start()
+    assert len(list(schedule.carry_on(loop, start, 1))) == 1
+    start.state.weights[-1] = 100
+    with pytest.raises(AttemptError, match="its outputs averaged"):
+        list(schedule.carry_on(loop, start, 1))
 
 
 def test_held_out_labels_do_not_reach_a_folds_network():

@@ -26,7 +26,7 @@ class SpaceOverrides(Schema):
     batch_size: IntegerGene[Length] | None = None
     """Windows in a training step."""
     learning_rate: RateGene | None = None
-    """The rate of the first two thirds of the epochs; the rest get a tenth of it."""
+    """The rate at the start. It falls along a cosine, or under `preset: paper` as the paper's."""
     layers: IntegerGene[Layers] | None = None
     """`rul`: convolutions. The last has at most 5 filters."""
     filters: IntegerGene[Width] | None = None

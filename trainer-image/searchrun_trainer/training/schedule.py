@@ -49,15 +49,12 @@ class TrainingSchedule:
 
     def carry_on(self, loop: TrainingLoop, reached: Checkpoint, until: int) -> Iterator[Checkpoint]:
         """The trial after each further epoch."""
-        largest_label = float(np.nanmax(np.abs(loop.training_set.training.labels)))
         for epoch in range(reached.epochs + 1, until + 1):
             state = self._train(loop, reached.state, epoch)
             outputs = loop.validate(state.weights)
-            size = np.abs(outputs).mean()
-            if not size < _DIVERGENCE * max(largest_label, 1):
-                message = f"its outputs averaged {size:.3g} after epoch {epoch}; lower learningRate"
-                raise AttemptError(DIVERGED, message)
-            _check_weights(state)
+            _check_outputs(loop, outputs, epoch)
+            if epoch == self._epochs:
+                _check_last_network(loop, state, epoch)
             reached = reached.after_epoch(state, self.setup.metrics(outputs), outputs)
             yield reached
 
@@ -98,7 +95,7 @@ class TrainingSchedule:
         loop, state = self.loop(training_set), self._first_state(training_set)
         for epoch in range(1, self._epochs + 1):
             state = self._train(loop, state, epoch)
-        _check_weights(state)
+        _check_last_network(loop, state, self._epochs)
         return state
 
     def _first_state(self, training_set: TrainingSet) -> OptimiserState:
@@ -125,7 +122,14 @@ def rate_share(decay: RateDecay, epoch: int, epochs: int) -> float:
     return 1.0
 
 
-def _check_weights(state: OptimiserState) -> None:
-    """The network that learns from all the data has no validation to show that it diverged."""
-    if not np.isfinite(state.weights).all():
-        raise AttemptError(DIVERGED, "its weights overflowed; lower learningRate")
+def _check_outputs(loop: TrainingLoop, outputs: Array, epoch: int) -> None:
+    size = np.abs(outputs).mean()
+    if not size < _DIVERGENCE * max(loop.training_set.largest_label, 1):
+        message = f"its outputs averaged {size:.3g} after epoch {epoch}; lower learningRate"
+        raise AttemptError(DIVERGED, message)
+
+
+def _check_last_network(loop: TrainingLoop, state: OptimiserState, epoch: int) -> None:
+    """The one to export may have no fold of its own, so it stands in for those of all folds."""
+    weights = np.asarray(state.weights)
+    _check_outputs(loop, loop.validate(np.broadcast_to(weights[-1], weights.shape)), epoch)

@@ -1,6 +1,9 @@
 """What a trial's networks learn from."""
 
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from searchrun.api.tasks.base import RateDecay
 from searchrun_trainer.data.windows import Windows
@@ -32,6 +35,10 @@ class TrainingSet:
     @property
     def networks(self) -> int:
         return int(self.training.labels.shape[1])
+
+    @cached_property
+    def largest_label(self) -> float:
+        return float(np.nanmax(np.abs(self.training.labels)))
 
     @property
     def plain_adam(self) -> bool:
