@@ -79,6 +79,8 @@ def test_initial_weights_are_glorot_uniform():
 )
 @example(window=50, kernel=25, filters=8, batch=3)
 @example(window=50, kernel=10, filters=8, batch=3)
+@example(window=4, kernel=5, filters=5, batch=3)
+@example(window=7, kernel=4, filters=2, batch=1)
 @example(window=5, kernel=24, filters=8, batch=3)
 @example(window=1000, kernel=14, filters=8, batch=2)
 @example(window=211, kernel=1, filters=8, batch=2)
@@ -116,14 +118,16 @@ def test_each_of_a_backbones_genes_has_values_under_each_preset(model, preset):
 
 NETWORKS = {model: forecaster(model) for model in BACKBONES}
 MIXED = (
-    Convolution(9, 4, 6, 8, stacked=True),
-    Convolution(9, 3, 2, 2, branches=2),
-    Convolution(9, 4, 3, 9, stacked=True),
+    Convolution(19, 4, 6, 8, stacked=True),
+    Convolution(19, 3, 2, 2, branches=2),
+    Convolution(19, 4, 3, 9, stacked=True),
     MaxPooling(),
+    MaxPooling(),
+    Convolution(5, 3, 3, 4),
     BidirectionalLstm(5, 3, 2),
     Dense(4, 2),
 )
-NETWORKS["any order"] = Network(9, 4, MIXED)
+NETWORKS["any order"] = Network(19, 4, MIXED)
 NETWORKS |= {"short": forecaster("stl-cnn", 3), "rul": network_of(3, 6, 4, 12, 20, 4)}
 
 

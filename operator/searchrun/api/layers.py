@@ -6,6 +6,7 @@ from typing import ClassVar
 
 WeightShapes = list[tuple[int, ...]]
 
+_SHORT = 10  # steps
 _MOST_UNFOLDED = 64  # rows, once a sequence is copied for each tap
 
 
@@ -53,6 +54,11 @@ class Convolution(Layer):
     """Whether it is one of a stack of like layers with one branch."""
 
     kind = "convolution"
+
+    @property
+    def by_toeplitz(self) -> bool:
+        """Whether it is computed as one banded matrix, which pays if the band nearly fills it."""
+        return self.branches == 1 and self.length < min(2 * self.kernel, _SHORT)
 
     @property
     def by_dft(self) -> bool:

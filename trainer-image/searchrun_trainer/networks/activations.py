@@ -46,6 +46,14 @@ class SharedWindows(Activations):
 
 
 @dataclass(frozen=True)
+class TimeMajor(Activations):
+    x: Tensor
+
+    def time_major(self) -> Tensor:
+        return self.x
+
+
+@dataclass(frozen=True)
 class ChannelMajor(Activations):
     x: Tensor
 

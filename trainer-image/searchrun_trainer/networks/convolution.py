@@ -8,7 +8,13 @@ import numpy as np
 import tensorflow as tf
 
 from searchrun.api.layers import Convolution
-from searchrun_trainer.networks.activations import Activations, ChannelMajor, Tensor, multiply
+from searchrun_trainer.networks.activations import (
+    Activations,
+    ChannelMajor,
+    Tensor,
+    TimeMajor,
+    multiply,
+)
 from searchrun_trainer.networks.base import LayerImplementation, glorot_uniform
 from searchrun_trainer.networks.dft import DftConvolver
 from searchrun_trainer.networks.keras_graph import KerasGraph
@@ -34,6 +40,8 @@ class Implementation(LayerImplementation[Convolution]):
 
     def forward(self, x: Activations, weights: Sequence[Tensor]) -> Activations:
         kernel, bias = weights
+        if self.layer.by_toeplitz:
+            return self._by_toeplitz(x, kernel, bias)
         if self.layer.by_dft:
             return self._by_dft(x, kernel, bias)
         return self._by_unfolding(x, kernel, bias)
@@ -57,6 +65,19 @@ class Implementation(LayerImplementation[Convolution]):
     @property
     def _padding(self) -> tuple[int, int]:
         return (self.layer.kernel - 1) // 2, self.layer.kernel // 2
+
+    def _by_toeplitz(self, x: Activations, kernel: Tensor, bias: Tensor) -> Activations:
+        """As a dense layer on the whole sequence, whose matrix repeats the kernel in a band."""
+        layer, networks, steps = self.layer, kernel.shape[0], np.arange(self.layer.length)
+        taps = steps - steps[:, None] + self._padding[0]  # from each input step to each output step
+        band = (taps.reshape(-1, 1) == np.arange(layer.kernel)).astype(np.float32)
+        blocks = tf.matmul(band, tf.reshape(tf.transpose(kernel, (1, 0, 3, 2)), (layer.kernel, -1)))
+        blocks = tf.reshape(blocks, (layer.length, layer.length, networks, layer.outputs, -1))
+        matrices = tf.transpose(blocks, (2, 0, 3, 1, 4))
+        matrices = tf.reshape(matrices, (networks, 1, layer.length * layer.outputs, -1))
+        sums = multiply(matrices, x.features()[:, None])
+        sums = tf.reshape(sums, (networks, layer.length, layer.outputs, -1))
+        return TimeMajor(tf.nn.relu(sums + bias[:, None, :, None]))
 
     def _by_dft(self, x: Activations, kernel: Tensor, bias: Tensor) -> Activations:
         convolver = DftConvolver(self.layer.length, self.layer.kernel)

@@ -96,6 +96,7 @@ def import_tensorflow() -> None:
 def _configure_tensorflow() -> None:
     # Set, not defaulted: with oneDNN the score's last digits differ.
     os.environ.update(KERAS_BACKEND="tensorflow", TF_ENABLE_ONEDNN_OPTS="0")
+    os.environ.setdefault("XLA_FLAGS", "--xla_cpu_prefer_vector_width=512")  # where a CPU has it
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 
 
