@@ -669,8 +669,8 @@ spec:
                             exclusiveMinimum: true
                             description: The highest value.
                             minimum: 0
-                        description: The rate of the first two thirds of the epochs; the rest get a tenth
-                          of it.
+                        description: 'The rate at the start. It falls along a cosine, or under `preset:
+                          paper` as the paper''s.'
                         x-kubernetes-validations:
                         - rule: has(self.values) != has(self.min) && has(self.min) == has(self.max)
                           message: give either values, or both min and max
