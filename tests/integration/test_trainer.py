@@ -80,7 +80,7 @@ def test_a_trial_that_finds_its_graphs_traced_gives_what_it_gives_in_a_new_fork(
 
 def test_a_fork_that_has_grown_or_was_killed_while_idle_is_replaced(trainer):
     """What its first request takes does not count: on a GPU, that includes starting CUDA."""
-    large = {"layers": 1, "dense": 4096, "window": 300, "batchSize": 512}
+    large = {"layers": 1, "dense": 4096, "window": 300, "batchSize": 512, "learningRate": 1e-5}
     trainer.run(trainer.request(GENES | large, 1, seed=7))
     assert children(trainer.pid)
     trainer.run(trainer.request(GENES, 0), trainer.request(GENES | large, 1))
