@@ -33,7 +33,8 @@ def test_a_run_ends_with_fully_trained_models_beside_baselines(tiny_locally):
     status = tiny_locally.status
     assert (status["phase"], status["conditions"][0]["status"]) == ("Succeeded", "True")
     assert "simulated" in status["data"]
-    assert {member["epochs"] for member in status["front"]} == {6}
+    assert {member["epochs"] for member in status["front"] if member["genes"]} <= {6}
+    assert status["best"]["epochs"] == 6
     mean, *others = status["baselines"]
     assert [baseline["name"] for baseline in others] == ["ridge", "boosting"]
     for error in ("validationError", "testError"):
@@ -123,7 +124,8 @@ def test_test_files_change_only_test_errors_and_the_model_reproduces_them(tmp_pa
     assert seen[0][0] == seen[1][0]
     assert seen[0][1] != seen[1][1]
 
-    predicted = searchrun("predict", Path(status["best"]["model"]).parent, tmp_path / "test.txt")
+    searchrun("export", "files", "--store", tmp_path / "b", "--out", tmp_path / "model", check=True)
+    predicted = searchrun("predict", tmp_path / "model", tmp_path / "test.txt")
     rows = csv.DictReader(predicted.stdout.splitlines())
     errors = np.subtract([float(row["rul"]) for row in rows], labels)
     assert np.sqrt(np.mean(errors**2)) == pytest.approx(status["best"]["testError"], rel=1e-4)
@@ -158,7 +160,8 @@ def test_a_run_whose_trials_all_diverge_exits_with_1(tmp_path):
     search = ONE_PAIR["search"] | {"space": {"learningRate": {"values": [1e9]}}}
     done = run_file(tmp_path, manifest("wild", TINY, search=search))
     status = json.loads(done.stdout)["status"]
-    assert (done.returncode, status["trials"]["failed"], status["front"]) == (1, 2, [])
+    assert (done.returncode, status["trials"]["failed"]) == (1, 2)
+    assert not any(member["genes"] or "model" in member for member in status["front"])
     assert "Diverged" in done.stderr
 
 

@@ -22,6 +22,7 @@ from tests.testbed.processes import eventually
 
 OUTAGE_SECONDS = int(os.environ.get("SEARCHRUN_OUTAGE_SECONDS", "5"))
 SEARCH = {"search": {"population": 3, "generations": 1}}
+ONE_TRIAL_AT_A_TIME = {"parallelism": 1, "candidatesPerJob": 1}
 
 
 @pytest.fixture(scope="module")
@@ -162,7 +163,7 @@ def test_a_run_outlasts_outages_a_rotated_token_a_full_bucket_and_a_cut_record(
         jobs.end(job)
         return job
 
-    changes = {"search": {"population": 8}, "execution": {"parallelism": 1}}
+    changes = {"search": {"population": 8}, "execution": ONE_TRIAL_AT_A_TIME}
     run = create(cluster, "hardy", **changes)
     next_trial(), next_trial()
 

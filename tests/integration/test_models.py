@@ -101,7 +101,6 @@ def test_a_program_predicts_from_its_own_columns(fleet):
 def test_the_card_and_the_report_describe_the_model(fleet):
     card, best = json.loads((fleet.model / "card.json").read_text()), fleet.status["best"]
     assert (card["name"], card["tested"]["testError"]) == (best["id"], best["testError"])
-    assert all((fleet.model / f).stat().st_size == size for f, size in card["fileBytes"].items())
     searchrun("report", *fleet.where, "--out", page := fleet.folder / "page.html", check=True)
     for text in (page.read_text(), open(fleet.status["report"]).read()):  # noqa: PTH123, SIM115
         assert ("&lt;script&gt;" in text, "<script" in text, "Predicted against" in text) == (

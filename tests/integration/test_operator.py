@@ -61,8 +61,11 @@ def test_a_run_finds_what_it_finds_locally_though_the_operator_is_killed(
     assert findings(status, trials) == tiny_locally.findings
     assert len(cluster.jobs("tiny")) == 1 + len(trials) + 1
     store = S3Store(minio.settings)
-    assert store.get(status["best"]["model"].removeprefix("s3://searchrun/"))
-    assert any(key.endswith("curve.json") for key in store.keys(f"trials/{status['best']['id']}"))
+    assert store.keys(
+        status["best"]["model"].removeprefix("s3://searchrun/").removesuffix("/model.keras")
+    )
+    trained = next(trial for trial in trials if trial["epochs"])
+    assert any(key.endswith("curve.json") for key in store.keys(f"trials/{trained['id']}"))
 
     header, row = (line.split() for line in cluster.kubectl("get", "sr", "tiny").splitlines())
     assert " ".join(header) == "NAME PHASE GENERATION TRIALS BEST PARAMETERS HYPERVOLUME REASON AGE"

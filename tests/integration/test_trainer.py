@@ -78,13 +78,29 @@ def test_a_trial_that_finds_its_graphs_traced_gives_what_it_gives_in_a_new_fork(
     assert children(trainer.pid) == forks != []
 
 
-def test_a_fork_that_has_grown_or_was_killed_while_idle_is_replaced(trainer):
-    """What its first request takes does not count: on a GPU, that includes starting CUDA."""
-    large = {"layers": 1, "dense": 4096, "window": 300, "batchSize": 512, "learningRate": 1e-5}
-    trainer.run(trainer.request(GENES | large, 1, seed=7))
-    assert children(trainer.pid)
-    trainer.run(trainer.request(GENES, 0), trainer.request(GENES | large, 1))
-    assert not children(trainer.pid)
+def test_a_fork_ends_once_it_has_grown_but_not_for_what_its_first_request_took(tmp_path):
+    """On a GPU, the first starts CUDA."""
+    code = """if True:
+        import pathlib
+        from searchrun.api.requests import PrepareRequest
+        from searchrun.api.results import Trained
+        from searchrun.store.folder import FolderStore
+        from searchrun_trainer.runtime.fork import Fork
+        from tests.support import make_spec
+        held = []
+        def handle(request, store):
+            held.append(b"x" * 2**20 * int(request.output))
+            return Trained()
+        fork = Fork(handle, lambda: FolderStore(pathlib.Path(FOLDER)))
+        for mebibytes in ("500", "200", "250"):
+            fork.attempt("run", PrepareRequest(output=mebibytes, spec=make_spec()))
+            print(fork.collect(), fork.process.is_alive())
+    """.replace("FOLDER", repr(str(tmp_path)))
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True, timeout=60)
+    assert printed.splitlines() == ["True True", "True True", "True False"]
+
+
+def test_a_fork_that_was_killed_while_idle_is_replaced(trainer):
     trainer.run(trainer.request(GENES, 0))
     (idle,) = children(trainer.pid)
     os.kill(idle, signal.SIGKILL)
