@@ -14,6 +14,7 @@ from searchrun.api.tasks.base import DataShape
 from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.data.windows import Windows
 from searchrun_trainer.networks.network import initial_weights
+from searchrun_trainer.runtime.device import use_device
 from searchrun_trainer.training.amsgrad import OptimiserState
 from searchrun_trainer.training.loop import TrainingLoop
 from searchrun_trainer.training.losses import squared_error
@@ -82,6 +83,7 @@ def export(folder: Path, genes: Genes, networks: int) -> None:
 
 
 if __name__ == "__main__":
+    use_device(gpus=0)  # as a trial does; it turns TensorFloat-32 off, which the programs record
     for name, genes in CANDIDATES.items():
         for count in NETWORK_COUNTS:
             export(Path(sys.argv[1], name, str(count)), genes | _TRAINING, count)
