@@ -27,7 +27,6 @@ def _retrain(store: Path, plan: Plan, genes: dict[str, Any]) -> list[tuple[int, 
     import numpy as np
 
     from searchrun_trainer.export.keras_model import keras_model
-    from searchrun_trainer.networks.network import unflatten
     from searchrun_trainer.pipeline import load_test_data, load_training_data
     from searchrun_trainer.tasks import forecast
     from searchrun_trainer.training.schedule import TrainingSchedule
@@ -35,13 +34,16 @@ def _retrain(store: Path, plan: Plan, genes: dict[str, Any]) -> list[tuple[int, 
     dataset = load_training_data(FolderStore(store), plan.prepared.data)
     test = load_test_data(FolderStore(store), str(plan.prepared.test_data))
     setup = forecast.PIPELINE.set_up(dataset, genes)
-    training_set = setup.final_training_set(False) or setup.training_set
-    loop = TrainingSchedule(plan.training, genes, setup).loop(training_set)
-    model = setup.model(np.zeros_like(setup.training_set.folds[0].validation.labels))
+    trains_afresh = setup.final_training_set(on_everything=False) is not None
+    (validation,) = setup.training_set.validation
+    model = setup.model(np.zeros((len(validation), setup.network.outputs)))
     errors = []
     for seed in range(1, RETRAININGS + 1):
-        state = TrainingSchedule(plan.training.replace(seed=seed), genes, setup).train_afresh(loop)
-        network = keras_model(setup.network, unflatten(setup.network, state.weights))
+        schedule = TrainingSchedule(plan.training.replace(seed=seed), genes, setup)
+        trial, epochs = schedule.start(), plan.training.full_epochs(genes)
+        if not trains_afresh:
+            *_, trial = schedule.carry_on(schedule.loop(setup.training_set), trial, epochs)
+        network = keras_model(setup.network, schedule.final_weights(trial, on_everything=False))
         networks = {"model": lambda windows, network=network: np.asarray(network(windows))}
         errors.append((seed, forecast.PIPELINE.test(model, networks, test).error))
     return errors
