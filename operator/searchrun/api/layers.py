@@ -30,7 +30,7 @@ class Layer:
 
     @property
     def relus(self) -> int:
-        """For one window. Unless it is 0, each of the layer's outputs comes from a ReLU."""
+        """For one window: how many of the layer's last outputs come from a ReLU."""
         return 0
 
     @property
@@ -135,6 +135,33 @@ class Dense(Layer):
     @property
     def training_cost(self) -> int:
         return self.inputs * self.outputs
+
+
+@dataclass(frozen=True)
+class Bypass(Layer):
+    """Two dense layers with ReLU, whose outputs follow the features that went in. A `Dense` after
+    it is therefore an MLP plus a linear model."""
+
+    inputs: int
+    units: int
+
+    kind = "bypass"
+
+    @property
+    def hidden(self) -> tuple[Dense, Dense]:
+        return Dense(self.inputs, self.units, relu=True), Dense(self.units, self.units, relu=True)
+
+    @property
+    def weight_shapes(self) -> WeightShapes:
+        return [shape for dense in self.hidden for shape in dense.weight_shapes]
+
+    @property
+    def relus(self) -> int:
+        return self.units
+
+    @property
+    def training_cost(self) -> int:
+        return sum(dense.training_cost for dense in self.hidden)
 
 
 @dataclass(frozen=True)

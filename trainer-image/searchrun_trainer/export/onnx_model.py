@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from onnx import TensorProto, helper, numpy_helper
+from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from searchrun.api.layers import Network
 from searchrun_trainer.networks.network import with_weights
@@ -18,7 +18,8 @@ def onnx_model(network: Network, weights: Sequence[Array]) -> bytes:
     for layer, own in with_weights(network, weights):
         layer.to_onnx(graph, own)
 
-    nodes, constants = [], []
+    nodes: list[NodeProto] = []
+    constants = []
     source = "window"
     for number, node in enumerate(graph.nodes):
         names = [f"constant{number}_{place}" for place in range(len(node.constants))]
@@ -26,7 +27,8 @@ def onnx_model(network: Network, weights: Sequence[Array]) -> bytes:
         target = "output" if node is graph.nodes[-1] else f"{node.operation}{number}"
         outputs = [""] * node.output + [target]  # ONNX leaves out an output that has no name
         attributes: dict[str, Any] = dict(node.attributes)
-        nodes.append(helper.make_node(node.operation, [source, *names], outputs, **attributes))
+        inputs = [*(nodes[earlier].output[-1] for earlier in node.earlier), source, *names]
+        nodes.append(helper.make_node(node.operation, inputs, outputs, **attributes))
         source = target
 
     window_shape = ("batch", network.window, network.channels)

@@ -48,7 +48,7 @@ def forward(network: Network, weights: Sequence[Tensor], windows: Tensor) -> Ten
 def relu_outputs(network: Network, weights: Sequence[Tensor], windows: Tensor) -> list[Tensor]:
     """What comes out of each layer that ends in a ReLU, as (network, unit, batch)."""
     outputs = zip(network.layers, _layer_outputs(network, weights, windows), strict=True)
-    return [output.features() for layer, output in outputs if layer.relus]
+    return [output.features()[:, -layer.relus :] for layer, output in outputs if layer.relus]
 
 
 def _layer_outputs(

@@ -16,6 +16,8 @@ class OnnxNode:
     attributes: Mapping[str, Attribute]
     output: int = 0
     """Which of its outputs goes on."""
+    earlier: tuple[int, ...] = ()
+    """The nodes whose outputs it takes before all other inputs."""
 
 
 class OnnxGraph:
@@ -37,6 +39,10 @@ class OnnxGraph:
         """For ONNX's convolutions and poolings, which take (batch, channel, time)."""
         self._turn(channels_first=True)
         self.nodes.append(OnnxNode(operation, constants, attributes))
+
+    def then_append_to(self, node: int) -> None:
+        """That node's features, and then the latest ones."""
+        self.nodes.append(OnnxNode("Concat", (), {"axis": 1}, earlier=(node,)))
 
     def _turn(self, channels_first: bool) -> None:
         if channels_first != self._channels_first:
