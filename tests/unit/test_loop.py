@@ -144,7 +144,7 @@ def test_held_out_labels_do_not_reach_a_folds_network():
 def test_an_epoch_has_each_window_once(count, batch_size, slices, rotation):
     rows = np.arange(count)
     windows = Windows(0 * rows, rows, rows.astype(float)[:, None, None])
-    device = DeviceWindows.of(windows, batch_size, slices, np.random.default_rng(0))
+    device = DeviceWindows.of(windows, count, batch_size, slices, np.random.default_rng(0))
     batches = device.shuffled(rotation)
     used = batches.shares.numpy()[:, :, 0, 0] > 0
     assert sorted(batches.last.numpy()[used]) == rows.tolist()
@@ -155,7 +155,7 @@ def test_an_epoch_has_each_window_once(count, batch_size, slices, rotation):
 def test_windows_of_one_batch_seldom_meet_again():
     rows = np.arange(4096)
     windows = Windows(0 * rows, rows, np.zeros((4096, 1, 1)))
-    device = DeviceWindows.of(windows, 64, 1, np.random.default_rng(0))
+    device = DeviceWindows.of(windows, 4096, 64, 1, np.random.default_rng(0))
     first, second = (device.shuffled(rotation).last.numpy()[:, 0] for rotation in (7, 8))
     assert max(len(np.intersect1d(first[0], batch)) for batch in second) < 8
 

@@ -16,12 +16,15 @@ class Windows:
     last: Array
     labels: Array
     """A row for each window, with NaN where there is none."""
+    weights: Array | None = None
+    """Of each window in the loss, with a mean of about 1."""
 
     def __len__(self) -> int:
         return len(self.last)
 
     def __getitem__(self, chosen: Array | slice) -> "Windows":
-        return Windows(self.first[chosen], self.last[chosen], self.labels[chosen])
+        weights = None if self.weights is None else self.weights[chosen]
+        return Windows(self.first[chosen], self.last[chosen], self.labels[chosen], weights)
 
     def labelled(self) -> "Windows":
         """Those that have any label."""
@@ -31,3 +34,16 @@ class Windows:
     def gather(self, series: Array, length: int, spacing: int = 1) -> Array:
         """The readings, as (window, step, channel)."""
         return gather_windows(series, self.first, self.last, length, spacing)
+
+
+@dataclass(frozen=True)
+class Lags:
+    """For each row of a table, the `count` values up to its origin, less its level and over its
+    spread. They too are gathered when needed. Those before `first` are 0."""
+
+    values: Array
+    count: int
+    first: Array
+    origins: Array
+    level: Array
+    spread: Array

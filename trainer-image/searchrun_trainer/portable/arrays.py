@@ -12,8 +12,22 @@ BLOCK = 4096
 """Windows that are in memory at a time."""
 
 
-def in_blocks(rows: Array) -> list[Array]:
-    return np.split(rows, range(BLOCK, len(rows), BLOCK))
+def in_blocks(rows: Array, size: int = BLOCK) -> list[Array]:
+    return np.split(rows, range(size, len(rows), size))
+
+
+def mean_of_known(values: Array, axis: int = -1) -> Array:
+    """As `np.nanmean`, but with no warning where all are NaN."""
+    known = ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.where(known, values, 0).sum(axis=axis) / known.sum(axis=axis))
+
+
+def divided(values: Array, by: Array) -> Array:
+    """With 0 for a gap, and where the divisor is 0."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        quotients = values / by
+    return np.where(np.isfinite(quotients), quotients, 0)
 
 
 def run_starts(values: Array) -> Array:

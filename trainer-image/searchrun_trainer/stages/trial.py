@@ -12,9 +12,11 @@ from searchrun.api.results import Curve, Trained
 from searchrun.store.base import BadRecordError, Store
 from searchrun_trainer.data.dataset import TrainingData
 from searchrun_trainer.pipeline import pipeline_of
+from searchrun_trainer.training.batches import on_device
 from searchrun_trainer.training.checkpoint import Checkpoint
 from searchrun_trainer.training.schedule import TrainingSchedule
 from searchrun_trainer.training.score import SCORED_WINDOWS, score_network
+from searchrun_trainer.training.sources import source_of
 
 _CURVE_SECONDS, _CHECKPOINT_SECONDS = 0.5, 5
 
@@ -61,8 +63,9 @@ def score_candidate(schedule: TrainingSchedule) -> float:
     validation = training_set.validation[0]
     order = np.random.default_rng(schedule.training.seed).permutation(len(validation))
     sample = validation[order[:SCORED_WINDOWS]]
-    windows = sample.gather(training_set.series, network.window, training_set.spacing)
-    return score_network(network, schedule.first_weights(), windows)
+    source = source_of(training_set, network.window)
+    windows = source.gather(on_device(sample.first), on_device(sample.last))
+    return score_network(network, schedule.first_weights(), np.asarray(windows).transpose(1, 0, 2))
 
 
 def _load(store: Store, key: str | None) -> Checkpoint | None:

@@ -28,19 +28,22 @@ class DeviceWindows(NamedTuple):
     first: Tensor
     last: Tensor
     labels: Tensor
+    weights: Tensor
     places: Tensor
-    """As (batch, slice, place): each window's number once, at random, and -1 for padding."""
+    """As (batch, slice, place): windows' numbers at random, none twice, and -1 for padding."""
 
     @classmethod
     def of(
-        cls, windows: Windows, batch_size: int, slices: int, rng: np.random.Generator
+        cls, windows: Windows, count: int, batch_size: int, slices: int, rng: np.random.Generator
     ) -> "DeviceWindows":
+        """An epoch has `count` of them."""
         windows = windows[rng.permutation(len(windows))]
-        places = _in_rows(rng.permutation(len(windows)), batch_size)
+        weights = np.ones(len(windows)) if windows.weights is None else windows.weights
+        places = _in_rows(rng.permutation(len(windows))[:count], batch_size)
         padding = _round_up(batch_size, slices) - batch_size
         places = np.pad(places, ((0, 0), (0, padding)), constant_values=-1)
         places = places.reshape(len(places), slices, -1)
-        return cls(*map(on_device, (windows.first, windows.last, windows.labels, places)))
+        return cls(*map(on_device, (windows.first, windows.last, windows.labels, weights, places)))
 
     def shuffled(self, rotation: Tensor) -> Batches:
         """Rotating one random order against another mixes the batches anew, without a sort or a
@@ -50,6 +53,7 @@ class DeviceWindows(NamedTuple):
         labelled = ~tf.math.is_nan(labels) & (self.places >= 0)[:, :, None, None]
         shares = tf.cast(labelled, tf.float32)
         shares /= tf.maximum(tf.reduce_sum(shares, axis=(1, 3, 4), keepdims=True), 1)
+        shares *= tf.gather(self.weights, chosen)[:, :, None, None]
         first, last = tf.gather(self.first, chosen), tf.gather(self.last, chosen)
         return Batches(first, last, tf.where(labelled, labels, 0), shares)
 

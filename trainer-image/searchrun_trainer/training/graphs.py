@@ -12,15 +12,7 @@ from searchrun_trainer.networks.network import forward, unflatten
 from searchrun_trainer.training.amsgrad import OptimiserState
 from searchrun_trainer.training.batches import Batches, DeviceWindows, ValidationBatches
 from searchrun_trainer.training.losses import Loss
-
-
-class DeviceSeries(NamedTuple):
-    series: Tensor
-    offsets: Tensor
-    """Of a window's rows from its last."""
-
-    def gather(self, first: Tensor, last: Tensor) -> Tensor:
-        return tf.gather(self.series, tf.maximum(last + self.offsets, first))
+from searchrun_trainer.training.sources import Source
 
 
 class Compilation(NamedTuple):
@@ -41,7 +33,7 @@ class _Graphs:
     def _train(
         self,
         state: OptimiserState,
-        source: DeviceSeries,
+        source: Source,
         batches: Batches,
         jitter: Tensor | None,
         rate: Tensor,
@@ -64,7 +56,7 @@ class _Graphs:
 
         return tf.while_loop(lambda batch, _: batch < count, train_batch, (0, state))[1]
 
-    def _predict(self, flat: Tensor, source: DeviceSeries, batches: ValidationBatches) -> Tensor:
+    def _predict(self, flat: Tensor, source: Source, batches: ValidationBatches) -> Tensor:
         """As (batch, output, place)."""
 
         def predict_batch(batch: ValidationBatches) -> Tensor:

@@ -7,12 +7,12 @@ import numpy as np
 import tensorflow as tf
 
 from searchrun.api.layers import Network
-from searchrun_trainer.data.arrays import aligned
 from searchrun_trainer.networks.activations import Tensor
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.training.amsgrad import OptimiserState
 from searchrun_trainer.training.batches import DeviceWindows, on_device, validation_batches
-from searchrun_trainer.training.graphs import Compilation, DeviceSeries, graphs_of
+from searchrun_trainer.training.graphs import Compilation, graphs_of
+from searchrun_trainer.training.sources import source_of
 from searchrun_trainer.training.training_set import TrainingSet
 
 # Windows times their length. More leave a CPU's cache, so a batch's gradient is summed in slices.
@@ -36,20 +36,23 @@ class TrainingLoop:
     ) -> None:
         self.training_set = training_set
         self.graphs = graphs_of(network, training_set.loss, training_set.plain_adam, xla)
-        shared = tf.experimental.dlpack.from_dlpack(aligned(training_set.series).__dlpack__())
-        offsets = training_set.spacing * np.arange(1 - network.window, 1)[:, None]
-        self.source = DeviceSeries(tf.identity(shared), on_device(offsets))
+        self.source = source_of(training_set, network.window)
 
         training = training_set.training
-        batch_size = min(batch_size, len(training))
+        batch_size, count = training_set.batches(batch_size)
         rows = batch_size * network.window * training_set.networks
         slices = math.ceil(rows / (_ROWS_ON_A_GPU if on_gpu else _TRAINING_ROWS))
         scaled = replace(training, labels=training.labels / np.float32(training_set.label_scale))
-        self.windows = DeviceWindows.of(scaled, batch_size, min(slices, batch_size), rng)
+        self.windows = DeviceWindows.of(scaled, count, batch_size, min(slices, batch_size), rng)
         self.jitter = self._draw_jitter(rng)
 
         largest = max(16, (_ROWS_ON_A_GPU if on_gpu else _VALIDATION_ROWS) // network.window)
         self.validation, self._validated = validation_batches(training_set.validation, largest)
+
+    @property
+    def steps(self) -> int:
+        """Of an epoch."""
+        return len(self.windows.places)
 
     def train_epoch(self, state: OptimiserState, rate: float, rotation: int) -> OptimiserState:
         """One pass over the windows, minimising each network's mean loss. Each `rotation`, up to

@@ -10,3 +10,7 @@ Loss = Callable[[Any, Any], Any]
 def squared_error(predictions: Any, labels: Any) -> Any:
     errors = predictions - labels
     return errors * errors
+
+
+def absolute_error(predictions: Any, labels: Any) -> Any:
+    return abs(predictions - labels)

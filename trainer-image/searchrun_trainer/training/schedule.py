@@ -78,10 +78,11 @@ class TrainingSchedule:
         network = self.setup.network
         if self.training.gpus or network.recurrent:
             return ALL_COMPILED
-        windows = self._epochs * len(training_set.training)
+        batch_size, of_an_epoch = training_set.batches(int(self.genes["batchSize"]))
+        windows = self._epochs * of_an_epoch
         step = _SAVED_A_STEP + _SAVED_A_WEIGHT * network.parameters * training_set.networks
         window = _SAVED_A_UNIT_OF_COST * network.training_cost
-        in_steps = step * windows / int(self.genes["batchSize"])
+        in_steps = step * windows / batch_size
         in_training = in_steps + window * windows * training_set.networks
         in_validation = window * self._epochs * sum(map(len, training_set.validation))
         return Compilation(
@@ -106,7 +107,11 @@ class TrainingSchedule:
     def _train(self, loop: TrainingLoop, state: OptimiserState, epoch: int) -> OptimiserState:
         share = rate_share(loop.training_set.decay, epoch, self._epochs)
         rotation = int(self._randomness(epoch).integers(len(loop.training_set.training)))
-        return loop.train_epoch(state, share * float(self.genes["learningRate"]), rotation)
+        rate = share * float(self.genes["learningRate"])
+        if weight_decay := float(self.genes.get("weightDecay", 0)):
+            kept = math.exp(-weight_decay * rate * loop.steps)  # for all of the epoch's steps
+            state = state._replace(weights=state.weights * kept)
+        return loop.train_epoch(state, rate, rotation)
 
     def _randomness(self, epoch: int) -> np.random.Generator:
         """Epoch 0 draws the weights, and -1 the windows' order and jitter."""

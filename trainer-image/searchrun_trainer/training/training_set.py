@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from searchrun.api.tasks.base import RateDecay
-from searchrun_trainer.data.windows import Windows
+from searchrun_trainer.data.windows import Lags, Windows
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.training.losses import Loss
 
@@ -31,10 +31,22 @@ class TrainingSet:
     starts_at_zero: bool = False
     """Whether the untrained network says 0, as suits labels that are another model's residuals."""
     decay: RateDecay = "cosine"
+    lags: Lags | None = None
+    """With these, a window is one row of `series`, after that row's lags."""
+    most_batches: int | None = None
+    """Of an epoch, which then has other windows each time."""
+    batch_factor: int = 1
+    """Windows for each that `batchSize` counts."""
 
     @property
     def networks(self) -> int:
         return int(self.training.labels.shape[1])
+
+    def batches(self, batch_size: int) -> tuple[int, int]:
+        """The windows of a batch, and those of an epoch."""
+        windows = len(self.training)
+        batch = min(batch_size * self.batch_factor, windows)
+        return batch, min(windows, batch * (self.most_batches or windows))
 
     @cached_property
     def largest_label(self) -> float:
