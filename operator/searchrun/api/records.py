@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -132,7 +133,10 @@ class Plan(Record):
 
     def _worst_count(self, metric: str) -> float:
         search = self.spec.search
-        largest = self.count({name: values[-1] for name, values in self.space.items()})[metric]
+        # A choice's last value need not give the largest network.
+        options = [v if isinstance(v[0], str) else v[-1:] for v in self.space.values()]
+        candidates = (dict(zip(self.space, values, strict=True)) for values in product(*options))
+        largest = max(self.count(genes)[metric] for genes in candidates)
         if metric == PARAMETERS and search.reference:
             return search.reference.parameters
         if metric == PARAMETERS and search.max_parameters:

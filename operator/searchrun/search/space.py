@@ -28,7 +28,11 @@ class Space:
     ) -> None:
         self.values = values
         self._allows = allows
-        self._conditions = conditions or {}
+        self._conditions = {
+            name: needs
+            for name, needs in (conditions or {}).items()
+            if {name, *needs} <= values.keys()
+        }
         self.sizes = tuple(map(len, values.values()))
         self.free = tuple(gene for gene, size in enumerate(self.sizes) if size > 1)
         self.ordered = tuple(not any(isinstance(v, str) for v in gene) for gene in values.values())
@@ -50,6 +54,7 @@ class Space:
 
     def nearest(self, genes: Genes, rng: Random) -> Candidate:
         """The allowed candidate most like these genes, which may come from another space."""
+        genes = self._implied(genes, rng) | genes
         positions = (_position(genes.get(name), v, rng) for name, v in self.values.items())
         return self.shrink(tuple(positions), rng)
 
@@ -75,6 +80,18 @@ class Space:
 
     def exhausted(self, seen: Collection[Candidate]) -> bool:
         return self._first_unseen(set(seen)) is None
+
+    def _implied(self, genes: Genes, rng: Random) -> Genes:
+        """Values that these genes do not name, under which they exist."""
+        options: GeneValues = {}
+        for name in genes:
+            for other, wanted in self._conditions.get(name, {}).items():
+                options[other] = [v for v in options.get(other, self.values[other]) if v in wanted]
+        return {
+            name: rng.choice(values)
+            for name, values in options.items()
+            if values and name not in genes
+        }
 
     def _tidy(self, candidate: Candidate) -> Candidate:
         return self.candidate(self.genes(candidate)) if self._conditions else candidate

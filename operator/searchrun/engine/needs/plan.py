@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from searchrun.api.genes import Genes, GeneValues
 from searchrun.api.records import Plan, RunState
@@ -59,7 +60,7 @@ class NeedPlan(Need):
         refit = self.refit and tuple(_renamed(member, training) for member in self.refit)
         if refit:
             initial = tuple(member.genes for member in refit if member.genes)
-            space = _widened({name: [] for name in initial[0]}, initial) if initial else space
+            space = _widened({name: [] for name in chain(*initial)}, initial) if initial else space
         self.ledger.record_plan(
             Plan(
                 spec=spec.replace(evaluation=spec.evaluation.replace(strategy=spec.strategy)),
