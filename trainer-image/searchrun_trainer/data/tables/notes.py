@@ -15,8 +15,9 @@ def find_notes(chunk: pd.DataFrame) -> "pd.Index[int]":
     words which leaves the last column empty. Any other row is data, and is judged as such."""
     numbers = chunk.select_dtypes("number")
     candidates = chunk[numbers.isna().all(axis=1)]
-    if isinstance(chunk.iloc[:, 0].dtype, pd.StringDtype):
-        comments = chunk.index[chunk.iloc[:, 0].str.match(r"#(\s|$)", na=False)]
+    if isinstance((first := chunk.iloc[:, 0]).dtype, pd.StringDtype):
+        texts = first.drop_duplicates()
+        comments = chunk.index[first.isin(texts[texts.str.match(r"#(\s|$)", na=False)])]
     else:
         comments = chunk.index[:0]
     for name in chunk.columns.difference(numbers.columns):
