@@ -1,6 +1,8 @@
 """Preparing data in this process, as a run's first Job does."""
 
+from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.tasks.forecast.prepare import prepare_series
+from searchrun_trainer.tasks.forecast.series import read_source
 from searchrun_trainer.tasks.rul.prepare import prepare_fleet
 from tests.instant import MemoryStore
 from tests.support import make_spec
@@ -14,3 +16,9 @@ def prepared(uri, data=None, **changes):
 
 def fingerprint(*arguments, **changes):
     return prepared(*arguments, **changes).training.save(MemoryStore())
+
+
+def read(uri, data, task):
+    """Series as they are read, with nothing fitted."""
+    spec = make_spec(data={"uri": str(uri), **data}, forecast=task)
+    return read_source(spec.data, spec.forecast, Omissions())

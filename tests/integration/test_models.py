@@ -192,15 +192,15 @@ def series(tmp_path_factory):
     frame.drop(index=[50, 1300]).to_csv(folder / "load.csv", index=False)
     space = {name: {"values": [8]} for name in ("window", "filters1", "filters2", "filters3")}
     space |= {"dense": {"values": [32]}}
-    task = {"time": "Day", "value": "Load", "inputs": ["Heat"], "horizon": 2}
+    task = {"time": "Day", "value": "Load", "inputs": ["Heat"], "horizon": 2, "model": "stl-cnn"}
     search = {"algorithm": "pbil", "space": space | {"learningRate": {"values": [0.003]}}}
     changes = {"data": {"uri": "load.csv"}, "search": search, "evaluation": {"epochs": 20}}
     return exported(folder, manifest("load", SEARCH, forecast=task, **changes))
 
 
 def test_the_network_beats_the_linear_forecasters_where_the_series_is_not_linear(series):
-    best = series.status["best"]
-    assert best["testError"] < 0.95 * min(b["testError"] for b in series.status["baselines"])
+    errors = [b["testError"] for b in series.status["baselines"] if b["name"] != "boosting"]
+    assert series.status["best"]["testError"] < 0.95 * min(errors)
 
 
 def test_forecasts_reproduce_the_test_error_and_every_runtime_agrees(series):

@@ -137,7 +137,7 @@ def test_a_day_without_sales_sums_to_zero(tmp_path):
     rng = np.random.default_rng(0)
     times = pd.Timestamp("2022-01-01") + pd.to_timedelta(np.sort(rng.random(200)) * 800, "D")
     model = forecaster(tmp_path, {"t": times.floor("min"), "y": 8}, summed("1d"), horizon=7)
-    assert model.prepared.test.values.mean() == pytest.approx(2, abs=0.05)
+    assert np.nanmean(model.prepared.test.values) == pytest.approx(2, abs=0.05)
     assert model.predict().forecast.mean() == pytest.approx(2, abs=1)
     assert "2 readings: a bin at an end of the log" in model.left_out
 

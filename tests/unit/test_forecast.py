@@ -11,14 +11,14 @@ from scipy.signal import lfilter
 from statsmodels.tsa.holtwinters import ExponentialSmoothing
 
 from searchrun.api.base import UserError
-from searchrun_trainer.portable.forecast.members import HoltWinters
-from searchrun_trainer.portable.forecast.series import RegularSeries
+from searchrun_trainer.portable.forecast.panel import Panel, RegularSeries
+from searchrun_trainer.portable.forecast.single import HoltWinters
 from searchrun_trainer.portable.forecast.windows import DecompositionSettings
 from searchrun_trainer.portable.serialisation import to_json
 from searchrun_trainer.tasks.forecast.decomposition import decompose, decomposition_filters
 from searchrun_trainer.tasks.forecast.predict import predict_test
-from searchrun_trainer.tasks.forecast.setup import ForecastSetup
-from tests.preparing import fingerprint, prepared
+from searchrun_trainer.tasks.forecast.window_setup import WindowSetup
+from tests.preparing import fingerprint, prepared, read
 from tests.support import real_data
 
 GENES = {
@@ -60,7 +60,7 @@ def split(tmp_path_factory):
 @pytest.fixture(scope="module")
 def model(split):
     """With all of its network's correction."""
-    setup = ForecastSetup(split.training, GENES)
+    setup = WindowSetup(split.training, GENES)
     model = setup.model(np.zeros((sum(map(len, setup.training_set.validation)), 3)))
     *linear, network = model.members
     return replace(model, members=(*linear, replace(network, weight=1)))
@@ -73,15 +73,16 @@ def model(split):
 def test_nothing_after_an_origin_changes_its_inputs_or_its_forecast(
     split, model, moment, column, value
 ):
-    def seen(series):
+    def seen(values):
         inputs, origins = [], np.arange(moment + 1)
+        panel = replace(split.test.panel, values=values)
         network = lambda x: inputs.append(x) or x[:, -3:].sum(axis=2)  # noqa: E731
         models = [model, *(baseline.model for baseline in split.training.baselines.values())]
-        made = [m.predict({"model": network}, RegularSeries(series), origins) for m in models]
+        made = [m.predict({"model": network}, panel, origins) for m in models]
         return inputs + made
 
     changed = split.test.values.copy()
-    changed[moment + 1 :, column] = value
+    changed[moment + 1 : 160, column] = value
     np.testing.assert_equal(seen(changed), seen(split.test.values))
 
 
@@ -105,7 +106,7 @@ def test_the_validation_stretch_is_no_label_in_training(tmp_path):
         dataset = prepared(
             written(frame, tmp_path), preset="paper", forecast=TASK | {"leakFree": True}
         ).training
-        training_set = ForecastSetup(dataset, GENES).training_set
+        training_set = WindowSetup(dataset, GENES).training_set
         return training_set.training.labels, training_set.training.gather(training_set.series, 16)
 
     changed = monthly()
@@ -117,8 +118,8 @@ def test_the_validation_stretch_is_no_label_in_training(tmp_path):
 def test_a_fold_learns_nothing_from_its_own_steps_or_later_ones(tmp_path, fold):
     def learned(frame):
         dataset = prepared(written(frame, tmp_path), forecast=TASK).training
-        assert dataset.fold_starts == (84, 93, 102)
-        training_set = ForecastSetup(dataset, GENES).training_set
+        assert dataset.fold_starts[:, 0].tolist() == [84, 93, 102]
+        training_set = WindowSetup(dataset, GENES).training_set
         labels = training_set.training.labels[:, fold] / training_set.label_scale
         windows = replace(training_set.training, labels=labels).labelled()
         assert training_set.networks == 4
@@ -144,9 +145,11 @@ def test_gaps_are_never_scored_and_trends_and_growing_seasons_are_followed(split
     scores = {
         name: predict_test(b.model, {}, split.test) for name, b in split.training.baselines.items()
     }
-    assert list(scores) == ["last-value", "seasonal-naive", "smoothing", "autoregression"]
+    linear, on_lags = ["smoothing", "autoregression", "linear"], ["theta", "ridge", "boosting"]
+    assert list(scores) == ["last-value", "seasonal-naive", *linear, *on_lags]
     path = predict_test(replace(model, members=model.members[:-1]), {}, split.test)
-    series = split.test.values[:, 0]
+    series = split.test.panel.series(0).values[:, 0]
+    assert path.error == scores["linear"].error
     assert np.isnan(path.actual[:, 0]).sum() == 1
     filled = pd.Series(series).ffill()
     for name, lag in (("last-value", 1), ("seasonal-naive", 12)):
@@ -179,7 +182,7 @@ def test_smoothing_is_statsmodels_holt_winters():
         values, "add", seasonal="add", seasonal_periods=4, initialization_method="known", **start
     )
     stock = model.fit(0.4, 0.2, 0.3, optimized=False)
-    ours = smoothing.forecast(RegularSeries(values[:, None]), np.arange(40), 3, {})
+    ours = smoothing.forecast(Panel.of([RegularSeries(values[:, None])], 3), np.arange(40), {})
     assert ours[:-1, 0] == pytest.approx(stock.fittedvalues[1:])
     assert ours[-1] == pytest.approx(stock.forecast(3))
 
@@ -244,13 +247,13 @@ def test_readings_are_binned_into_weekly_medians(tmp_path):
         written(frame, tmp_path), {"resample": {"every": "1w"}}, forecast={"value": "y"}
     )
     weekly = frame.set_index("date").y.resample("W-SUN").median()
-    assert split.test.values[:, 0] == pytest.approx(weekly.to_numpy())
+    assert split.test.values[:-1, 0] == pytest.approx(weekly.to_numpy())
 
 
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda f: f.head(30), "too short: its training stretch has 16 values, and needs 26"),
+        (lambda f: f.head(25), "too short: its training stretch has 18 values, and needs 23"),
         (lambda f: f.head(1), "too short"),
         (lambda f: f.assign(y=4), "y is constant"),
         (
@@ -310,5 +313,5 @@ def test_a_series_that_cannot_be_forecast_says_why(tmp_path, spoil, message):
 def test_the_real_series_are_read_as_they_stand(path, refusal, data, task, steps):
     if refusal:
         with pytest.raises(UserError, match=refusal):
-            prepared(real_data(path), forecast=task)
-    assert len(prepared(real_data(path), data, forecast=task).test.values) == steps
+            read(real_data(path), {}, task)
+    assert read(real_data(path), data, task).panel.lengths == [steps]

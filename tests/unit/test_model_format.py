@@ -25,9 +25,10 @@ def descriptions():
         pipeline = pipeline_of(spec.task.name)
         data = pipeline.prepare(spec).training
         genes = {name: values[-1] for name, values in spec.space(data.shape).items()}
-        setup = pipeline.set_up(data, genes)
-        outputs = np.ones((sum(map(len, setup.training_set.validation)), 1))
-        models += [setup.model(outputs), *(baseline.model for baseline in data.baselines.values())]
+        for backbone in ("stl-cnn", "step-mlp") if spec.forecast else (None,):
+            setup = pipeline.set_up(data, genes | {"backbone": backbone})
+            models.append(setup.model(np.ones((sum(map(len, setup.training_set.validation)), 1))))
+        models += [baseline.model for baseline in data.baselines.values()]
     return [describe_model(model) for model in models]
 
 
@@ -37,7 +38,7 @@ def read(folder, description):
 
 
 def test_every_kind_of_model_is_read_back_as_it_was_written(tmp_path):
-    assert len(descriptions()) == 9
+    assert len(descriptions()) == 14
     for text in descriptions():
         assert describe_model(read(tmp_path, json.loads(text))) == text
 
@@ -45,7 +46,7 @@ def test_every_kind_of_model_is_read_back_as_it_was_written(tmp_path):
 @settings(max_examples=60)
 @given(st.data())
 def test_a_field_that_is_missing_unknown_or_of_another_type_is_named(tmp_path_factory, data):
-    description = json.loads(descriptions()[data.draw(st.integers(0, 8))])
+    description = json.loads(descriptions()[data.draw(st.integers(0, 13))])
     holder, place = description["model"], "model"
     while True:
         key = data.draw(st.sampled_from(sorted(holder)))

@@ -12,7 +12,7 @@ from searchrun.api.layers import BidirectionalLstm, Convolution, Dense, MaxPooli
 from searchrun.api.results import WORST_SCORE
 from searchrun.api.tasks.backbones import BACKBONES
 from searchrun.api.tasks.base import DataShape
-from searchrun.api.tasks.forecast import Forecast
+from searchrun.api.tasks.forecast import ON_LAGS, Forecast
 from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.export.bundle import write_network
 from searchrun_trainer.export.keras_model import keras_model
@@ -109,8 +109,11 @@ def forecaster(model, window=21):
     return task.network(genes, shape)
 
 
-@pytest.mark.parametrize("preset", ["default", "paper"])
-@pytest.mark.parametrize("model", BACKBONES)
+PRESETS = [(model, "default") for model in BACKBONES]
+PRESETS += [(model, "paper") for model in BACKBONES if model not in ON_LAGS]
+
+
+@pytest.mark.parametrize(("model", "preset"), PRESETS)
 def test_each_of_a_backbones_genes_has_values_under_each_preset(model, preset):
     space = Forecast(model=model).resolve(preset).space(DataShape())
     assert set(BACKBONES[model].genes) <= space.keys()

@@ -5,14 +5,14 @@ from random import Random
 from statistics import mean
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.stats import wilcoxon
 
 from searchrun.api.spec import Pbil
 from searchrun.api.tasks.backbones import BACKBONES
 from searchrun.api.tasks.base import DataShape
-from searchrun.api.tasks.forecast import Forecast
+from searchrun.api.tasks.forecast import ON_LAGS, Forecast
 from searchrun.search.algorithm import Population, random_search
 from searchrun.search.gray import decode, encode, width
 from searchrun.search.pbil import pbil
@@ -37,14 +37,11 @@ def test_every_value_has_one_or_two_codes_and_its_neighbour_is_a_bit_away(size):
     assert all(sum(a != b for a, b in zip(*pair, strict=True)) == 1 for pair in pairwise(bits))
 
 
-@given(
-    st.data(),
-    st.sampled_from(list(BACKBONES)),
-    st.sampled_from(["paper", "default"]),
-)
+@given(st.data(), st.sampled_from([None, *BACKBONES]), st.sampled_from(["paper", "default"]))
 def test_every_bit_string_is_a_legal_forecaster(data, model, preset):
+    assume(preset == "default" or model not in ON_LAGS)
     task, shape = Forecast(model=model), DataShape(windows=300, periods=(7, 52))
-    space = Space(task.resolve(preset).space(shape))
+    space = Space(task.resolve(preset).space(shape), conditions=task.gene_conditions)
     length = sum(map(width, space.sizes))
     bits = data.draw(st.lists(st.integers(0, 1), min_size=length, max_size=length))
     assert task.network(space.genes(decode(bits, space.sizes)), shape).parameters > 0

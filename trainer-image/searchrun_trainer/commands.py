@@ -1,4 +1,4 @@
-"""`python -m searchrun_trainer.commands COMMAND FOLDER SPEC`: the commands on an exported model.
+"""`python -m searchrun_trainer.commands COMMAND FOLDER SPEC [LEVEL]`: commands on a model.
 
 They run this package's code on the folder's numbers, never the folder's own scripts.
 """
@@ -17,9 +17,13 @@ from searchrun_trainer.portable.output import write_rows
 from searchrun_trainer.portable.runtimes import load_networks
 
 
-def main(command: str, folder: Path, spec: Spec) -> int:
+def main(command: str, folder: Path, spec: Spec, level: float | None = None) -> int:
     """`predict` and `predict-all` write CSV, and `spec-for-refit` a spec."""
     model = read_model(folder)
+    try:
+        model = model if level is None else model.at_level(level)
+    except ValueError as error:
+        raise UserError(str(error)) from None
     networks = load_networks(folder, "onnx", model)
     pipeline = pipeline_of(model.kind)
     if command == "spec-for-refit":
@@ -32,9 +36,9 @@ def main(command: str, folder: Path, spec: Spec) -> int:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # a reader such as `head` may stop early
-    command, folder, spec = sys.argv[1:]
+    command, folder, spec, *level = sys.argv[1:]
     try:
-        sys.exit(main(command, Path(folder), Spec.model_validate_json(spec)))
+        sys.exit(main(command, Path(folder), Spec.model_validate_json(spec), *map(float, level)))
     except (UserError, StoreError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

@@ -1,15 +1,15 @@
 """What preparing, training, finishing and predicting need from a task."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, Generic, TypeVar, cast
 
 from searchrun.api.genes import Genes
+from searchrun.api.results import Sample, SeriesError
 from searchrun.api.spec import Spec
 from searchrun.store.base import Store
 from searchrun_trainer.data.dataset import Dataset, TrainingData, load_dataset
-from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.model import Model, Networks, PredictionRow
 from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.spelling import Spelling
@@ -41,8 +41,13 @@ def _same_spec(model: Model, networks: Networks, spec: Spec) -> Spec:
     return spec
 
 
-def _no_components(model: Model, test: Dataset) -> dict[str, Array]:
-    return {}
+@dataclass(frozen=True)
+class Illustration:
+    """What the report shows of the best model's test, as in `Finished`."""
+
+    sample: Sample
+    components: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    worst_series: tuple[SeriesError, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,8 +61,7 @@ class Pipeline(Generic[Training, Test, AnyModel]):
     test: Callable[[AnyModel, Networks, Test], TestPredictions]
     predict: Callable[[AnyModel, Networks, Spec, bool, Omissions], list[PredictionRow]]
     """From the file `spec.data.uri`: for its latest readings, or if told so for every one."""
-    components: Callable[[AnyModel, Test], dict[str, Array]] = _no_components
-    """For the report: the latest readings as the model decomposes them."""
+    illustrate: Callable[[AnyModel, Test, TestPredictions], Illustration]
     spec_for_refit: Callable[[AnyModel, Networks, Spec], Spec] = _same_spec
     """The spec under which today's labels mean what the model's did."""
 

@@ -333,6 +333,12 @@ spec:
                     minLength: 1
                     maxLength: 256
                     description: The column to forecast. It can be left out where there is only one.
+                  series:
+                    type: string
+                    minLength: 1
+                    maxLength: 256
+                    description: The column that names each of many series. One model then serves them
+                      all.
                   inputs:
                     type: array
                     items:
@@ -342,31 +348,65 @@ spec:
                     maxItems: 32
                     default: []
                     description: Other columns that may help. They are read only up to a forecast's origin.
+                  known:
+                    type: array
+                    items:
+                      type: string
+                      minLength: 1
+                      maxLength: 256
+                    maxItems: 32
+                    description: Columns that are known ahead, such as prices. To predict, the file goes
+                      on with rows that have them, and no value.
+                  holidays:
+                    type: string
+                    pattern: ^[A-Za-z]{2,3}(-[\w ]{1,32})?$
+                    description: A country, or a country and its region, such as `US` or `DE-BY`. Its
+                      public holidays are known ahead.
                   horizon:
                     type: integer
-                    maximum: 400
+                    maximum: 2000
                     minimum: 1
                     default: 1
                     description: Steps ahead. Errors are means over all of them.
+                  metric:
+                    enum:
+                    - mse
+                    - mae
+                    - mase
+                    type: string
+                    description: What is trained for and searched by. If left out `mse`. With `mase`,
+                      each series counts alike, whatever its size.
                   period:
                     type: number
                     minimum: 2
                     description: A season's length in steps, besides those of the clock and the calendar.
                   model:
                     enum:
+                    - linear
+                    - lag-mlp
+                    - step-mlp
                     - stl-cnn
                     - cnn
                     - mlp
                     - bilstm
                     type: string
-                    default: stl-cnn
-                    description: The network's backbone. `stl-cnn` is the paper's.
+                    description: 'The network''s backbone. If left out it is searched, or under `preset:
+                      paper` `stl-cnn`.'
                   testFraction:
                     type: number
                     maximum: 0.5
                     minimum: 0
                     default: 0.3
                     description: The last part of the series, scored once at the end.
+                  testSteps:
+                    type: integer
+                    minimum: 1
+                    description: In its place, the last steps of each series.
+                  testFrom:
+                    type: string
+                    maxLength: 19
+                    pattern: ^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?$
+                    description: In its place, all from this date, or date and local time.
                   validationFraction:
                     type: number
                     maximum: 0.5
@@ -379,13 +419,21 @@ spec:
                     maximum: 10
                     minimum: 1
                     description: 'Rolling origins: that part is cut into this many, and each is forecast
-                      by models that were fitted to all before it. If left out 3; always 1 under `preset:
-                      paper`.'
+                      by models that were fitted to all before it. If left out 3, or with `series` 1;
+                      always 1 under `preset: paper`.'
                   leakFree:
                     type: boolean
                     default: false
                     description: 'Under `preset: paper`, keeps the paper''s genes but not its leaks. Other
                       runs never leak.'
+                x-kubernetes-validations:
+                - rule: '!has(self.testSteps) || !has(self.testFrom)'
+                  message: give testSteps or testFrom, not both
+                  fieldPath: .testFrom
+                - rule: '!has(self.series) || !has(self.model) || self.model in [''linear'', ''lag-mlp'',
+                    ''step-mlp'']'
+                  message: with series, model is one of linear, lag-mlp, step-mlp
+                  fieldPath: .model
                 description: 'A task: forecast a series.'
               custom:
                 type: object
@@ -907,6 +955,142 @@ spec:
                         description: '`rul`: in training, each signal of a window is shifted at random
                           by about this many standard deviations, so that the network cannot tell units
                           apart by their levels.'
+                      backbone:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              enum:
+                              - linear
+                              - lag-mlp
+                              - step-mlp
+                              - stl-cnn
+                              type: string
+                            minItems: 1
+                            maxItems: 16
+                            description: The values to choose from. One value pins the gene.
+                        required:
+                        - values
+                        description: '`forecast`: the backbones to try, unless `forecast.model` names
+                          one.'
+                      lags:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: integer
+                              maximum: 4096
+                              minimum: 1
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: integer
+                            maximum: 4096
+                            minimum: 1
+                            description: The lowest value.
+                          max:
+                            type: integer
+                            maximum: 4096
+                            minimum: 1
+                            description: The highest value.
+                          step:
+                            type: integer
+                            minimum: 1
+                            description: The distance between values from `min` up; 1 if left out.
+                        x-kubernetes-validations: *id001
+                        description: '`forecast`: the latest values that `linear`, `lag-mlp` and `step-mlp`
+                          read.'
+                      differences:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: integer
+                              maximum: 1
+                              minimum: 0
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: integer
+                            maximum: 1
+                            minimum: 0
+                            description: The lowest value.
+                          max:
+                            type: integer
+                            maximum: 1
+                            minimum: 0
+                            description: The highest value.
+                          step:
+                            type: integer
+                            minimum: 1
+                            description: The distance between values from `min` up; 1 if left out.
+                        x-kubernetes-validations: *id003
+                        description: '`forecast`: 1 makes those the changes over a season, or with none
+                          over a step.'
+                      hidden:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: integer
+                              maximum: 512
+                              minimum: 1
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: integer
+                            maximum: 512
+                            minimum: 1
+                            description: The lowest value.
+                          max:
+                            type: integer
+                            maximum: 512
+                            minimum: 1
+                            description: The highest value.
+                          step:
+                            type: integer
+                            minimum: 1
+                            description: The distance between values from `min` up; 1 if left out.
+                        x-kubernetes-validations: *id002
+                        description: '`forecast`: units of each of the two hidden layers of `lag-mlp`
+                          and `step-mlp`.'
+                      weightDecay:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: number
+                              maximum: 100
+                              minimum: 0
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: number
+                            maximum: 100
+                            minimum: 0
+                            description: The lowest value.
+                          max:
+                            type: number
+                            maximum: 100
+                            minimum: 0
+                            description: The highest value.
+                        x-kubernetes-validations:
+                        - rule: has(self.values) != has(self.min) && has(self.min) == has(self.max)
+                          message: give either values, or both min and max
+                          fieldPath: .values
+                        - rule: '!has(self.min) || !has(self.max) || self.min <= self.max'
+                          message: max must not be below min
+                          fieldPath: .max
+                        description: '`forecast`: of the backbones on lags, as in AdamW.'
                       kernel1:
                         type: object
                         properties:
@@ -1593,6 +1777,10 @@ spec:
             - rule: has(self.data) || has(self.custom)
               message: a built-in task needs data
               fieldPath: .data
+            - rule: self.preset != 'paper' || !has(self.forecast) || (!has(self.forecast.series) && !(has(self.forecast.model)
+                && self.forecast.model in ['linear', 'lag-mlp', 'step-mlp']))
+              message: the paper's preset is for one series, and one of the paper's models
+              fieldPath: .preset
             - rule: '!has(self.custom) || !has(self.evaluation.strategy) || self.evaluation.strategy in
                 [''adaptive'', ''full'', ''truncated'']'
               message: a custom trainer's strategy is adaptive, full or truncated
@@ -1773,6 +1961,19 @@ spec:
                     type: number
                     description: NASA's asymmetric score, summed over the test units, where time is not
                       dates.
+                  mse:
+                    type: number
+                    description: A forecast's mean squared error.
+                  mae:
+                    type: number
+                    description: A forecast's mean absolute error.
+                  mase:
+                    type: number
+                    description: The same, over each series' mean change in a season before the test.
+                  intervalScore:
+                    type: number
+                    description: The mean width of a forecast's 90% intervals, plus 20 times what they
+                      miss by.
                   objectives:
                     type: object
                     additionalProperties:
@@ -1850,6 +2051,19 @@ spec:
                       type: number
                       description: NASA's asymmetric score, summed over the test units, where time is
                         not dates.
+                    mse:
+                      type: number
+                      description: A forecast's mean squared error.
+                    mae:
+                      type: number
+                      description: A forecast's mean absolute error.
+                    mase:
+                      type: number
+                      description: The same, over each series' mean change in a season before the test.
+                    intervalScore:
+                      type: number
+                      description: The mean width of a forecast's 90% intervals, plus 20 times what they
+                        miss by.
                     objectives:
                       type: object
                       additionalProperties:
@@ -1898,6 +2112,19 @@ spec:
                       type: number
                       description: NASA's asymmetric score, summed over the test units, where time is
                         not dates.
+                    mse:
+                      type: number
+                      description: A forecast's mean squared error.
+                    mae:
+                      type: number
+                      description: A forecast's mean absolute error.
+                    mase:
+                      type: number
+                      description: The same, over each series' mean change in a season before the test.
+                    intervalScore:
+                      type: number
+                      description: The mean width of a forecast's 90% intervals, plus 20 times what they
+                        miss by.
                   required:
                   - name
                   - validationError

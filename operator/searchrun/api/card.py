@@ -47,6 +47,7 @@ class Card(Record):
             "Parameters": self.parameters,
             f"Validation {metric}": f"{self.validation_error:.6g}",
             f"Test {metric}": test_error,
+            **{f"Test {n}": s for n, s in self.tested.further_scores.items() if n != metric},
             "Test values within their 90% interval": self.tested.coverage,
             "Share of the network's correction applied": self.correction,
             "Bytes": ", ".join(f"{name} {size:,}" for name, size in self.file_bytes.items()),

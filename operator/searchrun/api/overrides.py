@@ -1,6 +1,6 @@
 """`search.space`: the genes of the built-in tasks, each of which a spec may set."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -8,6 +8,7 @@ from searchrun.api.base import Schema
 from searchrun.api.genes import ChoiceGene, GeneValues, IntegerGene, RateGene, ShareGene
 from searchrun.api.tasks.forecast import Decomposition
 
+SearchedBackbone = Literal["linear", "lag-mlp", "step-mlp", "stl-cnn"]
 Switch = Annotated[int, Field(ge=0, le=1)]
 Layers = Annotated[int, Field(ge=1, le=32)]
 Width = Annotated[int, Field(ge=1, le=512)]
@@ -15,6 +16,7 @@ Period = Annotated[int, Field(ge=2, le=512)]
 Epochs = Annotated[int, Field(ge=1, le=1000)]
 Length = Annotated[int, Field(ge=1, le=4096)]
 Share = Annotated[float, Field(ge=0, le=1)]
+Decay = Annotated[float, Field(ge=0, le=100)]
 Deviations = Annotated[float, Field(ge=0, le=10)]
 
 
@@ -42,6 +44,16 @@ class SpaceOverrides(Schema):
     jitter: ShareGene[Deviations] | None = None
     """`rul`: in training, each signal of a window is shifted at random by about this many
     standard deviations, so that the network cannot tell units apart by their levels."""
+    backbone: ChoiceGene[SearchedBackbone] | None = None
+    """`forecast`: the backbones to try, unless `forecast.model` names one."""
+    lags: IntegerGene[Length] | None = None
+    """`forecast`: the latest values that `linear`, `lag-mlp` and `step-mlp` read."""
+    differences: IntegerGene[Switch] | None = None
+    """`forecast`: 1 makes those the changes over a season, or with none over a step."""
+    hidden: IntegerGene[Width] | None = None
+    """`forecast`: units of each of the two hidden layers of `lag-mlp` and `step-mlp`."""
+    weight_decay: ShareGene[Decay] | None = None
+    """`forecast`: of the backbones on lags, as in AdamW."""
     kernel1: IntegerGene[Width] | None = None
     """`forecast`: the filters' length in the first block."""
     kernel2: IntegerGene[Width] | None = None

@@ -72,6 +72,17 @@ class Sample(Schema):
     predicted: tuple[float, ...]
     lower: tuple[float, ...]
     upper: tuple[float, ...]
+    series: str | None = None
+    """Where there are many, the one that these are of."""
+    horizon: int = 1
+    """Of a forecast: a new one begins every so many steps."""
+
+
+class SeriesError(Schema):
+    name: str
+    error: float
+    coverage: float
+    sample: Sample | None = None
 
 
 class Ensemble(Schema):
@@ -91,6 +102,8 @@ class Finished(Schema):
     sample: Sample | None = None
     components: dict[str, tuple[float, ...]] = {}
     """The best forecaster's decomposition of the latest readings."""
+    worst_series: Annotated[tuple[SeriesError, ...], Field(max_length=16)] = ()
+    """By the best model's test errors, the worst first."""
 
     def exported(self, name: str) -> Exported:
         return self.models.get(name) or self.baselines[name]

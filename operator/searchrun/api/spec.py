@@ -13,7 +13,7 @@ from searchrun.api.overrides import SpaceOverrides
 from searchrun.api.status import MAX_ENSEMBLE_SIZE
 from searchrun.api.tasks.base import DataShape, PresetName, StrategyName, Task
 from searchrun.api.tasks.custom import Custom
-from searchrun.api.tasks.forecast import Forecast
+from searchrun.api.tasks.forecast import ON_LAGS, Forecast
 from searchrun.api.tasks.rul import Rul
 
 AlgorithmName = Literal["nsga2", "pbil", "random"]
@@ -152,6 +152,13 @@ class Spec(Schema):
             lambda spec: spec.data or spec.custom,
         ),
         Rule(
+            "preset",
+            "the paper's preset is for one series, and one of the paper's models",
+            "self.preset != 'paper' || !has(self.forecast) || (!has(self.forecast.series) && "
+            f"!(has(self.forecast.model) && self.forecast.model in {list(ON_LAGS)}))",
+            lambda spec: spec.preset != "paper" or not spec.forecast or spec.forecast.suits_paper,
+        ),
+        Rule(
             "custom",
             "a custom trainer's strategy is adaptive, full or truncated",
             "!has(self.custom) || !has(self.evaluation.strategy) || "
@@ -171,6 +178,13 @@ class Spec(Schema):
         if foreign := sorted(overridden if self.custom else overridden - known):
             have = "those are in custom.genes" if self.custom else ", ".join(sorted(known))
             raise ValueError(f"search.space.{foreign[0]} is not among the task's genes: {have}")
+        if self.forecast and self.preset == "paper":
+            known = frozenset(self.task.resolve("paper").space(DataShape()))
+            if foreign := sorted(overridden - known):
+                raise ValueError(f"search.space.{foreign[0]} is no gene of the paper's model")
+        backbones = search.space.backbone
+        if self.forecast and self.forecast.series and backbones and "stl-cnn" in backbones.values:
+            raise ValueError("search.space.backbone: stl-cnn is for a single series")
         for genes in search.initial:
             if foreign := sorted(genes.keys() - known):
                 raise ValueError(f"search.initial: {foreign[0]} is no gene of this task")

@@ -57,6 +57,26 @@ class Tested(Schema):
     """The share of the test values that lie within their 90% prediction interval."""
     nasa_score: float | None = None
     """NASA's asymmetric score, summed over the test units, where time is not dates."""
+    mse: float | None = None
+    """A forecast's mean squared error."""
+    mae: float | None = None
+    """A forecast's mean absolute error."""
+    mase: float | None = None
+    """The same, over each series' mean change in a season before the test."""
+    interval_score: float | None = None
+    """The mean width of a forecast's 90% intervals, plus 20 times what they miss by."""
+
+    @property
+    def further_scores(self) -> dict[str, float]:
+        """By their titles."""
+        scores = {
+            "NASA score": self.nasa_score,
+            "MSE": self.mse,
+            "MAE": self.mae,
+            "MASE": self.mase,
+            "Interval score": self.interval_score,
+        }
+        return {title: score for title, score in scores.items() if score is not None}
 
 
 class EnsembleMember(Schema):

@@ -89,7 +89,11 @@ def _errors(model: FrontMember | Baseline, status: Status) -> dict[str, object]:
         f"validation {status.metric}": model.validation_error,
         f"test {status.metric}": model.test_error,
         "95% interval": model.test_interval and "{:.4g} to {:.4g}".format(*model.test_interval),
-        "NASA score": model.nasa_score,
+        **{
+            title: score
+            for title, score in model.further_scores.items()
+            if title.lower() != status.metric
+        },
     }
 
 

@@ -172,12 +172,15 @@ def predict(
     data: Readings,
     events: EventsOption = None,
     every: Annotated[bool, Option("--all", help="For every reading, not only the last.")] = False,
+    level: Annotated[
+        float | None, Option(help="Of a forecast's interval, in percent. If left out, 90.")
+    ] = None,
 ) -> None:
     """Predict from raw data with an exported model, as CSV."""
     from searchrun.client import models
 
     with _reporting_errors():
-        code = models.predict(model, data, events, every)
+        code = models.predict(model, data, events, every, level)
     raise typer.Exit(code)
 
 

@@ -42,11 +42,14 @@ def validate(spec: Spec, folder: Path) -> Prepared:
     raise UserError(str(result.outcome if result else job.problem))
 
 
-def predict(model: Path, data: str, events: str | None, every: bool) -> int:
+def predict(
+    model: Path, data: str, events: str | None, every: bool, level: float | None = None
+) -> int:
     """Write CSV to this process's stdout, and return the exit code."""
     spec = _with_data(_read_card(model).spec, data)
     spec = _with_task(spec, _builtin_task(spec).with_events(events))
-    return subprocess.call(_command("predict-all" if every else "predict", model, spec))
+    command = _command("predict-all" if every else "predict", model, spec)
+    return subprocess.call(command if level is None else [*command, str(level)])
 
 
 def refit(model: Path, data: str, events: str | None, out: Path, all_failed: bool = False) -> Card:

@@ -27,6 +27,13 @@ class Trace:
     form: Literal["dots", "line", "both", "dashes"] = "both"
 
 
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    note: str
+    image: str | None
+
+
 def plot(
     x_title: str,
     y_title: str,

@@ -2,31 +2,35 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain, cycle
 from statistics import median
 
 from searchrun.api.records import RunRecords, Trial
 from searchrun.api.results import WORST_SCORE
 from searchrun.report import analysis
-from searchrun.report.drawing import BLUE, GREEN, GREY, ORANGE, PALE, PURPLE, Trace, bars, plot
+from searchrun.report.drawing import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PALE,
+    PURPLE,
+    Figure,
+    Trace,
+    bars,
+    plot,
+)
+from searchrun.report.forecasts import forecast_figures
 
-_MOST_POINTS, _MOST_CURVES, _LATEST_STEPS = 500, 25, 150
+_MOST_POINTS, _MOST_CURVES = 500, 25
 _FAR_OFF = 3  # times the best error; such trials would squeeze the others into a line
 
 
-@dataclass(frozen=True)
-class Figure:
-    title: str
-    note: str
-    image: str | None
-
-
 def draw_figures(records: RunRecords) -> list[Figure]:
+    predicts_ahead = records.plan.spec.task.predicts_ahead
     figures = [
         _front(records),
-        _predictions(records),
-        _components(records),
+        *(forecast_figures(records) if predicts_ahead else [_predictions(records)]),
         *_progress(records),
         _learning_curves(records),
         _estimates(records),
@@ -76,37 +80,12 @@ def _front(records: RunRecords) -> Figure | None:
 
 
 def _predictions(records: RunRecords) -> Figure | None:
-    title, task = "Predicted against actual", records.plan.spec.task
-    sample = records.finished and records.finished.sample
-    if not sample:
+    if not (sample := records.finished and records.finished.sample):
         return None
-    if not task.predicts_ahead:
-        dots = Trace(None, list(zip(sample.actual, sample.predicted, strict=True)), BLUE, "dots")
-        image = plot(f"actual {task.target_title}", "predicted", [dots, _diagonal(sample.actual)])
-        return Figure(title, "The best model on the test data.", image)
-
-    def line(name: str | None, values: Sequence[float], colour: str) -> Trace:
-        return Trace(name, list(enumerate(values[-_LATEST_STEPS:])), colour, "line")
-
-    lines = [
-        line("90% interval", sample.lower, PALE),
-        line(None, sample.upper, PALE),
-        line("actual", sample.actual, ORANGE),
-        line("forecast", sample.predicted, BLUE),
-    ]
-    labels = sample.labels[-_LATEST_STEPS:]
-    image = plot("", task.target_title, lines, x_label=lambda place: labels[int(place)])
-    return Figure(title, "The best model, one step ahead, at the end of the test stretch.", image)
-
-
-def _components(records: RunRecords) -> Figure:
-    components = records.finished.components if records.finished else {}
-    lines = []
-    for (name, values), colour in zip(components.items(), (BLUE, ORANGE, PALE), strict=False):
-        points = list(enumerate(_centred(values), start=1 - len(values)))
-        lines.append(Trace(name, points, colour, "line"))
-    image = plot("steps before the last", "less its mean", lines)
-    return Figure("Components", "The latest readings, as the best model decomposes them.", image)
+    dots = Trace(None, list(zip(sample.actual, sample.predicted, strict=True)), BLUE, "dots")
+    actual = f"actual {records.plan.spec.task.target_title}"
+    image = plot(actual, "predicted", [dots, _diagonal(sample.actual)])
+    return Figure("Predicted against actual", "The best model on the test data.", image)
 
 
 def _progress(records: RunRecords) -> Iterator[Figure]:
@@ -189,8 +168,3 @@ def _error(records: RunRecords) -> str:
 
 def _diagonal(values: Sequence[float]) -> Trace:
     return Trace(None, [(end, end) for end in (min(values), max(values))], GREY, "dashes")
-
-
-def _centred(values: tuple[float, ...]) -> list[float]:
-    mean = sum(values) / len(values)
-    return [value - mean for value in values]

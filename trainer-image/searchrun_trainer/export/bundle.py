@@ -1,8 +1,9 @@
 """The folder that `searchrun export` fetches: the model, its preprocessing, a script and a card."""
 
+import csv
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import median
 
@@ -11,12 +12,14 @@ import numpy as np
 from searchrun.api.card import Card
 from searchrun.api.keys import CARD_FILE, MODEL_FILE
 from searchrun.api.layers import Network
+from searchrun.api.results import SeriesError
 from searchrun_trainer import portable
 from searchrun_trainer.export.keras_model import keras_model
 from searchrun_trainer.export.litert_model import litert_model
 from searchrun_trainer.export.onnx_model import onnx_model
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.model import DESCRIPTION_FILE, Model, describe_model
+from searchrun_trainer.portable.output import as_cell
 from searchrun_trainer.portable.runtimes import load_network
 
 _TIMED_CALLS = 50
@@ -70,3 +73,10 @@ def write_model(folder: Path, model: Model, card: Card) -> None:
         copy = folder / _PACKAGE / source.relative_to(package)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, copy)
+
+
+def write_series_errors(folder: Path, card: Card, errors: Iterable[SeriesError]) -> None:
+    with (folder / "errors.csv").open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["series", card.spec.task.metric, "coverage"])
+        writer.writerows([as_cell(each.name), each.error, each.coverage] for each in errors)

@@ -10,18 +10,13 @@ from typing import Any
 import numpy as np
 
 from searchrun_trainer.portable.forecast.calendar import Calendar
-from searchrun_trainer.portable.forecast.members import (
-    Forecaster,
-    ForecastNetwork,
-    HoltWinters,
-    Regression,
-)
-from searchrun_trainer.portable.forecast.model import (
-    ForecastCalibration,
-    ForecastModel,
-    SeriesContract,
-)
-from searchrun_trainer.portable.forecast.regressors import FourierSeason, Regressors
+from searchrun_trainer.portable.forecast.contract import SeriesContract
+from searchrun_trainer.portable.forecast.intervals import StepIntervals
+from searchrun_trainer.portable.forecast.members import Forecaster
+from searchrun_trainer.portable.forecast.model import ForecastModel
+from searchrun_trainer.portable.forecast.panel import FourierSeason
+from searchrun_trainer.portable.forecast.regressors import Regressors
+from searchrun_trainer.portable.forecast.single import HoltWinters, Regression, WindowNetwork
 from searchrun_trainer.portable.forecast.windows import DecompositionSettings, ForecastWindow
 from searchrun_trainer.portable.limits import UNCHECKED, SignalLimits
 from searchrun_trainer.portable.model import Model
@@ -32,13 +27,13 @@ from searchrun_trainer.portable.rul.members import (
     LinearModel,
     RulMember,
     RulNetwork,
-    Tree,
 )
 from searchrun_trainer.portable.rul.model import LifeBounds, RulCalibration, RulModel
 from searchrun_trainer.portable.rul.timing import Timing
 from searchrun_trainer.portable.rul.windows import AgeChannel, RegimeScaling, RulWindow
 from searchrun_trainer.portable.spelling import Spelling
 from searchrun_trainer.portable.table import Category
+from searchrun_trainer.portable.trees import Tree
 from searchrun_trainer.portable.zones import DAY
 
 Format1 = Mapping[str, Any]
@@ -129,13 +124,13 @@ def _forecast_model(old: Format1) -> Model:
     logarithm = (Logarithm(old["log"]),) if old["log"] else ()
     members = [_linear_forecaster(terms) for terms in old["path"]]
     if old["network"]:
-        members.append(ForecastNetwork(window=_forecast_window(old), weight=old["gain"]))
+        members.append(WindowNetwork(window=_forecast_window(old), weight=old["gain"]))
     lower, upper = (np.array(old["intervals"][key]) for key in ("lower", "upper"))
     return ForecastModel(
         inputs=inputs,
         preprocessing=Preprocessing((*logarithm, _standardisation(old))),
         members=tuple(members),
-        calibration=ForecastCalibration(lower, upper),
+        calibration=StepIntervals(lower=lower, upper=upper),
         horizon=old["horizon"],
     )
 

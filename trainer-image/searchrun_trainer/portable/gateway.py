@@ -52,10 +52,13 @@ def main(folder: Path, arguments: Sequence[str]) -> int:
     parser.add_argument("runtime", nargs="?", choices=["litert", "onnx", "keras"])
     parser.add_argument("--events", type=Path, help="today's table of events, if the run had one")
     parser.add_argument("--all", action="store_true", help="for every reading, not only the last")
+    parser.add_argument("--level", type=float, help="of a forecast's interval, in percent; else 90")
     options = parser.parse_args(arguments)
     try:
         predictor = load_model(folder, options.runtime)
-        model = predictor.model
+        model = (
+            predictor.model if options.level is None else predictor.model.at_level(options.level)
+        )
         table = PlainTable.read(options.readings, model.inputs)
         events = PlainTable.read(options.events, model.inputs) if options.events else None
         rows = model.predict_table(predictor.networks, table, events, options.all)

@@ -20,6 +20,12 @@ class Statuses:
     def __init__(self, count: int) -> None:
         self.reasons = np.full(count, OK, object)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Statuses"]) -> Self:
+        statuses = cls(0)
+        statuses.reasons = np.concatenate([part.reasons for part in parts])
+        return statuses
+
     def flag(self, unfit: Array | bool, reason: str) -> None:
         if np.any(unfit):
             self.reasons[unfit & (self.reasons == OK)] = reason

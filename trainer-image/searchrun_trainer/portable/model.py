@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from .arrays import Array
 from .limits import SignalLimits
@@ -27,7 +27,7 @@ NetworkFunction = Callable[[Array], Array]
 Networks = Mapping[str, NetworkFunction]
 """A model's networks by name, each loaded into some runtime."""
 PredictionRow = tuple[object, ...]
-"""A prediction, with the fields of its model's `header`. The last is its status."""
+"""A prediction, with the fields of its model's `header`, among them `status`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,7 +81,6 @@ class NetworkMember(Member):
 class Model(ABC):
     kind: ClassVar[str]
     """Its task's name, which is also that of the folder that defines it."""
-    header: ClassVar[tuple[str, ...]]
 
     inputs: InputContract
     preprocessing: Preprocessing
@@ -97,6 +96,15 @@ class Model(ABC):
         weights = len(self.members) if len(self.members) > 1 else 0
         of_members = sum(member.parameters for member in self.members)
         return self.preprocessing.parameters + of_members + weights
+
+    @property
+    @abstractmethod
+    def header(self) -> tuple[str, ...]:
+        """The fields of its predictions."""
+
+    def at_level(self, percent: float) -> Self:
+        """With intervals that hold this share. Raises a ValueError if it has none such."""
+        raise ValueError("this model has only its 90% interval; leave out --level")
 
     @abstractmethod
     def needs(self) -> list[str]:

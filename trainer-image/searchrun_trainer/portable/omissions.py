@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal
 
-Omitted = Literal["row", "column", "event", "reading", "bin", "sheet", "folder"]
+Omitted = Literal["row", "column", "event", "reading", "bin", "series", "sheet", "folder"]
 
 _MOST_NAMED = 8
 
@@ -19,7 +19,8 @@ class Omission:
     examples: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
-        line = f"{self.source}: {self.count:,} {self.kind}{'s' * (self.count > 1)}: {self.reason}"
+        kind = self.kind if self.count == 1 or self.kind == "series" else f"{self.kind}s"
+        line = f"{self.source}: {self.count:,} {kind}: {self.reason}"
         if not self.examples:
             return line
         more = ", ..." if len(self.examples) > _MOST_NAMED else ""

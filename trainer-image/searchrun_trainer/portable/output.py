@@ -18,18 +18,18 @@ def write_rows(model: Model, rows: Sequence[PredictionRow], omissions: Iterable[
             print(f"left out: {omission}", file=sys.stderr)
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(model.header)
-    time = model.header.index("time")
+    as_they_are = [name in ("time", "origin") for name in model.header]
     for row in rows:
-        cells = list(map(_as_cell, row))
-        cells[time] = row[time]
-        writer.writerow(cells)
-    if any(row[-1] == OK for row in rows):
+        pairs = zip(row, as_they_are, strict=True)
+        writer.writerow([cell if kept else as_cell(cell) for cell, kept in pairs])
+    status = model.header.index("status")
+    if any(row[status] == OK for row in rows):
         return 0
-    print(f"error: nothing could be predicted: {rows[-1][-1]}", file=sys.stderr)
+    print(f"error: nothing could be predicted: {rows[-1][status]}", file=sys.stderr)
     return 2
 
 
-def _as_cell(value: object) -> object:
+def as_cell(value: object) -> object:
     """A spreadsheet runs text that starts like a formula, unless an apostrophe leads it."""
     if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
         return f"'{value}"

@@ -1,19 +1,17 @@
 """A model's predictions on the test data, and what is reported of them."""
 
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from searchrun.api.base import rounded
-from searchrun.api.results import Exported, Sample
+from searchrun.api.results import Exported, Sample, SeriesError
 from searchrun.api.status import Tested
 from searchrun_trainer.portable.arrays import Array
 
 _RESAMPLES, _MOST_GROUPS = 2000, 2000
 _FEWEST_GROUPS = 5  # a bootstrap over fewer says nothing of the next one
-_SAMPLE = 400
 
 
 @dataclass(frozen=True)
@@ -24,17 +22,18 @@ class TestPredictions:
     """As (point, step, 3): the prediction and the ends of its 90% interval."""
     groups: Array
     """Points of one group are not independent, so the bootstrap draws whole groups."""
-    names: list[str]
-    """Each point's unit or time."""
-    loss: Callable[[Array, Array], Array]
-    """From predictions and actual values to each one's loss."""
+    losses: Array
+    """Of each prediction, as (point, step)."""
     power: float = 1
     """The error is the mean loss to this power, such as 0.5 for the RMSE."""
-    nasa_score: float | None = None
+    scores: Tested = field(default_factory=Tested)
+    """Those that are the task's own."""
+    series_names: Sequence[str] = ()
+    """Where the groups are series, the name of each."""
 
     @property
     def error(self) -> float:
-        return float(np.nanmean(self._losses) ** self.power)
+        return float(np.nanmean(self.losses) ** self.power)
 
     @property
     def count(self) -> int:
@@ -42,43 +41,59 @@ class TestPredictions:
 
     def report(self, folder: str, baseline: "TestPredictions | None" = None) -> Exported:
         known = ~np.isnan(self.actual)
-        inside = (self.predicted[..., 1] <= self.actual) & (self.actual <= self.predicted[..., 2])
+        inside = self._inside
         counts = np.maximum(known.sum(axis=0), 1)
         resampled = self._resample()
         enough = len(np.unique(self.groups[known.any(axis=1)])) >= _FEWEST_GROUPS
         difference = _interval(resampled - baseline._resample()) if baseline and enough else None
-        tested = Tested(
+        tested = self.scores.replace(
             test_error=rounded(self.error, 6),
             test_interval=_interval(resampled) if enough else None,
             coverage=round(float(inside[known].mean()), 4),
-            nasa_score=self.nasa_score and rounded(self.nasa_score, 6),
         )
         return Exported(
             folder=folder,
             tested=tested,
             against_baseline=difference,
-            step_errors=six_digits((np.nansum(self._losses, axis=0) / counts) ** self.power),
+            step_errors=six_digits((np.nansum(self.losses, axis=0) / counts) ** self.power),
             step_coverage=six_digits(inside.sum(axis=0) / counts),
         )
 
-    def sample(self, spread: bool) -> Sample:
-        """The first step of the last points, or of points `spread` over all."""
-        rows = np.flatnonzero(~np.isnan(self.actual[:, 0]))
-        rows = rows[:: math.ceil(len(rows) / _SAMPLE)] if spread else rows[-_SAMPLE:]
-        predicted, lower, upper = map(six_digits, self.predicted[rows, 0].T)
-        labels = tuple(self.names[row][:80] for row in rows)
-        actual = six_digits(self.actual[rows, 0])
-        return Sample(labels=labels, actual=actual, predicted=predicted, lower=lower, upper=upper)
+    def sample(self, points: Array, steps: Array, labels: Sequence[str]) -> Sample:
+        predicted, lower, upper = map(six_digits, self.predicted[points, steps].T)
+        actual = six_digits(self.actual[points, steps])
+        shortened = tuple(label[:80] for label in labels)
+        return Sample(
+            labels=shortened, actual=actual, predicted=predicted, lower=lower, upper=upper
+        )
+
+    def series_errors(self) -> dict[int, SeriesError]:
+        """By its group, each series that was scored."""
+        if not self.series_names:
+            return {}
+        counts, losses, inside = (
+            np.bincount(self.groups, np.nansum(each, axis=1))
+            for each in (~np.isnan(self.actual), self.losses, self._inside)
+        )
+        return {
+            group: SeriesError(
+                name=self.series_names[group],
+                error=rounded((losses[group] / counts[group]) ** self.power, 6),
+                coverage=round(inside[group] / counts[group], 4),
+            )
+            for group in np.flatnonzero(counts).tolist()
+        }
 
     @property
-    def _losses(self) -> Array:
-        return self.loss(self.predicted[..., 0], self.actual)
+    def _inside(self) -> Array:
+        lower, upper = self.predicted[..., 1], self.predicted[..., 2]
+        return np.asarray((lower <= self.actual) & (self.actual <= upper))
 
     def _resample(self) -> Array:
         """The error under each draw. All models get the same draws, so differences are paired."""
         known = (~np.isnan(self.actual)).sum(axis=1)
         groups = np.unique(self.groups[known > 0], return_inverse=True)[1] % _MOST_GROUPS
-        sums = np.bincount(groups, np.nansum(self._losses, axis=1)[known > 0])
+        sums = np.bincount(groups, np.nansum(self.losses, axis=1)[known > 0])
         counts = np.bincount(groups, known[known > 0])
         draws = np.random.default_rng(0).integers(len(sums), size=(_RESAMPLES, len(sums)))
         return np.asarray((sums[draws].sum(axis=1) / counts[draws].sum(axis=1)) ** self.power)

@@ -14,7 +14,12 @@ from searchrun.api.requests import FinishRequest
 from searchrun.api.results import Curve, Exported
 from searchrun.store.base import Store
 from searchrun_trainer.data.dataset import Dataset
-from searchrun_trainer.export.bundle import measure_latency, write_model, write_network
+from searchrun_trainer.export.bundle import (
+    measure_latency,
+    write_model,
+    write_network,
+    write_series_errors,
+)
 from searchrun_trainer.pipeline import pipeline_of
 from searchrun_trainer.portable.model import Model
 from searchrun_trainer.portable.runtimes import load_networks
@@ -57,6 +62,8 @@ class Exporter:
             predictions = pipeline_of(model.kind).test(model, networks, self._test)
             exported = predictions.report(prefix, rival)
         write_model(folder, model, card.replace(tested=exported.tested))
+        if predictions and predictions.series_names:
+            write_series_errors(folder, card, predictions.series_errors().values())
         for path in filter(Path.is_file, folder.rglob("*")):
             self._store.put(f"{prefix}/{path.relative_to(folder).as_posix()}", path.read_bytes())
         shutil.rmtree(folder)

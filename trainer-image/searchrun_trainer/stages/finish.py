@@ -10,7 +10,6 @@ from searchrun.api.results import Ensemble, Finished
 from searchrun.store.base import Store
 from searchrun_trainer.data.dataset import TrainingData
 from searchrun_trainer.pipeline import load_test_data, pipeline_of
-from searchrun_trainer.selection.testing import six_digits
 from searchrun_trainer.stages.exporter import Exporter
 from searchrun_trainer.stages.models import (
     Ensembler,
@@ -48,12 +47,8 @@ def finish(request: FinishRequest, data: TrainingData, store: Store) -> Finished
     best = tested[_best(request, front, [*baselines, *ensembles]).id]
     if not best.predictions:
         return finished
-    components = pipeline_of(data.task).components(best.model, test)
-    return finished.replace(
-        test_points=best.predictions.count,
-        sample=best.predictions.sample(spread=not request.spec.task.predicts_ahead),
-        components={name: six_digits(part) for name, part in components.items()},
-    )
+    illustration = pipeline_of(data.task).illustrate(best.model, test, best.predictions)
+    return finished.replace(test_points=best.predictions.count, **vars(illustration))
 
 
 def _describe(ensemble: ValidatedModel) -> Ensemble:

@@ -21,6 +21,15 @@ GeneConditions = dict[str, GeneValues]
 MAX_FOLDS = 10
 
 
+class LagShape(Schema):
+    span: PositiveInt = 16
+    """The most lags that are worth trying."""
+    covariates: NonNegativeInt = 0
+    """Further inputs of a network that forecasts all steps at once."""
+    step_covariates: NonNegativeInt = 0
+    """Those of one that forecasts a step at a time."""
+
+
 class DataShape(Schema):
     """What the data turned out to be, as far as genes and networks depend on it."""
 
@@ -34,6 +43,8 @@ class DataShape(Schema):
     regimes: PositiveInt = 1
     periods: Annotated[tuple[Annotated[int, Field(ge=2)], ...], Field(max_length=8)] = ()
     """Seasons short enough to decompose by, in steps, shortest first."""
+    lags: LagShape | None = None
+    """Of a forecast, for the backbones on lags."""
     other_parameters: NonNegativeInt = 0
     """The fitted numbers that count for a candidate besides its network's, such as its scaling."""
     switched_parameters: Annotated[dict[str, NonNegativeInt], Field(max_length=8)] = {}

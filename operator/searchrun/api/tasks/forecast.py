@@ -1,41 +1,40 @@
-"""The forecasting task: its settings, its genes and its networks (Vasco-Carofilis et al.)."""
+"""The forecasting task: its settings, its presets and its networks."""
 
-import math
 from dataclasses import dataclass
+from datetime import date
 from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
+from searchrun.api.base import Rule
 from searchrun.api.data import Column, TimeColumns
 from searchrun.api.genes import Genes, GeneValues
-from searchrun.api.layers import Dense, Network
+from searchrun.api.layers import Network
 from searchrun.api.objectives import PARAMETERS, Objective
-from searchrun.api.tasks.backbones import BACKBONES, BackboneName
-from searchrun.api.tasks.base import MAX_FOLDS, DataShape, Preset, PresetName, RateDecay
+from searchrun.api.tasks.backbones import BACKBONES, BackboneName, LagBackbone, backbone_of
+from searchrun.api.tasks.base import (
+    MAX_FOLDS,
+    DataShape,
+    GeneConditions,
+    Preset,
+    PresetName,
+    RateDecay,
+)
 from searchrun.api.tasks.builtin import BuiltinTask
+from searchrun.api.tasks.forecast_spaces import PAPER_SPACE, default_space
 
 Decomposition = Literal["lowess", "stl"]
+ErrorName = Literal["mse", "mae", "mase"]
+Columns = Annotated[tuple[Column, ...], Field(max_length=32)]
+Date = Annotated[
+    str,
+    Field(pattern=r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?$", max_length=19),
+    BeforeValidator(lambda value: str(value) if isinstance(value, date) else value),  # as in YAML
+]
 
 _FOLDS = 3
-_COMMON_GENES = ("window", "epochs", "dense", "batchSize", "learningRate")
-_PAPER_SPACE: GeneValues = {
-    "window": [*range(52, 101, 2)],
-    "epochs": [*range(20, 141, 20)],
-    "kernel1": [*range(3, 14)],
-    "kernel2": [*range(3, 10)],
-    "kernel3": [*range(3, 6)],
-    "filters1": [*range(8, 33, 8)],
-    "filters2": [*range(16, 65, 8)],
-    "filters3": [*range(32, 129, 16)],
-    "units": [*range(8, 33, 8)],
-    "dense": [64],
-    "decomposition": ["lowess"],
-    "period": [*range(30, 62)],
-    "loFrac": [tenths / 10 for tenths in range(11)],
-    "loDelta": [hundredths / 100 for hundredths in range(21)],
-    "batchSize": [*range(1, 17)],
-    "learningRate": [1e-3],
-}
+_TRAINING_GENES = ("epochs", "batchSize", "learningRate")
+ON_LAGS = tuple(name for name, each in BACKBONES.items() if isinstance(each, LagBackbone))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +45,8 @@ class ForecastPreset(Preset):
     """Whether logarithms, the season's phase and centred windows are used where they suit."""
     learns_residuals: bool
     """Whether the network corrects a linear model. Otherwise it forecasts the value itself."""
+    follows_level: bool
+    """Whether forecasts and their intervals adapt to shifts, to the level and to a floor of 0."""
     decay: RateDecay
     folds: int
     exports_from_trial: bool
@@ -58,34 +59,77 @@ class Forecast(BuiltinTask):
     If left out, the column called time, cycle, timestamp or date, or else the first."""
     value: Column | None = None
     """The column to forecast. It can be left out where there is only one."""
-    inputs: Annotated[tuple[Column, ...], Field(max_length=32)] = ()
+    series: Column | None = None
+    """The column that names each of many series. One model then serves them all."""
+    inputs: Columns = ()
     """Other columns that may help. They are read only up to a forecast's origin."""
-    horizon: Annotated[int, Field(ge=1, le=400)] = 1
+    known: Columns | None = None
+    """Columns that are known ahead, such as prices. To predict, the file goes on with rows that
+    have them, and no value."""
+    holidays: Annotated[str, Field(pattern=r"^[A-Za-z]{2,3}(-[\w ]{1,32})?$")] | None = None
+    """A country, or a country and its region, such as `US` or `DE-BY`. Its public holidays are
+    known ahead."""
+    horizon: Annotated[int, Field(ge=1, le=2000)] = 1
     """Steps ahead. Errors are means over all of them."""
+    error_name: Annotated[ErrorName | None, Field(alias="metric")] = None
+    """What is trained for and searched by. If left out `mse`. With `mase`, each series counts
+    alike, whatever its size."""
     period: Annotated[float, Field(ge=2)] | None = None
     """A season's length in steps, besides those of the clock and the calendar."""
-    model: BackboneName = "stl-cnn"
-    """The network's backbone. `stl-cnn` is the paper's."""
+    model: BackboneName | None = None
+    """The network's backbone. If left out it is searched, or under `preset: paper` `stl-cnn`."""
     test_fraction: Annotated[float, Field(ge=0, le=0.5)] = 0.3
     """The last part of the series, scored once at the end."""
+    test_steps: Annotated[int, Field(ge=1)] | None = None
+    """In its place, the last steps of each series."""
+    test_from: Date | None = None
+    """In its place, all from this date, or date and local time."""
     validation_fraction: Annotated[float, Field(gt=0, le=0.5)] = 0.25
     """The last part of the rest, on which candidates are judged."""
     folds: Annotated[int, Field(ge=1, le=MAX_FOLDS)] | None = None
     """Rolling origins: that part is cut into this many, and each is forecast by models that were
-    fitted to all before it. If left out 3; always 1 under `preset: paper`."""
+    fitted to all before it. If left out 3, or with `series` 1; always 1 under `preset: paper`."""
     leak_free: bool = False
     """Under `preset: paper`, keeps the paper's genes but not its leaks. Other runs never leak."""
 
     name = "forecast"
     predicts_ahead = True
 
+    rules = (
+        Rule(
+            "testFrom",
+            "give testSteps or testFrom, not both",
+            "!has(self.testSteps) || !has(self.testFrom)",
+            lambda task: not (task.test_steps and task.test_from),
+        ),
+        Rule(
+            "model",
+            f"with series, model is one of {', '.join(ON_LAGS)}",
+            f"!has(self.series) || !has(self.model) || self.model in {list(ON_LAGS)}",
+            lambda task: not task.series or task.model in (None, *ON_LAGS),
+        ),
+    )
+
     @property
-    def metric(self) -> str:
-        return "mse"
+    def metric(self) -> ErrorName:
+        return self.error_name or "mse"
+
+    @property
+    def suits_paper(self) -> bool:
+        return not self.series and self.model not in ON_LAGS
 
     @property
     def gene_names(self) -> frozenset[str]:
-        return frozenset((*_COMMON_GENES, *BACKBONES[self.model].genes))
+        of_backbones = (gene for name in self._backbones for gene in BACKBONES[name].genes)
+        return frozenset((*_TRAINING_GENES, *of_backbones, *(() if self.model else ("backbone",))))
+
+    @property
+    def gene_conditions(self) -> GeneConditions:
+        conditions: GeneConditions = {}
+        for name, backbone in BACKBONES.items():
+            for gene in backbone.genes:
+                conditions.setdefault(gene, {"backbone": []})["backbone"].append(name)
+        return conditions
 
     def resolve(self, preset: PresetName) -> ForecastPreset:
         error = Objective(name=self.metric)
@@ -93,10 +137,11 @@ class Forecast(BuiltinTask):
             return ForecastPreset(
                 strategy="full",
                 objectives=(error,),
-                space=lambda shape: self._own_genes(_PAPER_SPACE),
+                space=lambda shape: self._paper_space(),
                 leaks=not self.leak_free,
                 adapts_inputs=False,
                 learns_residuals=False,
+                follows_level=False,
                 decay="none",
                 folds=1,
                 exports_from_trial=False,
@@ -104,57 +149,43 @@ class Forecast(BuiltinTask):
         return ForecastPreset(
             strategy="adaptive",
             objectives=(error, Objective(name=PARAMETERS)),
-            space=lambda shape: self._own_genes(_default_space(shape)),
+            space=self._default_space,
             ensembles=True,
             candidates_per_job="auto",
             leaks=False,
             adapts_inputs=True,
             learns_residuals=True,
+            follows_level=True,
             decay="cosine",
-            folds=self.folds or _FOLDS,
+            folds=self.folds or (1 if self.series else _FOLDS),
             exports_from_trial=True,
         )
 
     def for_refit(self, events: str | None, all_failed: bool) -> Self:
-        return self.with_events(events).replace(test_fraction=0)
-
-    def _own_genes(self, space: GeneValues) -> GeneValues:
-        return {name: values for name, values in space.items() if name in self.gene_names}
+        return self.with_events(events).replace(test_fraction=0, test_steps=None, test_from=None)
 
     def network(self, genes: Genes, shape: DataShape) -> Network:
-        backbone = BACKBONES[self.model]
-        window, channels = int(genes["window"]), backbone.branches * shape.signals
-        layers, features = backbone.build(genes, window, channels)
-        wide = int(genes["dense"])
-        narrow = max(4, wide // 4)
-        head = [
-            Dense(features, wide, relu=True),
-            Dense(wide, narrow, relu=True),
-            Dense(narrow, self.horizon),
-        ]
-        return Network(window, channels, (*layers, *head))
+        return backbone_of(self.model, genes).network(genes, shape, self.horizon)
 
+    @property
+    def _backbones(self) -> tuple[str, ...]:
+        """Those that a search may try."""
+        if self.model:
+            return (self.model,)
+        return ON_LAGS if self.series else (*ON_LAGS, "stl-cnn")
 
-def _default_space(shape: DataShape) -> GeneValues:
-    """Few shapes, since tracing and compiling one takes longer than training it."""
-    periods = shape.periods or (4,)
-    longest = min(64, shape.windows // shape.folds // 4)
-    lengths = [max(8, min(length, longest)) for length in (8, 16, periods[0], 2 * periods[0])]
-    windows = {2 ** math.ceil(math.log2(length)) for length in lengths}
-    return {
-        "window": [*sorted(windows)],
-        "kernel1": [3],
-        "kernel2": [3],
-        "kernel3": [3],
-        "filters1": [4],
-        "filters2": [4],
-        "filters3": [4],
-        "units": [4, 16],
-        "dense": [8, 32],
-        "decomposition": ["lowess", "stl"],
-        "period": [*periods],
-        "loFrac": [0.1, 0.3, 0.6],
-        "loDelta": [0.01],
-        "batchSize": [shape.batch_size],
-        "learningRate": [0.0003, 0.001, 0.003],
-    }
+    def _paper_space(self) -> GeneValues:
+        own = (*_TRAINING_GENES, *backbone_of(self.model, {}).genes)
+        return {name: values for name, values in PAPER_SPACE.items() if name in own}
+
+    def _default_space(self, shape: DataShape) -> GeneValues:
+        all_genes = default_space(shape, on_lags=self.model in (None, *ON_LAGS))
+        space = {name: values for name, values in all_genes.items() if name in self.gene_names}
+        if self.model:
+            return space
+        smallest = {name: values[0] for name, values in space.items()}
+        by_size = sorted(
+            self._backbones,
+            key=lambda name: self.network(smallest | {"backbone": name}, shape).parameters,
+        )
+        return {"backbone": [*by_size], **space}

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Array
 from ..times import month_starts, months_of
 from ..zones import DAY
-from .series import RegularSeries
+from .panel import RegularSeries
 
 BusinessDay = Literal["first", "last"]
 
@@ -90,7 +90,8 @@ class Calendar:
         positions = self.positions(time).round().astype(int)
         values = np.full((np.ptp(positions) + 1, readings.shape[1]), np.nan)
         values[positions - positions.min()] = readings
-        return RegularSeries(values, int(positions.min()))
+        last_value = positions[~np.isnan(readings[:, 0])].max()
+        return RegularSeries(values, int(positions.min()), int(positions.max() - last_value))
 
 
 def business_days(months: Array, which: BusinessDay) -> Array:

@@ -1,115 +1,61 @@
-"""What can forecast a scaled series whose gaps are filled: a regression, smoothing, a network."""
+"""What can forecast scaled series whose gaps are filled."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar, Literal
 
 import numpy as np
 
-from ..arrays import Array, in_blocks
-from ..model import Member, NetworkMember, Networks
-from .regressors import Regressors
-from .series import RegularSeries
-from .windows import ForecastWindow
+from ..arrays import BLOCK, Array, in_blocks, mean_of_known
+from ..model import Member, Networks
+from .panel import Panel, like_offsets
+
+Reliance = Literal["nothing", "recent levels", "the training levels"]
+
+_STEPS_OF_A_BLOCK = 16 * BLOCK
 
 
 @dataclass(frozen=True, kw_only=True)
 class Forecaster(Member, ABC):
-    @abstractmethod
-    def forecast(
-        self, series: RegularSeries, origins: Array, horizon: int, networks: Networks
-    ) -> Array:
+    corrects_others: ClassVar[bool] = False
+    """Whether it forecasts the other members' residuals, and not the value."""
+
+    @property
+    def relies_on(self) -> Reliance:
+        """What must still hold for its forecasts to be good."""
+        return "recent levels"
+
+    def forecast(self, panel: Panel, origins: Array, networks: Networks) -> Array:
         """As (origin, step)."""
+        blocks = origin_blocks(panel, origins)
+        return np.concatenate([self.forecast_block(panel, block, networks) for block in blocks])
+
+    @abstractmethod
+    def forecast_block(self, panel: Panel, origins: Array, networks: Networks) -> Array: ...
+
+
+def origin_blocks(panel: Panel, origins: Array) -> list[Array]:
+    return in_blocks(origins, min(BLOCK, _STEPS_OF_A_BLOCK // panel.horizon))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Regression(Forecaster):
-    regressors: Regressors
-    coefficients: Array
-    """As (regressor, step)."""
+class Naive(Forecaster):
+    """The mean of the like moments in a season's latest cycles. A period of 1 has no season."""
 
-    kind = "regression"
+    period: int
+    cycles: int = 1
 
-    @property
-    def parameters(self) -> int:
-        return self.coefficients.size
-
-    def forecast(
-        self, series: RegularSeries, origins: Array, horizon: int, networks: Networks
-    ) -> Array:
-        blocks = []
-        for block in in_blocks(origins):
-            change = self.regressors.matrix(series, block, horizon) @ self.coefficients
-            blocks.append(change + self.regressors.anchor(series, block))
-        return np.concatenate(blocks)
-
-
-@dataclass(frozen=True, kw_only=True)
-class HoltWinters(Forecaster):
-    """Exponential smoothing with an additive trend and season."""
-
-    alpha: float
-    beta: float
-    gamma: float
-    initial_trend: float
-    initial_season: Array
-    """From the calendar's origin."""
-
-    kind = "holt-winters"
+    kind = "naive"
 
     @property
-    def parameters(self) -> int:
-        return 4 + self.initial_season.size
+    def relies_on(self) -> Reliance:
+        return "nothing"
 
-    def forecast(
-        self, series: RegularSeries, origins: Array, horizon: int, networks: Networks
-    ) -> Array:
-        values = series.values[: origins.max() + 1, 0].tolist()
-        seasons = np.roll(self.initial_season, -series.start).tolist()
-        levels = [values[0] - seasons[0] - self.initial_trend]
-        trends = [self.initial_trend]
-        for step, value in enumerate(values):
-            expected = levels[-1] + trends[-1]
-            error = value - expected - seasons[step]
-            levels.append(expected + self.alpha * error)
-            trends.append(trends[-1] + self.alpha * self.beta * error)
-            seasons.append(seasons[step] + self.gamma * error)
+    def forecast_block(self, panel: Panel, origins: Array, networks: Networks) -> Array:
+        return self.at_steps(panel, origins, panel.steps_ahead)
 
-        steps, now = np.arange(horizon), origins[:, None] + 1
-        level, trend = np.array(levels)[now], np.array(trends)[now]
-        season = np.array(seasons)[now + steps % len(self.initial_season)]
-        return np.asarray(level + (steps + 1) * trend + season)
-
-
-@dataclass(frozen=True, kw_only=True)
-class ForecastNetwork(Forecaster, NetworkMember):
-    """Beside other members, it forecasts their residuals."""
-
-    window: ForecastWindow
-
-    kind = "network"
-
-    @property
-    def parameters(self) -> int:
-        """Only a centred window has a fitted scale."""
-        return int(self.window.centred)
-
-    def forecast(
-        self, series: RegularSeries, origins: Array, horizon: int, networks: Networks
-    ) -> Array:
-        network = networks[self.network]
-        return np.concatenate([network(self.window.gather(series, b)) for b in in_blocks(origins)])
-
-
-def weighted_forecast(
-    members: Sequence[Forecaster],
-    series: RegularSeries,
-    origins: Array,
-    horizon: int,
-    networks: Networks | None = None,
-) -> Array:
-    """As (origin, step)."""
-    total = np.zeros((len(origins), horizon))
-    for member in members:
-        total += member.weight * member.forecast(series, origins, horizon, networks or {})
-    return total
+    def at_steps(self, panel: Panel, origins: Array, steps: Array) -> Array:
+        """A series that is younger than the season repeats its last value."""
+        like = panel.at(origins, like_offsets(steps, self.period, self.cycles))
+        means = mean_of_known(like)
+        return np.where(np.isnan(means), panel.past(origins, 1), means)

@@ -1,147 +1,149 @@
 """A forecasting model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from ..arrays import Array
-from ..limits import Statuses
-from ..model import InputContract, Model, Networks, PredictionRow
-from ..spelling import Spelling
+from ..limits import OK, Statuses
+from ..model import Model, Networks, PredictionRow
 from ..table import Table
-from ..times import format_times
-from ..zones import occurrences
-from .calendar import Calendar
-from .members import Forecaster, weighted_forecast
-from .readings import MAX_STEPS, SeriesReadings, read_series
-from .series import RegularSeries
-
-_HOUR = 3600
-
-
-class ForecastPrediction(NamedTuple):
-    time: str
-    step: int
-    forecast: float | None
-    lower: float | None
-    upper: float | None
-    status: str
+from . import lag_members, single  # noqa: F401 - a description may name their members
+from .contract import SeriesContract
+from .intervals import Intervals
+from .members import Forecaster
+from .panel import Panel, RegularSeries
+from .readings import MAX_STEPS, SeriesReadings, read_series, without_closed_times
+from .rows import ForecastPrediction, Forecasts, PanelPrediction
+from .shifts import ShiftGuard, Shifts
 
 
-@dataclass(frozen=True, kw_only=True)
-class SeriesContract(InputContract):
-    """The first of its signals is the value that is forecast."""
+class _Requested(NamedTuple):
+    """One series' part of a prediction."""
 
-    calendar: Calendar
-    history: int = 1
-    """The steps that a forecast needs, up to its origin."""
-
-
-@dataclass(frozen=True)
-class ForecastCalibration:
-    """For each step, what is added to a scaled forecast to give the ends of its 90% interval."""
-
-    lower: Array
-    upper: Array
-
-    @property
-    def parameters(self) -> int:
-        return self.lower.size + self.upper.size
-
-    def apply(self, forecasts: Array) -> Array:
-        """From (origin, step) to the forecast and its interval's ends, as (origin, step, 3)."""
-        return np.stack([forecasts, forecasts + self.lower, forecasts + self.upper], axis=2)
+    series: RegularSeries
+    origins: Array
+    """From its first step."""
+    statuses: Statuses
 
 
 @dataclass(frozen=True, kw_only=True)
 class ForecastModel(Model):
     inputs: SeriesContract
     members: tuple[Forecaster, ...]
-    calibration: ForecastCalibration
+    calibration: Intervals
     horizon: int
+    guard: ShiftGuard | None = None
+    keeps_sign: bool = False
+    """Whether a series that has not been negative is not forecast to be."""
 
     kind = "forecast"
-    header = ForecastPrediction._fields
+
+    @property
+    def header(self) -> tuple[str, ...]:
+        return (PanelPrediction if self.inputs.series_column else ForecastPrediction)._fields
 
     @property
     def parameters(self) -> int:
-        return super().parameters + self.calibration.parameters
+        of_guard = self.guard.parameters if self.guard else 0
+        return super().parameters + self.calibration.parameters + of_guard
 
-    def predict(self, networks: Networks, series: RegularSeries, origins: Array) -> Array:
-        """The forecasts from each origin with their 90% intervals, as (origin, step, 3)."""
-        scaled = replace(series, values=self.preprocessing.apply(series.values))
-        forecasts = weighted_forecast(self.members, scaled, origins, self.horizon, networks)
-        return self.preprocessing.unscale(self.calibration.apply(forecasts))
+    def at_level(self, percent: float) -> Self:
+        return replace(self, calibration=self.calibration.covering(percent))
+
+    def predict(self, networks: Networks, panel: Panel, origins: Array) -> Array:
+        """The forecasts from each origin with their intervals, as (origin, step, 3)."""
+        scaled = self.inputs.scaled(panel, self.preprocessing).filled()
+        shifts = self.guard.shifts(scaled, origins) if self.guard else None
+        forecasts = weighted_forecast(self.members, scaled, origins, networks, shifts)
+        predicted = self.calibration.around(forecasts, self.preprocessing, panel, origins)
+        if not self.keeps_sign:
+            return predicted
+        return np.asarray(np.maximum(predicted, floors(panel, origins)[:, None, None]))
 
     def needs(self) -> list[str]:
         inputs = self.inputs
-        return [
+        needs = [
             f"the columns {', '.join(inputs.columns)}",
             f"a value every {inputs.calendar.step_text(inputs.dated)}",
             f"at least the last {inputs.history} steps",
         ]
+        if inputs.known:
+            needs.append(f"{', '.join(inputs.known_signals)} for the {self.horizon} steps ahead")
+        return needs
 
     def predict_table(
         self, networks: Networks, table: Table, events: Table | None, every: bool
     ) -> list[PredictionRow]:
         if events:
             table.fail("this model reads no table of events; see --events")
+        inputs = self.inputs
+        readings = read_series(table, inputs)
+        requests = [self._request(each, table, every) for each in readings]
+        counts = [len(request.origins) for request in requests]
+        panel = Panel.of([request.series for request in requests], self.horizon)
+        origins = np.repeat(panel.firsts, counts) + np.concatenate([r.origins for r in requests])
+        statuses = Statuses.joined([request.statuses for request in requests])
+
+        predicted = np.zeros((len(origins), self.horizon, 3))
+        if (fit := statuses.reasons == OK).any():
+            predicted[fit] = self.predict(networks, panel, origins[fit])
+        names = np.repeat(np.array([each.name for each in readings], object), counts)
+        read = readings[0].spelling
+        forecasts = Forecasts(
+            calendar=inputs.calendar,
+            spelling=replace(inputs.spelling, zone=read.zone, time_form=read.time_form),
+            origins=panel.positions(origins),
+            predicted=predicted,
+            statuses=statuses,
+        )
+        return forecasts.rows(names if inputs.series_column else None)
+
+    def _request(self, readings: SeriesReadings, table: Table, every: bool) -> _Requested:
         inputs, calendar = self.inputs, self.inputs.calendar
-        readings = read_series(
-            table,
-            inputs.read_times(table),
-            inputs.time_columns[0],
-            inputs.signals,
-            inputs.categories,
-        )
-        spelling = replace(
-            inputs.spelling, zone=readings.spelling.zone, time_form=readings.spelling.time_form
-        )
-        readings = without_closed_times(readings, calendar, table)
-        if not calendar.has_step_of(readings.time):
-            statuses = Statuses(1)
-            statuses.flag(True, f"its step is not the model's, {calendar.step_text(inputs.dated)}")
-            origin = np.floor(calendar.positions(readings.time[-1:])).astype(int)
-            return self._rows(origin, np.zeros((1, self.horizon, 3)), statuses, spelling)
-        if np.ptp(calendar.positions(readings.time)) > 5 * MAX_STEPS:
+        usable = without_closed_times(readings, calendar, table, bool(inputs.known))
+        if not len(usable.time):
+            return self._refused(readings, "it has no value to forecast from")
+        if not calendar.has_step_of(usable.time):
+            reason = f"its step is not the model's, {calendar.step_text(inputs.dated)}"
+            return self._refused(usable, reason)
+        if np.ptp(calendar.positions(usable.time)) > 5 * MAX_STEPS:
             table.fail(f"{table.name} spans over {5 * MAX_STEPS:,} steps; check its times")
+        series = calendar.lay_out(usable.time, usable.values)
+        length = len(series.values) - series.future
+        origins = np.arange(0 if every else length - 1, length)
+        return _Requested(series, origins, inputs.check(series, origins, self.horizon))
 
-        series = calendar.lay_out(readings.time, readings.values)
-        origins = np.arange(0 if every else len(series) - 1, len(series))
-        statuses = Statuses(len(origins))
-        if series.start > 0:  # otherwise the series is simply young
-            reason = f"its history is too short: {inputs.history} steps are needed"
-            statuses.flag(origins + 1 < inputs.history, reason)
-        inputs.limits.check(
-            statuses, inputs.signals, series.values, origins, inputs.history, inputs.history
-        )
-        return self._rows(
-            series.start + origins, self.predict(networks, series, origins), statuses, spelling
-        )
-
-    def _rows(
-        self, origins: Array, forecasts: Array, statuses: Statuses, spelling: Spelling
-    ) -> list[PredictionRow]:
-        """Within a day, a time that the clocks skip has no row, and one that they repeat two."""
-        calendar = self.inputs.calendar
-        steps = np.tile(np.arange(1, self.horizon + 1), len(origins))
-        wall = calendar.times(np.repeat(origins, self.horizon) + steps)
-        first, last, skipped = occurrences(spelling.zone, wall)
-        rows, instants = np.arange(len(wall)), first
-        if not calendar.in_months and calendar.step <= _HOUR:
-            rows = np.concatenate([rows[~skipped], rows[first != last]])
-            instants = np.concatenate([first[~skipped], last[first != last]])
-            order = np.lexsort((instants, rows // self.horizon))
-            rows, instants = rows[order], instants[order]
-        times = format_times(instants, spelling)
-        values = statuses.withhold(forecasts).reshape(-1, 3)[rows]
-        reasons = statuses.reasons[rows // self.horizon]
-        return list(map(ForecastPrediction, times, steps[rows].tolist(), *values.T, reasons))
+    def _refused(self, readings: SeriesReadings, reason: str) -> _Requested:
+        """From its last time that the calendar has, or else from the calendar's origin."""
+        positions = self.inputs.calendar.positions(readings.time)
+        origin = np.floor(np.append(0, positions[~np.isnan(positions)])[-1])
+        statuses = Statuses(1)
+        statuses.flag(True, reason)
+        series = RegularSeries(np.full((1, len(self.inputs.signals)), np.nan), int(origin))
+        return _Requested(series, np.zeros(1, int), statuses)
 
 
-def without_closed_times(
-    readings: SeriesReadings, calendar: Calendar, table: Table
-) -> SeriesReadings:
-    closed = np.isnan(calendar.positions(readings.time))
-    return readings.without(closed, table, "at a time when the series is closed").trimmed(table)
+def weighted_forecast(
+    members: Sequence[Forecaster],
+    panel: Panel,
+    origins: Array,
+    networks: Networks | None = None,
+    shifts: Shifts | None = None,
+) -> Array:
+    """As (origin, step)."""
+    total = np.zeros((len(origins), panel.horizon))
+    for member in members:
+        forecasts = member.forecast(panel, origins, networks or {})
+        total += member.weight * (shifts.applied(member, forecasts) if shifts else forecasts)
+    return total
+
+
+def floors(panel: Panel, origins: Array) -> Array:
+    """0 for an origin up to which its series has not been negative, and otherwise no floor."""
+    negative = np.flatnonzero(panel.values[:, 0] < 0)
+    first_rows = panel.firsts[panel.series_of(origins)]
+    seen = np.searchsorted(negative, origins, "right") > np.searchsorted(negative, first_rows)
+    return np.where(seen, -np.inf, 0)

@@ -1,16 +1,16 @@
-"""From a table's rows to a series' readings, one for each time of the local clock."""
+"""From a table's rows to each series' readings, one for each time of the local clock."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, run_starts
+from ..arrays import Array, run_starts, runs_of
 from ..bins import aggregate, bin_numbers, bin_starts
 from ..spelling import Aggregation, Resampling, Spelling
-from ..table import Category, Table
-from ..times import Times
+from ..table import Table
 from ..zones import DAY
+from .calendar import Calendar
+from .contract import SeriesContract
 
 MAX_STEPS = 2_000_000
 
@@ -21,54 +21,114 @@ _METER, _LOG = 0.8, 0.5  # of the rows that follow the one before at the usual d
 
 @dataclass(frozen=True)
 class SeriesReadings:
-    """Oldest first, from the first value to the last."""
+    """Oldest first."""
 
+    name: str
     time: Array
     values: Array
     """As (reading, signal), with the value that is forecast first."""
     spelling: Spelling
+    dated: bool
 
     def without(self, unwanted: Array, table: Table, reason: str) -> "SeriesReadings":
+        if not unwanted.any():
+            return self
         table.omissions.add(table.name, "reading", reason, int(unwanted.sum()))
         return replace(self, time=self.time[~unwanted], values=self.values[~unwanted])
 
-    def trimmed(self, table: Table) -> "SeriesReadings":
-        valued = np.flatnonzero(~np.isnan(self.values[:, 0]))
-        if not len(valued):
-            table.fail(f"{table.name} has no value to forecast from")
-        rows = np.arange(len(self.time))
-        outside = (rows < valued[0]) | (rows > valued[-1])
-        return self.without(outside, table, "before the first value or after the last")
+    def trimmed(self, table: Table, keeps_future: bool) -> "SeriesReadings":
+        """From the first value on. Without any, nothing is left."""
+        valued = ~np.isnan(self.values[:, 0])
+        begun, going_on = np.logical_or.accumulate([valued, valued[::-1]], axis=1)
+        inside = begun if keeps_future else begun & going_on[::-1]
+        return self.without(~inside, table, "before the first value or after the last")
 
 
-def read_series(
-    table: Table,
-    times: Times,
-    time_column: str,
-    signals: Sequence[str],
-    categories: Mapping[str, Category],
+def read_series(table: Table, inputs: SeriesContract, learned: bool = True) -> list[SeriesReadings]:
+    """Unless the inputs are `learned`, only their columns are known yet."""
+    numbers, names = series_numbers(table, inputs.series_column)
+    times = (
+        inputs.read_times(table, numbers) if learned else table.times(inputs.time_columns, numbers)
+    )
+    order = np.lexsort((times.instants, times.wall, numbers))
+    numbers, wall = numbers[order], times.wall[order]
+    if not (resampling := times.spelling.resampling):
+        same = (
+            (np.diff(times.instants[order]) == 0) & (np.diff(wall) == 0) & (np.diff(numbers) == 0)
+        )
+        _refuse_repeats(table, inputs, order[1:][same], times.instants)
+    columns = [table.signal(name, inputs.categories)[order] for name in inputs.signals]
+    values = np.column_stack(columns).astype(float, copy=False)
+    if np.isnan(values[:, 0]).all():
+        table.fail(f"{table.name} has no value to forecast from")
+    series = [
+        SeriesReadings(
+            names[numbers[rows.start]], wall[rows], values[rows], times.spelling, times.dated
+        )
+        for rows in runs_of(numbers)
+    ]
+    if not resampling:
+        return [_one_for_each_time(readings, table) for readings in series]
+
+    if not times.dated:
+        table.fail(f"{table.name}: data.resample needs dates or Unix seconds as time")
+    # The longest shows whether all are logs or meters.
+    longest = max(series, key=lambda readings: len(readings.time))
+    binned = _binned(longest, resampling, table)
+    resampling = binned.spelling.resampling or resampling
+    return [binned if each is longest else _binned(each, resampling, table) for each in series]
+
+
+def without_closed_times(
+    readings: SeriesReadings, calendar: Calendar, table: Table, keeps_future: bool
 ) -> SeriesReadings:
-    order = np.lexsort((times.instants, times.wall))
-    columns = [table.signal(name, categories)[order] for name in signals]
-    readings = SeriesReadings(
-        times.wall[order], np.column_stack(columns).astype(float), times.spelling
-    )
-    if resampling := times.spelling.resampling:
-        if not times.dated:
-            table.fail(f"{table.name}: data.resample needs dates or Unix seconds as time")
-        return _binned(readings, resampling, table).trimmed(table)
+    if calendar.opening_times:
+        closed = np.isnan(calendar.positions(readings.time))
+        readings = readings.without(closed, table, "at a time when the series is closed")
+    return readings.trimmed(table, keeps_future)
 
-    repeated = np.zeros(len(order), bool)
-    repeated[order[1:]] = (np.diff(times.instants[order]) == 0) & (np.diff(readings.time) == 0)
-    why = (
-        "is a repeated timestamp; remove a row, set data.timezone if the clocks went back, or set "
-        "data.resample to bin them"
-    )
-    table.refuse(repeated, time_column, why)
+
+def series_numbers(table: Table, column: str | None) -> tuple[Array, list[str]]:
+    """Each row's series, and each series' name."""
+    if not column:
+        return np.zeros(len(table.file_units()[0]), int), [""]
+    numbers, names = table.text(table.find(column, "forecast.series"))
+    table.refuse(numbers < 0, column, "leaves its row without a series")
+    return numbers, names
+
+
+def _refuse_repeats(table: Table, inputs: SeriesContract, repeats: Array, instants: Array) -> None:
+    if not len(repeats):
+        return
+    way_out = "remove a row, set data.timezone if the clocks went back, or set data.resample to "
+    way_out += "bin them"
+    if not inputs.series_column and (column := _column_of_series(table, inputs, instants)):
+        way_out = f"{column} seems to name many series, so set forecast.series to it and run again"
+    repeated = np.isin(np.arange(len(instants)), repeats)
+    table.refuse(repeated, inputs.time_columns[0], f"is a repeated timestamp; {way_out}")
+
+
+def _column_of_series(table: Table, inputs: SeriesContract, instants: Array) -> str | None:
+    """The one with the fewest values, each of which has several rows and each time but once."""
+    times = np.unique(instants, return_inverse=True)[1]
+    if times.max() > 0.75 * len(times):
+        return None
+    counts = {}
+    for column in table.names:
+        if column not in (*inputs.time_columns, inputs.signals[0]):
+            codes, cells = table.distinct(column)
+            if 3 * len(cells) <= len(codes) == len(np.unique(codes * len(times) + times)):
+                counts[column] = len(cells)
+    return min(counts, key=lambda column: counts[column], default=None)
+
+
+def _one_for_each_time(readings: SeriesReadings, table: Table) -> SeriesReadings:
     firsts = run_starts(readings.time)
+    if len(firsts) == len(readings.time):
+        return readings
     reason = "averaged with the like time of the hour before, as the clocks went back"
-    table.omissions.add(table.name, "reading", reason, len(order) - len(firsts))
-    return _aggregated(readings, firsts, readings.time[firsts], "mean").trimmed(table)
+    table.omissions.add(table.name, "reading", reason, len(readings.time) - len(firsts))
+    return _aggregated(readings, firsts, readings.time[firsts], "mean")
 
 
 def _aggregated(

@@ -1,19 +1,13 @@
-"""The regressors of an autoregression."""
+"""The regressors of a single series' autoregression."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Array, trailing_mean
-from .series import RegularSeries, fourier_terms, lagged
+from .panel import FourierSeason, Panel, lagged
 
 _CYCLES = 4
-
-
-@dataclass(frozen=True)
-class FourierSeason:
-    period: float
-    harmonics: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,10 +23,10 @@ class Regressors:
     profile_periods: tuple[int, ...] = ()
     """For each of these seasons, what followed the like moment in its latest cycles."""
 
-    def anchor(self, series: RegularSeries, origins: Array) -> Array:
+    def anchor(self, series: Panel, origins: Array) -> Array:
         return np.asarray(series.values[origins, :1] * self.anchored)
 
-    def matrix(self, series: RegularSeries, origins: Array, horizon: int) -> Array:
+    def matrix(self, series: Panel, origins: Array, horizon: int) -> Array:
         """As (origin, regressor), with a constant first."""
         values, *side_inputs = series.values.T
         sums = np.append(0, np.cumsum(values))
@@ -40,10 +34,7 @@ class Regressors:
         constant = np.ones((len(origins), 1))
         lags = lagged(values, origins, self.lags) - anchor
         means = [trailing_mean(sums, span, origins)[:, None] - anchor for span in self.mean_spans]
-        seasons = [
-            fourier_terms(series.start + origins, season.period, season.harmonics)
-            for season in self.fourier_seasons
-        ]
+        seasons = [season.terms(series.positions(origins)) for season in self.fourier_seasons]
         inputs = [lagged(side_input, origins, self.input_lags) for side_input in side_inputs]
         profiles = [
             self._profile(values, sums, period, origins, horizon) for period in self.profile_periods

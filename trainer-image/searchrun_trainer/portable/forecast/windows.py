@@ -1,4 +1,4 @@
-"""How a network's windows are made from a scaled series."""
+"""How the windows of the paper's networks are made from a single, scaled series."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from ..arrays import Array
-from .series import RegularSeries, fourier_terms, lagged
+from .panel import FourierSeason, Panel, lagged
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,13 @@ class ForecastWindow:
         """The steps that a window is made from."""
         return int(self.filters.shape[2])
 
-    def gather(self, series: RegularSeries, origins: Array) -> Array:
+    def gather(self, series: Panel, origins: Array) -> Array:
         """As (origin, step, channel). Each branch has its component of the value, then the side
         inputs and the seasons' phases."""
         lags = range(self.length)[::-1]
-        positions = series.start + origins[:, None] - lags
+        positions = series.positions(origins)[:, None] - lags
         side_inputs = lagged(series.values[:, 1:], origins, lags)
-        phases = [fourier_terms(positions, period, 1) for period in self.phase_periods]
+        phases = [FourierSeason(period, 1).terms(positions) for period in self.phase_periods]
         if series.components is None:
             components = self._decompose(series.values[:, 0], origins)
         else:

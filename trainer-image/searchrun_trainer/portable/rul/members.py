@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..model import Member, NetworkMember, Networks
+from ..trees import Tree, sum_of_trees
 from .windows import RulWindow
 
 
@@ -53,31 +54,6 @@ class LinearModel(SummaryMember):
         return np.asarray(self.intercept + summaries @ self.coefficients)
 
 
-@dataclass(frozen=True)
-class Tree:
-    """An entry in each array for each node. The root is first, and a leaf leads to itself."""
-
-    feature: Array
-    threshold: Array
-    left: Array
-    right: Array
-    value: Array
-
-    @property
-    def parameters(self) -> int:
-        """A feature and a threshold for each split, and a value for each leaf."""
-        splits = len(self.value) // 2
-        return 2 * splits + splits + 1
-
-    def predict(self, features: Array) -> Array:
-        rows = np.arange(len(features))
-        nodes = np.zeros(len(features), int)
-        while (self.left[nodes] != nodes).any():
-            goes_left = features[rows, self.feature[nodes]] <= self.threshold[nodes]
-            nodes = np.where(goes_left, self.left[nodes], self.right[nodes])
-        return np.asarray(self.value[nodes])
-
-
 @dataclass(frozen=True, kw_only=True)
 class BoostedTrees(SummaryMember):
     intercept: float
@@ -90,10 +66,7 @@ class BoostedTrees(SummaryMember):
         return 1 + sum(tree.parameters for tree in self.trees)
 
     def predict_from_summaries(self, summaries: Array) -> Array:
-        total = np.full(len(summaries), self.intercept)
-        for tree in self.trees:
-            total += tree.predict(summaries)
-        return total
+        return self.intercept + sum_of_trees(self.trees, summaries)
 
 
 def summarise_windows(windows: Array) -> Array:

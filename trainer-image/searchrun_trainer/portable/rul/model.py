@@ -70,7 +70,10 @@ class RulModel(Model):
     calibration: RulCalibration
 
     kind = "rul"
-    header = RulPrediction._fields
+
+    @property
+    def header(self) -> tuple[str, ...]:
+        return RulPrediction._fields
 
     @property
     def parameters(self) -> int:

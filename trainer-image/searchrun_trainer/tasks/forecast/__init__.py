@@ -1,19 +1,32 @@
-"""Forecasting, from a series' file to a model's test error."""
+"""Forecasting, from a file of series to a model's test error."""
 
+from searchrun.api.genes import Genes
+from searchrun.api.tasks.backbones import LagBackbone, backbone_of
 from searchrun_trainer.pipeline import Pipeline
 from searchrun_trainer.tasks.forecast.datasets import TestSeries, TrainingSeries
-from searchrun_trainer.tasks.forecast.predict import latest_components, predict_file, predict_test
+from searchrun_trainer.tasks.forecast.illustration import illustrate
+from searchrun_trainer.tasks.forecast.lag_setup import LagSetup
+from searchrun_trainer.tasks.forecast.predict import predict_file, predict_test
 from searchrun_trainer.tasks.forecast.prepare import prepare_series
 from searchrun_trainer.tasks.forecast.setup import ForecastSetup
 from searchrun_trainer.tasks.forecast.validation import SeriesValidation
+from searchrun_trainer.tasks.forecast.window_setup import WindowSetup
+
+
+def _set_up(series: TrainingSeries, genes: Genes) -> ForecastSetup:
+    backbone = backbone_of(series.backbone, genes)
+    if isinstance(backbone, LagBackbone):
+        return LagSetup(series, genes, backbone.by_step)
+    return WindowSetup(series, genes)
+
 
 PIPELINE = Pipeline(
     training_data=TrainingSeries,
     test_data=TestSeries,
     prepare=prepare_series,
-    set_up=ForecastSetup,
+    set_up=_set_up,
     validation=SeriesValidation,
     test=predict_test,
     predict=predict_file,
-    components=latest_components,
+    illustrate=illustrate,
 )

@@ -1,61 +1,104 @@
-"""The linear forecasters: the baselines, and the linear model that a network corrects."""
+"""Fitting and validating a run's baselines."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
-from searchrun_trainer.portable.forecast.members import Forecaster, Regression
-from searchrun_trainer.portable.forecast.regressors import Regressors
-from searchrun_trainer.tasks.forecast.fitting import Fitted, FittingSeries, best_fit
-from searchrun_trainer.tasks.forecast.regression import PENALTIES, choose_regressors, fit_regression
-from searchrun_trainer.tasks.forecast.smoothing import fit_smoothing
-
-
-class LinearForecasters(NamedTuple):
-    baselines: dict[str, Forecaster]
-    linear_model: tuple[Forecaster, ...]
-    """Smoothing, the autoregression and a wider regression, weighted by their errors."""
+from searchrun.api.tasks.forecast import ForecastPreset
+from searchrun_trainer.data.dataset import FittedBaseline
+from searchrun_trainer.portable.forecast.members import Forecaster, Naive
+from searchrun_trainer.portable.forecast.theta import Theta
+from searchrun_trainer.tasks.forecast.choices import Choices
+from searchrun_trainer.tasks.forecast.contract import needed_history
+from searchrun_trainer.tasks.forecast.datasets import TrainingSeries
+from searchrun_trainer.tasks.forecast.fitting import FittingSeries
+from searchrun_trainer.tasks.forecast.lag_baselines import fit_boosting, fit_ridge
+from searchrun_trainer.tasks.forecast.linear_model import fit_linear_forecasters
+from searchrun_trainer.tasks.forecast.validation import SeriesValidation
 
 
-def fit_linear_forecasters(series: FittingSeries) -> LinearForecasters:
-    regressors = choose_regressors(series)
-    smoothing = fit_smoothing(series)
-    autoregression = fit_regression(series, regressors)
-    wider = fit_regression(series, _widened(regressors, series), PENALTIES)
-    seasonal_naive = best_fit(_repeating(series, season) for season in series.seasons or [1])
-    baselines = {
-        "last-value": _repeating(series, 1).forecaster,
-        "seasonal-naive": seasonal_naive.forecaster,
-        "smoothing": smoothing.forecaster,
-        "autoregression": autoregression.forecaster,
+class _Fits(NamedTuple):
+    members: Sequence[Sequence[Forecaster]]
+    """For each fold, and then for export."""
+    history: int
+
+
+def with_baselines(
+    series: TrainingSeries, choices: Choices, preset: ForecastPreset
+) -> TrainingSeries:
+    """Also with the linear model, which is one of them, and with the steps that models need."""
+    validation = SeriesValidation(series)
+    seasonal_naive = choices.seasonal_naive()
+    fits = {
+        "last-value": _unfitted(series, Naive(period=1), 1),
+        "seasonal-naive": _unfitted(series, seasonal_naive, seasonal_naive.period),
     }
-    return LinearForecasters(baselines, _weighted([smoothing, autoregression, wider]))
+    if not series.inputs.series_column:
+        fits |= _fit_linear(series, validation, choices)
+    if preset.ensembles:
+        fits |= _fit_on_lags(series, validation, choices)
+    else:
+        del fits["linear"]
+
+    baselines = {}
+    for name, (members, history) in fits.items():
+        forecasts = validation.out_of_fold(members[:-1])
+        history = series.inputs.history if series.inputs.series_column else history
+        model = series.model(members[-1], validation.calibration(forecasts), history)
+        baselines[name] = FittedBaseline(model, validation.error(forecasts)), forecasts
+    return _with_what_networks_need(series, fits).with_baselines(baselines)
 
 
-def _widened(regressors: Regressors, series: FittingSeries) -> Regressors:
-    """Few lags, but means over ever longer spans, and the seasons' latest profiles."""
-    steps = len(series.values)
-    return replace(
-        regressors,
-        lags=regressors.lags[:3],
-        mean_spans=tuple(2**n for n in range(1, 11) if 2**n < steps / 8),
-        profile_periods=tuple(season for season in series.seasons if 3 * season < steps),
-    )
+def _unfitted(series: TrainingSeries, forecaster: Naive | Theta, history: int) -> _Fits:
+    return _Fits([[forecaster]] * len(series.stretch_ends), history)
 
 
-def _repeating(series: FittingSeries, season: int) -> Fitted:
-    """Each step is forecast as the latest value at its phase of the season."""
-    lag_of_step = season - 1 - np.arange(series.horizon) % season
-    lags = np.unique(lag_of_step)
-    coefficients = np.vstack([np.zeros(series.horizon), lags[:, None] == lag_of_step])
-    naive = Regression(regressors=Regressors(lags=tuple(lags.tolist())), coefficients=coefficients)
-    return Fitted(naive, series.in_sample_error(naive))
+def _fit_linear(
+    series: TrainingSeries, validation: SeriesValidation, choices: Choices
+) -> dict[str, _Fits]:
+    scaled = series.scaled
+    ends = series.stretch_ends
+    if series.leaks:  # the validation stretch is the test
+        ends[-1] = ends[0]
+    stretches = [scaled.with_gaps.values[: end[0]] for end in ends]
+    fits = [
+        fit_linear_forecasters(
+            FittingSeries(stretch, choices.periods, series.horizon, scaled.known)
+        )
+        for stretch in stretches
+    ]
+    members: dict[str, list[Sequence[Forecaster]]] = {
+        "smoothing": [[fit.smoothing] for fit in fits],
+        "autoregression": [[fit.autoregression] for fit in fits],
+        "linear": [fit.linear_model for fit in fits],
+    }
+    return {
+        name: _Fits(
+            each, needed_history(validation, each[0], choices.seasons, series.inputs.history)
+        )
+        for name, each in members.items()
+    }
 
 
-def _weighted(fits: Sequence[Fitted]) -> tuple[Forecaster, ...]:
-    errors = np.maximum([fitted.error for fitted in fits], 1e-30)
-    weights = (errors.min() / errors) ** 4
-    pairs = zip(fits, (weights / weights.sum()).tolist(), strict=True)
-    return tuple(replace(fitted.forecaster, weight=weight) for fitted, weight in pairs)
+def _fit_on_lags(
+    series: TrainingSeries, validation: SeriesValidation, choices: Choices
+) -> dict[str, _Fits]:
+    ridges = [[fit_ridge(series, ends)] for ends in series.stretch_ends]
+    history = series.inputs.history
+    if not series.inputs.series_column:
+        history = needed_history(validation, ridges[0], choices.seasons, series.inputs.history)
+    return {
+        "theta": _unfitted(series, choices.theta, max(2 * choices.theta.period, history)),
+        "ridge": _Fits(ridges, history),
+        "boosting": _Fits([[fit_boosting(series, ends)] for ends in series.stretch_ends], history),
+    }
+
+
+def _with_what_networks_need(series: TrainingSeries, fits: Mapping[str, _Fits]) -> TrainingSeries:
+    if "ridge" in fits:
+        series = replace(series, lag_history=fits["ridge"].history)
+    if "linear" not in fits:
+        return series
+    *by_fold, final = map(tuple, fits["linear"].members)
+    inputs = replace(series.inputs, history=fits["linear"].history)
+    return replace(series, inputs=inputs, linear_models=tuple(by_fold), final_linear_model=final)

@@ -22,9 +22,9 @@ _SELDOM = 0.1  # of the cycles; a step that has a value in no more of them is cl
 _USUALLY = 0.7
 
 
-def find_calendar(title: str, readings: SeriesReadings, dated: bool) -> Calendar:
+def find_calendar(title: str, readings: SeriesReadings) -> Calendar:
     """Its origin is the first value's time."""
-    time = readings.time
+    time, dated = readings.time, readings.dated
     gaps = np.diff(time)
     in_months = bool(
         dated
@@ -45,17 +45,28 @@ def find_calendar(title: str, readings: SeriesReadings, dated: bool) -> Calendar
         valued = time[~np.isnan(readings.values[:, 0])]
         calendar = replace(calendar, opening_times=_opening_times(calendar, valued))
 
+    check_on_calendar(title, time, calendar)
+    return calendar
+
+
+def check_on_calendar(
+    title: str, time: Array, calendar: Calendar, one_of_many: bool = False
+) -> int:
+    """Returns the steps that these times span. One of many series may be mostly gaps."""
     positions = calendar.positions(time)
     steps = np.nanmax(positions) - np.nanmin(positions)
-    if steps > min(MAX_STEPS, 5 * len(time)):
+    if steps > (MAX_STEPS if one_of_many else min(MAX_STEPS, 5 * len(time))):
         raise UserError(
             f"{title} spans {steps:,.0f} steps with {len(time):,} readings, but at most "
             f"{MAX_STEPS:,} steps, a fifth of them read, are allowed; "
             f"check its times, or {_IRREGULAR}"
         )
     if not calendar.fits(time):
-        raise UserError(f"{title}: its times are not evenly spaced; {_IRREGULAR}")
-    return calendar
+        fault = (
+            "do not lie on the longest series' steps" if one_of_many else "are not evenly spaced"
+        )
+        raise UserError(f"{title}: its times {fault}; {_IRREGULAR}")
+    return int(steps) + 1
 
 
 def _business_day(time: Array) -> BusinessDay | None:

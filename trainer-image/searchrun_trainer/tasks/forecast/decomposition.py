@@ -11,6 +11,7 @@ import numpy as np
 
 from searchrun.api.genes import Genes
 from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.forecast.panel import Panel
 from searchrun_trainer.portable.forecast.windows import DecompositionSettings, ForecastWindow
 
 COMPONENTS = ("trend", "seasonal", "remainder")
@@ -33,9 +34,10 @@ def decompose(values: Array, settings: DecompositionSettings) -> Array:
     return np.column_stack([trend, seasonal, values - trend - seasonal])
 
 
-def decompose_whole(filled: Array, window: ForecastWindow) -> Array | None:
+def decompose_whole(filled: Panel, window: ForecastWindow) -> Array | None:
     """The paper decomposes the whole series, which puts each target into its own inputs."""
-    return decompose(filled[:, 0], window.decomposition) if window.decomposition else None
+    values = filled.series(0).values[:, 0]
+    return decompose(values, window.decomposition) if window.decomposition else None
 
 
 def decomposition_filters(settings: DecompositionSettings | None, window: int) -> Array:

@@ -4,51 +4,56 @@ from dataclasses import replace
 
 import numpy as np
 
+from searchrun.api.base import rounded
 from searchrun.api.spec import Spec
+from searchrun.api.status import Tested
 from searchrun_trainer.portable.arrays import Array
-from searchrun_trainer.portable.forecast.members import ForecastNetwork
 from searchrun_trainer.portable.forecast.model import ForecastModel
-from searchrun_trainer.portable.forecast.series import RegularSeries
+from searchrun_trainer.portable.forecast.single import WindowNetwork
 from searchrun_trainer.portable.forecast.windows import ForecastWindow
 from searchrun_trainer.portable.model import Networks, PredictionRow
 from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.selection.testing import TestPredictions
 from searchrun_trainer.tasks.forecast.datasets import TestSeries
-from searchrun_trainer.tasks.forecast.decomposition import COMPONENTS, decompose, decompose_whole
-from searchrun_trainer.tasks.forecast.description import times_of
-from searchrun_trainer.tasks.forecast.origins import targets
+from searchrun_trainer.tasks.forecast.decomposition import decompose_whole
+from searchrun_trainer.tasks.forecast.origins import Metric
 from searchrun_trainer.tasks.forecast.series import open_series_table
-from searchrun_trainer.training.losses import squared_error
+
+_MISS_PENALTY = 2 / 0.1  # of a 90% interval (Gneiting and Raftery, 2007)
 
 
 def predict_test(model: ForecastModel, networks: Networks, test: TestSeries) -> TestPredictions:
-    series = RegularSeries(test.values)
-    if test.leaks and (window := _network_window(model)):
-        components = decompose_whole(model.preprocessing.apply(test.values), window)
-        series = replace(series, components=components)
-    origins = np.arange(test.first_tested - 1, len(series) - 1)
+    panel, origins = test.panel, test.origins
+    if test.leaks and (window := network_window(model)):
+        filled = model.inputs.scaled(panel, model.preprocessing).filled()
+        panel = replace(panel, components=decompose_whole(filled, window))
+    actual, predicted = panel.targets(origins), model.predict(networks, panel, origins)
+    losses = test.metric.loss(predicted[..., 0], actual)
     block = max(model.horizon, round(len(origins) ** (1 / 3)))
     return TestPredictions(
-        actual=targets(test.values[:, 0], origins, model.horizon),
-        predicted=model.predict(networks, series, origins),
-        groups=origins // block,
-        names=times_of(model.inputs, origins + 1),
-        loss=squared_error,
+        actual=actual,
+        predicted=predicted,
+        groups=panel.series_of(origins) if test.names else origins // block,
+        losses=losses * test.metric.weights(panel, origins)[:, None],
+        scores=_scores(actual, predicted, Metric("mase", test.changes).weights(panel, origins)),
+        series_names=test.names,
     )
 
 
-def latest_components(model: ForecastModel, test: TestSeries) -> dict[str, Array]:
-    """In the series' own units, or in their logarithms."""
-    window = _network_window(model)
-    if not (window and window.decomposition):
-        return {}
-    scaled = model.preprocessing.apply(test.values)[-window.history :, 0]
-    if len(scaled) <= window.decomposition.period:
-        return {}
-    *logarithm, standardisation = model.preprocessing.steps
-    components = decompose(standardisation.invert(scaled), window.decomposition)
-    prefix = "log " if logarithm else ""
-    return {prefix + name: part for name, part in zip(COMPONENTS, components.T, strict=True)}
+def _scores(actual: Array, predicted: Array, mase_weights: Array) -> Tested:
+    def mean(values: Array) -> float | None:
+        known = values[~np.isnan(values)]
+        return rounded(known.mean(), 6) if len(known) else None
+
+    forecasts, lower, upper = np.moveaxis(predicted, 2, 0)
+    errors = np.abs(forecasts - actual)
+    misses = np.maximum(lower - actual, 0) + np.maximum(actual - upper, 0)
+    return Tested(
+        mse=mean(np.square(errors)),
+        mae=mean(errors),
+        mase=mean((errors * mase_weights[:, None])[mase_weights > 0]),
+        interval_score=mean(upper - lower + _MISS_PENALTY * misses),
+    )
 
 
 def predict_file(
@@ -61,6 +66,6 @@ def predict_file(
     return model.predict_table(networks, table, None, every)
 
 
-def _network_window(model: ForecastModel) -> ForecastWindow | None:
-    networks = (member for member in model.members if isinstance(member, ForecastNetwork))
+def network_window(model: ForecastModel) -> ForecastWindow | None:
+    networks = (member for member in model.members if isinstance(member, WindowNetwork))
     return next((network.window for network in networks), None)

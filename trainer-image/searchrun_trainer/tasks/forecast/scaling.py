@@ -19,6 +19,15 @@ def fit_scaling(training: Array, logarithm: Logarithm | None) -> Preprocessing:
     return Preprocessing((logarithm, scaling) if logarithm else (scaling,))
 
 
+def fit_panel_scaling(training: Array) -> Preprocessing:
+    """The value stays as it is, since each window scales its own."""
+    (scaling,) = fit_scaling(training, None).steps
+    assert isinstance(scaling, Standardisation)
+    return Preprocessing(
+        (Standardisation(np.r_[0, scaling.center[1:]], np.r_[1, scaling.scale[1:]]),)
+    )
+
+
 def choose_logarithm(values: Array, periods: Sequence[float]) -> Logarithm | None:
     """Where logarithms make an autoregression clearly better, as growing seasons do."""
     floor = float(np.nanmin(values[:, 0])) / 10
@@ -34,6 +43,6 @@ def _one_step_error(values: Array, periods: Sequence[float], logarithm: Logarith
     preprocessing = fit_scaling(values, logarithm)
     series = FittingSeries(preprocessing.scale(values), periods, horizon=1)
     regression = fit_regression(series, choose_regressors(series)).forecaster
-    forecasts = regression.forecast(series.filled, series.origins, 1, {})
+    forecasts = regression.forecast(series.filled, series.origins, {})
     errors = preprocessing.unscale(forecasts) - values[series.origins + 1, :1]
     return float(np.mean(np.square(errors)))

@@ -1,4 +1,4 @@
-"""From a spec's file to a regular series."""
+"""From a spec's file to regular series."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,25 +12,34 @@ from searchrun_trainer.data.files import File, fetch_files
 from searchrun_trainer.data.tables.declared import declared_spelling
 from searchrun_trainer.data.tables.pivot import pivoted
 from searchrun_trainer.data.tables.reading import read_table
-from searchrun_trainer.data.tables.table import MAX_WORDS, FrameTable
-from searchrun_trainer.data.tables.time_columns import as_list, find_time_columns
-from searchrun_trainer.portable.arrays import Array
-from searchrun_trainer.portable.forecast.model import SeriesContract, without_closed_times
-from searchrun_trainer.portable.forecast.readings import SeriesReadings, read_series
-from searchrun_trainer.portable.limits import SignalLimits
+from searchrun_trainer.data.tables.table import FrameTable
+from searchrun_trainer.data.tables.time_columns import as_list
+from searchrun_trainer.portable.forecast.calendar import Calendar
+from searchrun_trainer.portable.forecast.contract import SeriesContract
+from searchrun_trainer.portable.forecast.panel import Panel
+from searchrun_trainer.portable.forecast.readings import (
+    SeriesReadings,
+    read_series,
+    without_closed_times,
+)
 from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.spelling import Spelling
-from searchrun_trainer.portable.table import Category, Table
+from searchrun_trainer.portable.table import Table
 from searchrun_trainer.portable.zones import DAY
-from searchrun_trainer.tasks.forecast.calendar import find_calendar
+from searchrun_trainer.tasks.forecast.calendar import check_on_calendar, find_calendar
+from searchrun_trainer.tasks.forecast.columns import find_columns, time_columns_of
+from searchrun_trainer.tasks.forecast.holidays import find_holidays
+
+_MOST_ROWS = 50_000_000
 
 
 @dataclass(frozen=True)
 class SeriesSource:
     inputs: SeriesContract
     """With how the file was written, but as yet without limits."""
-    values: Array
-    """As (step, signal), from the calendar's origin, with NaN for gaps."""
+    panel: Panel
+    """With NaN for gaps."""
+    names: tuple[str, ...]
 
 
 def open_series_table(
@@ -38,43 +47,64 @@ def open_series_table(
 ) -> FrameTable:
     uri = data.uri
     if uri == FLEET or data.test_uri:
-        raise UserError("forecast needs one series, and tests on its end; see data.uri and testUri")
+        raise UserError("forecast needs series, and tests on their ends; see data.uri and testUri")
     if uri == CO2:
         return _co2(declared_spelling(data, learned), omissions)
     long = [data.pivot.tag, data.pivot.value] if data.pivot else []
-    named = [*as_list(task.time), *(long or filter(None, [task.value, *task.inputs]))]
+    signals = long or [task.value or "", *task.inputs, *(task.known or ())]
+    named = [*as_list(task.time), *filter(None, [task.series, *signals])]
     with fetch_files(uri, omissions) as files:
         table = read_table(uri, files, data, omissions, named, exact=True, learned=learned)
-    return pivoted(table, data, _time_columns(table, task), optional=bool(learned))
+    series = [table.find(task.series, "forecast.series")] if task.series else []
+    return pivoted(table, data, [*series, *time_columns_of(table, task)], optional=bool(learned))
 
 
 def read_source(data: Data, task: Forecast, omissions: Omissions) -> SeriesSource:
     table = open_series_table(data, task, omissions)
-    time_columns = _time_columns(table, task)
-    signals, categories = _choose_signals(table, task, time_columns)
-    times = table.times(time_columns)
-    readings = read_series(table, times, time_columns[0], signals, categories)
-    readings = _since_launch(readings, table)
-    count = np.count_nonzero(~np.isnan(readings.values[:, 0]))
-    if count < 3:
-        raise UserError(f"{data.uri} is too short: column {signals[0]} has {count} values")
-
-    calendar = find_calendar(data.uri, readings, times.dated)
+    inputs = find_columns(table, task)
+    keeps_future = bool(inputs.known)
+    series = [
+        each.trimmed(table, keeps_future) for each in read_series(table, inputs, learned=False)
+    ]
+    series = _with_values([_since_launch(each, table) for each in series], table)
+    calendar = _calendar_of(data.uri, series, inputs.signals[0])
     if calendar.opening_times:  # the first value, and so the origin, may be at a closed time
-        readings = without_closed_times(readings, calendar, table)
-        calendar = find_calendar(data.uri, readings, times.dated)
-    whole_days = not (readings.time % DAY).any()
-    spelling = replace(readings.spelling, whole_days=whole_days)
-    inputs = SeriesContract(
-        time_columns=tuple(time_columns),
-        dated=times.dated,
-        signals=signals,
-        categories=categories,
-        limits=SignalLimits.unchecked(len(signals)),
-        spelling=spelling,
-        calendar=calendar,
-    )
-    return SeriesSource(inputs, calendar.lay_out(readings.time, readings.values).values)
+        series = [without_closed_times(each, calendar, table, keeps_future) for each in series]
+        series = _with_values(series, table)
+        calendar = _calendar_of(data.uri, series, inputs.signals[0])
+
+    rows = task.horizon * len(series)
+    for each in series:
+        rows += check_on_calendar(
+            f"{data.uri}, series {each.name}", each.time, calendar, one_of_many=True
+        )
+    if rows > _MOST_ROWS:
+        raise UserError(
+            f"{data.uri}: its series and their horizons have over {_MOST_ROWS:,} steps; give fewer"
+        )
+    panel = Panel.of([calendar.lay_out(each.time, each.values) for each in series], task.horizon)
+    whole_days = not any((each.time % DAY).any() for each in series)
+    spelling = replace(series[0].spelling, whole_days=whole_days)
+    inputs = replace(inputs, dated=series[0].dated, spelling=spelling, calendar=calendar)
+    if task.holidays:
+        if not inputs.dated:
+            raise UserError(f"{data.uri}: forecast.holidays needs dates as time")
+        inputs = replace(inputs, holidays=find_holidays(task.holidays, calendar, panel))
+    return SeriesSource(inputs, panel, tuple(each.name for each in series))
+
+
+def _with_values(series: list[SeriesReadings], table: Table) -> list[SeriesReadings]:
+    empty = [each.name for each in series if not len(each.time)]
+    table.omissions.add(table.name, "series", "without any value", len(empty), empty)
+    return [each for each in series if len(each.time)]
+
+
+def _calendar_of(title: str, series: list[SeriesReadings], column: str) -> Calendar:
+    """That of the one with the most values."""
+    counts = [np.count_nonzero(~np.isnan(each.values[:, 0])) for each in series]
+    if max(counts) < 3:
+        raise UserError(f"{title} is too short: column {column} has {max(counts)} values")
+    return find_calendar(title, series[np.argmax(counts)])
 
 
 def _since_launch(readings: SeriesReadings, table: Table) -> SeriesReadings:
@@ -87,41 +117,6 @@ def _since_launch(readings: SeriesReadings, table: Table) -> SeriesReadings:
         return readings
     before = np.arange(len(readings.time)) < sold[0]
     return readings.without(before, table, "zeros before the series began")
-
-
-def _time_columns(table: Table, task: Forecast) -> list[str]:
-    return find_time_columns(table, task.time, "forecast.time") or table.names[:1]
-
-
-def _choose_signals(
-    table: FrameTable, task: Forecast, time_columns: list[str]
-) -> tuple[tuple[str, ...], dict[str, Category]]:
-    """The value's column, then the inputs'. A text becomes one signal for each of its words."""
-    inputs = [table.find(name, "forecast.inputs") for name in task.inputs]
-    others = [name for name in table.names if name not in (*time_columns, *inputs)]
-    if not task.value and len(others) != 1:
-        raise UserError(
-            f"{table.name}: name forecast.time and forecast.value; it has {table.listing}"
-        )
-    value = table.find(task.value or others[0], "forecast.value")
-    if len({value, *inputs, *time_columns}) < 1 + len(inputs) + len(time_columns):
-        raise UserError(f"{table.name}: forecast.time, value and inputs must be different columns")
-    unused = [name for name in others if name != value]
-    reason = "neither forecast.value nor among forecast.inputs"
-    table.omissions.add(table.name, "column", reason, len(unused), unused)
-
-    signals = [value]
-    categories: dict[str, Category] = {}
-    for column in inputs:
-        words = table.categories(column) if table.is_text(column) else {}
-        if len(words) > MAX_WORDS:
-            raise UserError(
-                f"{table.name}: {column} has over {MAX_WORDS} different texts; "
-                "remove it from forecast.inputs"
-            )
-        signals += list(words) or [column]
-        categories |= words
-    return tuple(signals), categories
 
 
 def _co2(spelling: Spelling, omissions: Omissions) -> FrameTable:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from searchrun_trainer.portable.arrays import Array
-from searchrun_trainer.portable.forecast.members import HoltWinters
+from searchrun_trainer.portable.forecast.single import HoltWinters
 from searchrun_trainer.tasks.forecast.fitting import Fitted, FittingSeries
 
 _MOST_STEPS = 5_000
@@ -15,7 +15,7 @@ _LONGEST_SEASON = 200
 
 def fit_smoothing(series: FittingSeries) -> Fitted:
     """Additive Holt-Winters, with the season that has the least AIC, or none."""
-    values = series.filled.values[-_MOST_STEPS:, 0]
+    values = series.filled.series(0).values[-_MOST_STEPS:, 0]
     seasons = [s for s in series.seasons if s <= _LONGEST_SEASON and 2 * s + 10 < len(values)]
     fits = [_fit(values, series.trends, season) for season in (None, *seasons)]
     found = min(fits, key=lambda fit: fit.aic).params
@@ -32,6 +32,7 @@ def fit_smoothing(series: FittingSeries) -> Fitted:
         gamma=number("smoothing_seasonal"),
         initial_trend=number("initial_trend"),
         initial_season=np.roll(season, len(series.values) - len(values)),
+        begins_with_mean=True,
     )
     count = len(season) + 3
     error = series.in_sample_error(smoothing) * (len(values) + count) / (len(values) - count)

@@ -9,7 +9,7 @@ from searchrun_trainer.portable.rul.model import RulModel
 from searchrun_trainer.portable.rul.windows import AgeChannel
 from searchrun_trainer.tasks.rul.baselines import fit_baselines
 from searchrun_trainer.tasks.rul.datasets import TestFleet, TrainingFleet
-from searchrun_trainer.tasks.rul.predict import predict_file, predict_test
+from searchrun_trainer.tasks.rul.predict import illustrate, predict_file, predict_test
 from searchrun_trainer.tasks.rul.prepare import prepare_fleet
 from searchrun_trainer.tasks.rul.refit import spec_for_refit
 from searchrun_trainer.tasks.rul.setup import RulSetup
@@ -45,5 +45,6 @@ PIPELINE = Pipeline(
     validation=FleetValidation,
     test=predict_test,
     predict=predict_file,
+    illustrate=illustrate,
     spec_for_refit=spec_for_refit,
 )

@@ -1,9 +1,8 @@
 """Simple models on summaries of each window, which a network has to beat to be worth having."""
 
-from typing import Any
-
 import numpy as np
 
+from searchrun_trainer.data.boosting import trees_of
 from searchrun_trainer.data.dataset import FittedBaseline
 from searchrun_trainer.data.windows import Windows
 from searchrun_trainer.portable.arrays import Array, in_blocks
@@ -11,7 +10,6 @@ from searchrun_trainer.portable.rul.members import (
     BoostedTrees,
     LinearModel,
     SummaryMember,
-    Tree,
     summarise_windows,
 )
 from searchrun_trainer.portable.rul.windows import AgeChannel, RulWindow
@@ -81,21 +79,6 @@ def _fit_boosting(window: RulWindow, summaries: Array, labels: Array) -> Summary
     )
     trees = trees_of(boosting.fit(summaries, labels))
     return BoostedTrees(window=window, intercept=float(labels.mean()), trees=trees)
-
-
-def trees_of(boosting: Any) -> tuple[Tree, ...]:
-    """scikit-learn has no public way to them. So pyproject.toml bounds its version, and a test
-    holds these trees to its own predictions."""
-    trees = []
-    for (predictor,) in boosting._predictors:
-        nodes = predictor.nodes
-        itself = np.arange(len(nodes))
-        left = np.where(nodes["is_leaf"], itself, nodes["left"])
-        right = np.where(nodes["is_leaf"], itself, nodes["right"])
-        trees.append(
-            Tree(nodes["feature_idx"], nodes["num_threshold"], left, right, nodes["value"])
-        )
-    return tuple(trees)
 
 
 _BASELINES = {"mean": _fit_mean, "ridge": _fit_ridge, "boosting": _fit_boosting}

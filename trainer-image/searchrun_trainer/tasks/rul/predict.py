@@ -1,12 +1,16 @@
 """A model's predictions for the test units, and for a user's file."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
+from searchrun.api.base import rounded
 from searchrun.api.data import FLEET
 from searchrun.api.spec import Spec
+from searchrun.api.status import Tested
 from searchrun_trainer.data.files import fetch_files
+from searchrun_trainer.pipeline import Illustration
 from searchrun_trainer.portable.model import Networks, PredictionRow
 from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.rul.model import RulModel
@@ -21,6 +25,8 @@ from searchrun_trainer.tasks.rul.simulated import simulate_fleet
 from searchrun_trainer.tasks.rul.sources import format_of, only_file
 from searchrun_trainer.training.losses import squared_error
 
+_SAMPLE = 400
+
 
 def predict_test(model: RulModel, networks: Networks, test: TestFleet) -> TestPredictions:
     by_life = []
@@ -31,15 +37,22 @@ def predict_test(model: RulModel, networks: Networks, test: TestFleet) -> TestPr
     predicted = np.concatenate(by_life)
     units = np.array(test.units)[test.lives]
     groups = np.unique(units, return_inverse=True)[1]
+    score = None if model.inputs.dated else nasa_score(predicted[:, 0], test.labels, groups)
     return TestPredictions(
         actual=test.labels[:, None],
         predicted=predicted[:, None],
         groups=groups,
-        names=units.tolist(),
-        loss=squared_error,
+        losses=squared_error(predicted[:, :1], test.labels[:, None]),
         power=0.5,
-        nasa_score=None if model.inputs.dated else nasa_score(predicted[:, 0], test.labels, groups),
+        scores=Tested(nasa_score=score and rounded(score, 6)),
     )
+
+
+def illustrate(model: RulModel, test: TestFleet, predictions: TestPredictions) -> Illustration:
+    """With points from all over the test."""
+    points = np.arange(0, len(test.labels), math.ceil(len(test.labels) / _SAMPLE))
+    units = [test.units[life] for life in test.lives[points]]
+    return Illustration(predictions.sample(points, np.zeros_like(points), units))
 
 
 def predict_file(
