@@ -14,30 +14,10 @@ from searchrun.client import open_run
 from tests.support import manifest, real_data, run_file, status_of
 
 RADON_WEEKS = 259
-SERIES: dict[str, tuple[str, dict[str, Any], dict[str, Any]]] = {
-    "CO2": (
-        "series/co2_weekly_mlo.csv",
-        {"missingValues": [-999.99]},
-        {"time": ["year", "month", "day"], "value": "average"},
-    ),
-    "Airline": ("series/airline_monthly.csv", {}, {}),
-    "Melbourne": (
-        "series/melbourne_min_temp_daily.csv",
-        {"missingValues": ["?0.1", "?0.2", "?0.8"]},
-        {},
-    ),
-    "Wikipedia": ("series/wikipedia_views_daily.csv", {}, {"time": "ds", "value": "y"}),
-}
 FLEETS: dict[str, tuple[str, dict[str, Any]]] = {
     "Batteries": ("batteries", {"time": "Cycle_Index"}),
     "Filters": ("filters/truncated_runs.csv", {"unit": "Data_No", "time": "Time", "target": "RUL"}),
     "DS03": ("ncmapss/DS03_cycle_means.csv", {}),
-}
-BEIJING = {
-    "time": ["year", "month", "day", "hour"],
-    "value": "pm2.5",
-    "inputs": ["TEMP"],
-    "horizon": 24,
 }
 
 
@@ -144,59 +124,3 @@ def radon(bench: Bench) -> str:
     baselines = ", ".join(f"{b.name} {b.test_error:.1f}" for b in runs[0].records.status.baselines)
     header = ["Seed", "Parameters", "Test MSE", *_AGAINST]
     return f"{table(header, rows)}\n\nBaselines, on the same {runs[0].points} weeks: {baselines}."
-
-
-def series(bench: Bench) -> str:
-    runs = {
-        name: Finished(data={"uri": str(real_data(path)), **data}, forecast=task)
-        for name, (path, data, task) in SERIES.items()
-    }
-    rows = [
-        [
-            name,
-            run.points,
-            f"{run.best.parameters:,}",
-            *run.against(),
-            run.best.test_error / run.rival.test_error,
-            f"{run.best.coverage:.1%}",
-        ]
-        for name, run in runs.items()
-    ]
-    covered = sum(run.points * run.best.coverage for run in runs.values())
-    pooled = covered / sum(run.points for run in runs.values())
-    header = [
-        "Series",
-        "Test points",
-        "Parameters",
-        "Test MSE",
-        *_AGAINST,
-        "Ratio",
-        "In 90% interval",
-    ]
-    return f"{table(header, rows)}\n\nOf all test points, **{pooled:.1%}** lie in their interval."
-
-
-def horizons(bench: Bench) -> str:
-    with scratch() as folder:
-        runs = {
-            "Radon, 4 weeks": Finished(data={"uri": radon_file(folder)}, forecast={"horizon": 4}),
-            "Beijing PM2.5, 24 hours, with `TEMP`": Finished(
-                data={"uri": str(real_data("series/beijing_pm25_hourly.csv"))}, forecast=BEIJING
-            ),
-        }
-    parts = []
-    for title, run in runs.items():
-        steps = zip(run.exported.step_errors, run.exported.step_coverage, strict=True)
-        rows = [
-            [
-                step + 1,
-                error,
-                f"{covered:.0%}",
-                *(b.step_errors[step] for b in run.baselines.values()),
-            ]
-            for step, (error, covered) in enumerate(steps)
-        ]
-        own, rival, difference = run.against()
-        parts.append(f"{title}: test MSE {own} against {rival}, a difference of {difference}.")
-        parts.append(table(["Step", "SearchRun", "In 90% interval", *run.baselines], rows))
-    return "\n\n".join(parts)

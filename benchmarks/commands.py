@@ -56,6 +56,35 @@ def _fleet(path: Path) -> dict[str, Any]:
     return {"rul": {}}
 
 
+def _shops(path: Path, count: int) -> dict[str, Any]:
+    rng, days = np.random.default_rng(1), np.arange(1000)
+    size, swing, phase = rng.uniform((1, 0, 0), (8, 0.3, 7), (count, 3)).T[:, :, None]
+    drift = rng.normal(0, 0.01, (count, len(days))).cumsum(axis=1)
+    logs = rng.normal(size + drift + swing * np.sin(2 * np.pi * (days + phase) / 7), 0.1)
+    dates = np.datetime_as_string(np.datetime64("2023-01-01") + days)
+    shops = np.repeat([f"shop{number}" for number in range(count)], len(days))
+    columns = {"shop": shops, "date": np.tile(dates, count), "sold": np.exp(logs).round(2).ravel()}
+    pd.DataFrame(columns).to_csv(path, index=False)
+    return {"forecast": {"series": "shop", "horizon": 14, "metric": "mase"}}
+
+
+def many_series(bench: Bench) -> str:
+    rows = []
+    for count in (1_000, 10_000):
+        with scratch() as folder:
+            resource = manifest(
+                "it", data={"uri": "data.csv"}, **_shops(folder / "data.csv", count)
+            )
+            (folder / "run.yaml").write_text(json.dumps(resource))
+            call = partial(searchrun, cwd=folder, check=True)
+            with watching() as samples:
+                running = timed(call, "run", "run.yaml")[0]
+            call(*COMMANDS["`export`"].split())
+            predicting = timed(call, *COMMANDS["`predict`"].split())[0]
+        rows.append([f"{count:,}", running, max(samples), predicting])
+    return table(["Series", "`run`, s", "Its peak memory, MiB", "`predict`, s"], rows)
+
+
 def _measure(cluster: ControlPlane, write: Any) -> Iterator[tuple[str, float, Any]]:
     """Each command runs twice, in folders of their own: watching its memory slows it down."""
     servers = children()

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow.csv
 
-from benchmarks.accuracy import BEIJING
 from benchmarks.common import Bench, scratch, table, timed
 from benchmarks.footprint import DEV, TEST, watching
+from benchmarks.forecasts import BEIJING
 from tests.support import NCMAPSS_COLUMNS, real_data, write_ncmapss
 from tests.trainer import running_trainer
 

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.accuracy import BEIJING, SERIES
 from benchmarks.common import Bench, scratch, table
+from benchmarks.forecasts import SERIES
 from searchrun_trainer.tasks.rul.cmapss import COLUMNS
 from tests.support import manifest, real_data, run_file, searchrun, status_of
 
 LEFT = 15
+ONE_STEP = {"horizon": 1, "testSteps": None}
 SENSORS = list(COLUMNS[5:])
 DAMAGE: dict[str, Callable[[pd.DataFrame, pd.Series], pd.DataFrame]] = {
     "None": lambda rows, back: rows,
@@ -23,15 +24,6 @@ DAMAGE: dict[str, Callable[[pd.DataFrame, pd.Series], pd.DataFrame]] = {
     "Sensors blank for 52 rows": lambda rows, back: _set(rows, back < 52, SENSORS, np.nan),
     "Sensors blank throughout": lambda rows, back: _set(rows, back >= 0, SENSORS, np.nan),
     "One sensor 0 for 6 rows": lambda rows, back: _set(rows, back < 6, ["sensor11"], 0),
-}
-MORE_SERIES = {
-    "Radon": ("radon/canfranc_weekly.csv", {}, {}),
-    "Beijing": ("series/beijing_pm25_hourly.csv", {}, BEIJING | {"horizon": 1}),
-    "Bikes": ("series/bikes_hourly.csv", {}, {"time": ["dteday", "hr"], "value": "cnt"}),
-    "ETTh1": ("series/ett_h1.csv", {}, {"value": "OT"}),
-    "Pedestrians": ("series/pedestrians_daily.csv", {}, {}),
-    "PJM": ("series/pjm_load_hourly.csv", {}, {}),
-    "Retail": ("series/retail_monthly.csv", {}, {}),
 }
 
 
@@ -78,10 +70,10 @@ def statuses(bench: Bench) -> str:
                 folder, name.lower(), data={"uri": str(real_data(f"cmapss/train_{name}.txt"))}
             )
             sound.append(_share_ok(name, model, real_data(f"cmapss/test_{name}.txt")))
-        for name, (path, data, task) in (SERIES | MORE_SERIES).items():
+        for name, (path, data, task) in SERIES.items():
             data = {"uri": str(real_data(path)), **data}
             short = {"population": 4, "generations": 0}
-            model = _model(folder, name.lower(), data=data, forecast=task, search=short)
+            model = _model(folder, name.lower(), data=data, forecast=task | ONE_STEP, search=short)
             sound.append(_share_ok(name, model, real_data(path)))
         damaged = _damaged(folder / "fd001", folder)
     return "\n\n".join(
