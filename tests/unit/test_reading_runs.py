@@ -170,7 +170,8 @@ def test_no_advice_rests_on_test_errors():
 def test_few_test_units_give_no_interval_and_no_verdict(units):
     actual = np.arange(40.0)[:, None]
     predicted = np.dstack([1.1 * actual, actual - 9, actual + 9])
-    scored = testing.TestPredictions(actual, predicted, np.arange(40) % units, [], squared_error)
+    losses = squared_error(predicted[..., 0], actual)
+    scored = testing.TestPredictions(actual, predicted, np.arange(40) % units, losses)
     report = scored.report("", baseline=scored)
     assert report.tested.test_error == pytest.approx(np.mean((0.1 * actual) ** 2))
     assert bool(report.tested.test_interval) == bool(report.against_baseline) == (units == 5)
