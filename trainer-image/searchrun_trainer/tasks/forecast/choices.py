@@ -46,7 +46,7 @@ class Choices:
     @cached_property
     def theta(self) -> Theta:
         """One setting at a time."""
-        plain = Theta(period=1, cycles=24, drift=0, zero=None)
+        plain = Theta(period=1, cycles=24, drift=0.0, zero=None)
         seasonal = [replace(plain, period=season, cycles=4) for season in self._short_seasons]
         theta = self._best([plain, *seasonal])
         first_step = self._training.preprocessing.steps[0]
@@ -54,7 +54,7 @@ class Choices:
             zero = float(-first_step.center[0] / first_step.scale[0])
             theta = self._best([theta, replace(theta, zero=zero)])
         theta = self._best([theta, replace(theta, cycles=2 * theta.cycles)])
-        return self._best(replace(theta, drift=drift) for drift in (0, 0.5, 1))
+        return self._best(replace(theta, drift=drift) for drift in (0.0, 0.5, 1.0))
 
     def lag_inputs(self) -> LagInputs:
         horizon, seasons = self._training.raw.horizon, self._short_seasons or [1]
