@@ -143,12 +143,10 @@ def series(bench: Bench) -> str:
             *(f"{mse:.4g}" for mse in (ours, chronos, ets)),
         ]
         row += [f"{ours / chronos:.2f}", f"{ours / min(chronos, ets):.2f}"]
-        rows.append(
-            [*row, f"{run.best.coverage:.0%}", f"{min(run.coverage_by_quarter()):.0%}", run.seconds]
-        )
-        print(*rows[-1], flush=True)
+        coverages = (run.best.coverage, min(run.coverage_by_quarter()))
+        rows.append([*row, *(f"{share:.0%}" for share in coverages)])
     header = ["Series", "Horizon", "Parameters", "MSE", "Chronos", "AutoETS", "To Chronos"]
-    header += ["To the better", "In 90% interval", "In the worst quarter", "Seconds"]
+    header += ["To the better", "In 90% interval", "In the worst quarter"]
     pooled = np.average(
         [run.best.coverage for run in runs.values()],
         weights=[run.tested.count for run in runs.values()],
