@@ -26,7 +26,6 @@ from tests.testbed.programs import ROOT
 SECTIONS = {
     "cmapss": accuracy.cmapss,
     "fleets": accuracy.fleets,
-    "radon": accuracy.radon,
     "series": forecasts.series,
     "known": forecasts.known_ahead,
     "panels": forecasts.panels,

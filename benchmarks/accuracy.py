@@ -40,7 +40,6 @@ class Finished:
         self.best = self.records.status.front[-1]
         self.exported: Exported = self.records.finished.exported(self.best.id)
         self.baselines = self.records.finished.baselines
-        self.points = self.records.finished.test_points
         self.rival = min(
             self.records.status.baselines, key=lambda baseline: baseline.test_error or 0
         )
@@ -112,15 +111,3 @@ def fleets(bench: Bench) -> str:
             rows.append([*row, f"{mean(run.best.coverage for run in runs):.0%}"])
     header = ["Data", "`maxParameters`", "Most parameters", "Test RMSE", "Best baseline", "Ratio"]
     return table([*header, "In 90% interval"], rows)
-
-
-def radon(bench: Bench) -> str:
-    with scratch() as folder:
-        runs = [
-            Finished(data={"uri": radon_file(folder)}, forecast={}, seed=seed) for seed in range(5)
-        ]
-    rows = [[seed, run.best.parameters, *run.against()] for seed, run in enumerate(runs)]
-    rows.append(["mean", "", f"**{mean(run.best.test_error for run in runs):.1f}**", "", ""])
-    baselines = ", ".join(f"{b.name} {b.test_error:.1f}" for b in runs[0].records.status.baselines)
-    header = ["Seed", "Parameters", "Test MSE", *_AGAINST]
-    return f"{table(header, rows)}\n\nBaselines, on the same {runs[0].points} weeks: {baselines}."
