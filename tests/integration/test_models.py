@@ -221,7 +221,9 @@ def test_refit_trains_the_same_genes_on_all_of_todays_data(series, tmp_path):
     frame.assign(Load=100 + frame.Load).to_csv(today := tmp_path / "today.csv", index=False)
     searchrun("refit", series.model, today, "--out", tmp_path / "new", check=True)
     card = json.loads((tmp_path / "new/card.json").read_text())
-    assert (card["genes"], "tested" in card) == (series.status["best"]["genes"], False)
+    old = json.loads((series.model / "card.json").read_text())
+    genes = [[member.get("genes") for member in c.get("members", [c])] for c in (old, card)]
+    assert (genes[1], "tested" in card) == (genes[0], False)
     assert table_of(searchrun("predict", tmp_path / "new", today)).forecast.between(97, 103).all()
 
 

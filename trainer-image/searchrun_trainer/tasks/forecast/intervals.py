@@ -34,7 +34,7 @@ def fit_intervals(values: Array, targets: Targets, recent: Recent) -> ScaledInte
     many = len(targets.panel.lengths) > 1
     fits = [
         _fit_scale(np.abs(errors), conditions, exponent, recent.period, independent)
-        for exponent in ((1,) if many else (0.5, 1))
+        for exponent in ((1.0,) if many else (0.5, 1.0))
     ]
     scale = min(fits, key=lambda fit: _laplace_loss(np.abs(errors), fit(conditions)))
     expected = scale(conditions)
