@@ -10,12 +10,12 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from searchrun.api.base import UserError
 from searchrun.api.data import Data
 from searchrun.api.tasks.rul import Rul
+from searchrun_trainer.data.boosting import trees_of
 from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.preprocessing import Preprocessing, Standardisation
-from searchrun_trainer.portable.rul.members import BoostedTrees
+from searchrun_trainer.portable.rul.members import BoostedTrees, summarise_windows
 from searchrun_trainer.portable.rul.windows import RulWindow
 from searchrun_trainer.tasks import rul
-from searchrun_trainer.tasks.rul.baselines import trees_of
 from searchrun_trainer.tasks.rul.setup import RulSetup
 from searchrun_trainer.tasks.rul.sources import read_units
 from tests.preparing import fingerprint, prepared
@@ -216,6 +216,13 @@ def test_the_exported_trees_predict_what_scikit_learn_does():
     window = RulWindow.of(1, 1, None, None)
     ours = BoostedTrees(window=window, intercept=labels.mean(), trees=trees_of(boosting))
     assert ours.predict_from_summaries(unseen) == pytest.approx(boosting.predict(unseen), rel=1e-12)
+
+
+def test_a_flat_window_has_a_slope_of_exactly_0_so_that_no_tree_splits_on_rounding_errors():
+    levels = np.random.default_rng(0).normal(size=(200, 1, 3)).astype(np.float32)
+    means, slopes, latest = np.hsplit(summarise_windows(levels.repeat(20, axis=1)), 3)
+    assert not slopes.any()
+    assert means == pytest.approx(latest, abs=2e-6)
 
 
 def test_a_gap_takes_the_reading_before_it():

@@ -10,6 +10,8 @@ from ..model import Member, NetworkMember, Networks
 from ..trees import Tree, sum_of_trees
 from .windows import RulWindow
 
+_DECIMALS = 6  # or trees would split on rounding errors, which differ from one BLAS to the next
+
 
 @dataclass(frozen=True, kw_only=True)
 class RulMember(Member, ABC):
@@ -75,4 +77,5 @@ def summarise_windows(windows: Array) -> Array:
     mean = np.full(len(time), 1 / len(time))
     slope = time / (time @ time)
     latest = time == time[-1]
-    return np.asarray(np.array([mean, slope, latest]) @ windows).reshape(len(windows), -1)
+    summaries = np.array([mean, slope, latest]) @ windows
+    return np.asarray(summaries.round(_DECIMALS).reshape(len(windows), -1))
