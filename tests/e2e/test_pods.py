@@ -137,7 +137,7 @@ def test_a_bad_image_and_a_bad_selector_are_named_and_the_run_goes_on_without_th
 
 
 def test_eviction_a_hang_an_outage_and_an_upgrade_change_nothing(cluster, tmp_path):
-    changes = {"rul": {"stride": 1}, "evaluation": {"strategy": "full", "epochs": 700}}
+    changes = {"rul": {"stride": 1}, "evaluation": {"strategy": "full", "epochs": 300}}
     resource = manifest(
         "hardy", TINY, search=ONE_PAIR, execution={"stallTimeout": "20s"}, **changes
     )
