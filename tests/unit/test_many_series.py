@@ -135,6 +135,15 @@ def test_the_mase_of_the_last_steps_is_the_competitions(tmp_path):
     assert scores.test_error == scores.mase == pytest.approx(np.mean(list(expected.values())), 1e-5)
 
 
+def test_series_that_never_change_suggest_no_longer_season(tmp_path):
+    steps = np.arange(200)
+    noisy = np.random.default_rng(0).normal(steps % 7, 0.1, (3, 200))
+    sold = np.concatenate([*noisy, np.zeros(600)])
+    frame = {"shop": np.repeat(list("abcdef"), 200), "step": np.tile(steps, 6), "sold": sold}
+    task = {"series": "shop", "time": "step", "value": "sold", "period": 7}
+    assert prepared(saved(tmp_path, frame), forecast=task).details["Seasons"] == "7 steps"
+
+
 def test_series_without_a_value_or_a_change_are_reported(tmp_path):
     frame = shops(6)
     frame.loc[frame.shop == "shop 1", "sold"] = np.nan

@@ -61,7 +61,8 @@ def _longer_season(series: list[Array], period: float) -> list[float]:
     if not series:
         return []
     changes = np.array([[np.abs(v[lag:] - v[:-lag]).mean() for lag in lags] for v in series])
-    dips = divided(changes[:, 1:-1], np.minimum(changes[:, :-2], changes[:, 2:]))
+    beside = np.minimum(changes[:, :-2], changes[:, 2:])
+    dips = np.where(beside > 0, divided(changes[:, 1:-1], beside), 1)
     dips = np.quantile(dips, 0.25, axis=0)
     return [float(lags[1 + dips.argmin()])] if dips.min() < _CLEAR_DIP else []
 
