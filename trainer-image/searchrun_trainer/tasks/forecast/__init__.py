@@ -9,7 +9,7 @@ from searchrun_trainer.tasks.forecast.lag_setup import LagSetup
 from searchrun_trainer.tasks.forecast.predict import predict_file, predict_test
 from searchrun_trainer.tasks.forecast.prepare import prepare_series
 from searchrun_trainer.tasks.forecast.setup import ForecastSetup
-from searchrun_trainer.tasks.forecast.validation import SeriesValidation
+from searchrun_trainer.tasks.forecast.validation import validation_of
 from searchrun_trainer.tasks.forecast.window_setup import WindowSetup
 
 
@@ -25,7 +25,7 @@ PIPELINE = Pipeline(
     test_data=TestSeries,
     prepare=prepare_series,
     set_up=_set_up,
-    validation=SeriesValidation,
+    validation=validation_of,
     test=predict_test,
     predict=predict_file,
     illustrate=illustrate,

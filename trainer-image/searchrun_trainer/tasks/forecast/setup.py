@@ -43,9 +43,10 @@ class ForecastSetup(CandidateSetup):
         return self._share(self._corrections(outputs)) if self._series.learns_residuals else None
 
     def model(self, outputs: Array) -> ForecastModel:
-        share = self._share(self._corrections(outputs))
+        corrections = self._corrections(outputs)
+        share = self._share(corrections)
         history = max(self._series.inputs.history, self._history if share > _NEGLIGIBLE else 1)
-        calibration = self._validation.calibration(self.predictions(outputs))
+        calibration = self._validation.calibration(self._linear_forecasts + share * corrections)
         return self._series.model(self._members(share), calibration, history)
 
     def _share(self, corrections: Array) -> float:
