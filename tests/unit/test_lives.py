@@ -16,6 +16,7 @@ from searchrun_trainer.portable.preprocessing import Preprocessing, Standardisat
 from searchrun_trainer.portable.rul.members import BoostedTrees, summarise_windows
 from searchrun_trainer.portable.rul.windows import RulWindow
 from searchrun_trainer.tasks import rul
+from searchrun_trainer.tasks.rul.baselines import fit_boosting
 from searchrun_trainer.tasks.rul.setup import RulSetup
 from searchrun_trainer.tasks.rul.sources import read_units
 from tests.preparing import fingerprint, prepared
@@ -218,11 +219,13 @@ def test_the_exported_trees_predict_what_scikit_learn_does():
     assert ours.predict_from_summaries(unseen) == pytest.approx(boosting.predict(unseen), rel=1e-12)
 
 
-def test_a_flat_window_has_a_slope_of_exactly_0_so_that_no_tree_splits_on_rounding_errors():
-    levels = np.random.default_rng(0).normal(size=(200, 1, 3)).astype(np.float32)
-    means, slopes, latest = np.hsplit(summarise_windows(levels.repeat(20, axis=1)), 3)
-    assert not slopes.any()
-    assert means == pytest.approx(latest, abs=2e-6)
+def test_no_tree_splits_on_the_rounding_errors_in_the_slopes_of_flat_windows():
+    rng = np.random.default_rng(0)
+    levels = rng.normal(size=(2000, 1, 1)).astype(np.float32)
+    summaries = summarise_windows(levels.repeat(20, axis=1))
+    summaries[:, 1] += rng.normal(0, 1e-16, 2000)
+    boosting = fit_boosting(RulWindow((), 20, 1), summaries, rng.normal(size=2000))
+    assert {int(feature) for tree in boosting.trees for feature in tree.feature} == {0, 2}
 
 
 def test_a_gap_takes_the_reading_before_it():

@@ -10,8 +10,6 @@ from ..model import Member, NetworkMember, Networks
 from ..trees import Tree, sum_of_trees
 from .windows import RulWindow
 
-_DECIMALS = 6  # or trees would split on rounding errors, which differ from one BLAS to the next
-
 
 @dataclass(frozen=True, kw_only=True)
 class RulMember(Member, ABC):
@@ -78,4 +76,4 @@ def summarise_windows(windows: Array) -> Array:
     slope = time / (time @ time)
     latest = time == time[-1]
     summaries = np.array([mean, slope, latest]) @ windows
-    return np.asarray(summaries.round(_DECIMALS).reshape(len(windows), -1))
+    return np.asarray(summaries.reshape(len(windows), -1))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from searchrun_trainer.data.boosting import trees_of
+from searchrun_trainer.data.boosting import intercept_of, trees_of
 from searchrun_trainer.data.dataset import FittedBaseline
 from searchrun_trainer.data.windows import Windows
 from searchrun_trainer.portable.arrays import Array, in_blocks
@@ -19,6 +19,7 @@ from searchrun_trainer.tasks.rul.windows import FleetWindows
 
 _SUMMARISED_STEPS, _SUMMARISED_SHARE = 20, 0.3  # of a typical life
 _MOST_FITTED_WINDOWS = 10_000  # neighbours are so alike that more are no better
+_DECIMALS = 6  # or trees would split on rounding errors, which differ from one BLAS to the next
 
 
 def fit_baselines(fleet: TrainingFleet) -> dict[str, tuple[FittedBaseline, Array]]:
@@ -70,15 +71,15 @@ def _fit_ridge(window: RulWindow, summaries: Array, labels: Array) -> SummaryMem
     return LinearModel(window=window, intercept=float(ridge.intercept_), coefficients=coefficients)
 
 
-def _fit_boosting(window: RulWindow, summaries: Array, labels: Array) -> SummaryMember:
+def fit_boosting(window: RulWindow, summaries: Array, labels: Array) -> SummaryMember:
     from sklearn.ensemble import HistGradientBoostingRegressor
 
     # In cross-validation, these small, varied trees do as well as the default's, or better.
     boosting = HistGradientBoostingRegressor(
         max_leaf_nodes=15, max_features=0.3, max_bins=63, early_stopping=False, random_state=0
     )
-    trees = trees_of(boosting.fit(summaries, labels))
-    return BoostedTrees(window=window, intercept=float(labels.mean()), trees=trees)
+    trees = trees_of(boosting.fit(summaries.round(_DECIMALS), labels))
+    return BoostedTrees(window=window, intercept=intercept_of(boosting), trees=trees)
 
 
-_BASELINES = {"mean": _fit_mean, "ridge": _fit_ridge, "boosting": _fit_boosting}
+_BASELINES = {"mean": _fit_mean, "ridge": _fit_ridge, "boosting": fit_boosting}
