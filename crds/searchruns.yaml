@@ -1955,10 +1955,14 @@ spec:
                   coverage:
                     type: number
                     description: The share of the test values that lie within their 90% prediction interval.
+                  estimated:
+                    type: number
+                    description: The share of the test labels that are estimates, as their units had not
+                      failed. The error and the coverage are then expectations.
                   nasaScore:
                     type: number
                     description: NASA's asymmetric score, summed over the test units, where time is not
-                      dates.
+                      dates and every label is known.
                   mse:
                     type: number
                     description: A forecast's mean squared error.
@@ -2045,10 +2049,14 @@ spec:
                     coverage:
                       type: number
                       description: The share of the test values that lie within their 90% prediction interval.
+                    estimated:
+                      type: number
+                      description: The share of the test labels that are estimates, as their units had
+                        not failed. The error and the coverage are then expectations.
                     nasaScore:
                       type: number
                       description: NASA's asymmetric score, summed over the test units, where time is
-                        not dates.
+                        not dates and every label is known.
                     mse:
                       type: number
                       description: A forecast's mean squared error.
@@ -2106,10 +2114,14 @@ spec:
                     coverage:
                       type: number
                       description: The share of the test values that lie within their 90% prediction interval.
+                    estimated:
+                      type: number
+                      description: The share of the test labels that are estimates, as their units had
+                        not failed. The error and the coverage are then expectations.
                     nasaScore:
                       type: number
                       description: NASA's asymmetric score, summed over the test units, where time is
-                        not dates.
+                        not dates and every label is known.
                     mse:
                       type: number
                       description: A forecast's mean squared error.

@@ -64,7 +64,8 @@ def test_intervals_hold_on_new_lives_at_each_level(lives):
 
     coverages = []
     for _ in range(60):
-        levels, ends = intervals_by_level(*draw(lives))
+        predicted, actual, life = draw(lives)
+        levels, ends = intervals_by_level(predicted, actual[:, None], life)
         predicted, actual, _ = draw(100)
         lower, upper = (predicted + np.interp(predicted, levels, end) for end in ends)
         inside = (lower <= actual) & (actual <= upper)

@@ -42,7 +42,7 @@ def fleet_of(path, text, data=None, **task):
     return read_units(data.uri, data, Rul.model_validate(task), Omissions()).training
 
 
-def test_events_cut_lives_whose_age_resets_and_whose_unknown_labels_are_left_out(tmp_path):
+def test_events_cut_lives_whose_age_resets_and_which_show_how_long_they_lasted(tmp_path):
     fleet = fleet_of(
         tmp_path / "f.csv", HISTORY, events={"column": "event", "ignore": ["inspection"]}
     )
@@ -54,7 +54,7 @@ def test_events_cut_lives_whose_age_resets_and_whose_unknown_labels_are_left_out
         ("b", "running", [1, 7]),
     ]
     labels = np.concatenate([fleet.labels(life, cap=4.5) for life in fleet.lives])
-    np.testing.assert_equal(labels, [2, 1, 0, 4.5, np.nan, np.nan, np.nan, 4.5, np.nan])
+    np.testing.assert_equal(labels, [2, 1, 0, 4.5, 4, 0, 0, 4.5, 0])
     with pytest.raises(UserError, match='row 5: "inspection" in column event is no known event'):
         fleet_of(tmp_path / "f.csv", HISTORY, events={"column": "event"})
 

@@ -1957,10 +1957,14 @@ spec:
                   coverage:
                     type: number
                     description: The share of the test values that lie within their 90% prediction interval.
+                  estimated:
+                    type: number
+                    description: The share of the test labels that are estimates, as their units had not
+                      failed. The error and the coverage are then expectations.
                   nasaScore:
                     type: number
                     description: NASA's asymmetric score, summed over the test units, where time is not
-                      dates.
+                      dates and every label is known.
                   mse:
                     type: number
                     description: A forecast's mean squared error.
@@ -2047,10 +2051,14 @@ spec:
                     coverage:
                       type: number
                       description: The share of the test values that lie within their 90% prediction interval.
+                    estimated:
+                      type: number
+                      description: The share of the test labels that are estimates, as their units had
+                        not failed. The error and the coverage are then expectations.
                     nasaScore:
                       type: number
                       description: NASA's asymmetric score, summed over the test units, where time is
-                        not dates.
+                        not dates and every label is known.
                     mse:
                       type: number
                       description: A forecast's mean squared error.
@@ -2108,10 +2116,14 @@ spec:
                     coverage:
                       type: number
                       description: The share of the test values that lie within their 90% prediction interval.
+                    estimated:
+                      type: number
+                      description: The share of the test labels that are estimates, as their units had
+                        not failed. The error and the coverage are then expectations.
                     nasaScore:
                       type: number
                       description: NASA's asymmetric score, summed over the test units, where time is
-                        not dates.
+                        not dates and every label is known.
                     mse:
                       type: number
                       description: A forecast's mean squared error.

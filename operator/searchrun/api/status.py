@@ -55,8 +55,12 @@ class Tested(Schema):
     """Its 95% interval, from a bootstrap over at least 5 units or stretches of time."""
     coverage: float | None = None
     """The share of the test values that lie within their 90% prediction interval."""
+    estimated: float | None = None
+    """The share of the test labels that are estimates, as their units had not failed. The error
+    and the coverage are then expectations."""
     nasa_score: float | None = None
-    """NASA's asymmetric score, summed over the test units, where time is not dates."""
+    """NASA's asymmetric score, summed over the test units, where time is not dates and every
+    label is known."""
     mse: float | None = None
     """A forecast's mean squared error."""
     mae: float | None = None
@@ -70,6 +74,7 @@ class Tested(Schema):
     def further_scores(self) -> dict[str, float]:
         """By their titles."""
         scores = {
+            "Share estimated": self.estimated,
             "NASA score": self.nasa_score,
             "MSE": self.mse,
             "MAE": self.mae,

@@ -21,6 +21,7 @@ from searchrun_trainer.portable.forecast.windows import DecompositionSettings, F
 from searchrun_trainer.portable.limits import UNCHECKED, SignalLimits
 from searchrun_trainer.portable.model import Model
 from searchrun_trainer.portable.preprocessing import Logarithm, Preprocessing, Standardisation
+from searchrun_trainer.portable.rul.calibration import LifeBounds, RulCalibration
 from searchrun_trainer.portable.rul.contract import FleetContract
 from searchrun_trainer.portable.rul.members import (
     BoostedTrees,
@@ -28,7 +29,7 @@ from searchrun_trainer.portable.rul.members import (
     RulMember,
     RulNetwork,
 )
-from searchrun_trainer.portable.rul.model import LifeBounds, RulCalibration, RulModel
+from searchrun_trainer.portable.rul.model import RulModel
 from searchrun_trainer.portable.rul.timing import Timing
 from searchrun_trainer.portable.rul.windows import AgeChannel, RegimeScaling, RulWindow
 from searchrun_trainer.portable.spelling import Spelling

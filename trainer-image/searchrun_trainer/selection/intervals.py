@@ -32,12 +32,15 @@ def interval_ends(
 
 
 def intervals_by_level(predicted: Array, actual: Array, lives: Array) -> tuple[Array, IntervalEnds]:
-    """Levels of prediction, each with about as many residuals, and their intervals."""
+    """Levels of prediction, each with about as many residuals, and their intervals.
+
+    `actual` is (prediction, draw): equally likely values, where the true one is not known.
+    """
     count = min(_MOST_LEVELS, len(predicted) // _RESIDUALS_A_LEVEL + 1)
     bins = np.array_split(predicted.argsort(kind="stable"), count)
     levels = np.array([np.median(predicted[rows]) for rows in bins])
     coverages = [_coverage_for_a_new_life(len(np.unique(lives[rows]))) for rows in bins]
-    return levels, interval_ends((actual[rows] - predicted[rows] for rows in bins), coverages)
+    return levels, interval_ends((actual[rows] - predicted[rows, None] for rows in bins), coverages)
 
 
 def _coverage_for_a_new_life(lives: int) -> float:

@@ -30,6 +30,8 @@ class TestPredictions:
     """Those that are the task's own."""
     series_names: Sequence[str] = ()
     """Where the groups are series, the name of each."""
+    draws: Array | None = None
+    """As (point, step, draw): equally likely values, where `actual` is only their mean."""
 
     @property
     def error(self) -> float:
@@ -86,8 +88,10 @@ class TestPredictions:
 
     @property
     def _inside(self) -> Array:
-        lower, upper = self.predicted[..., 1], self.predicted[..., 2]
-        return np.asarray((lower <= self.actual) & (self.actual <= upper))
+        """For each prediction, the chance that its interval holds the value."""
+        draws = self.actual[..., None] if self.draws is None else self.draws
+        lower, upper = self.predicted[..., 1:2], self.predicted[..., 2:]
+        return np.asarray(((lower <= draws) & (draws <= upper)).mean(axis=2))
 
     def _resample(self) -> Array:
         """The error under each draw. All models get the same draws, so differences are paired."""

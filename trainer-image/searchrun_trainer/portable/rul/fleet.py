@@ -31,6 +31,10 @@ class Life:
         return self.unit if self.number is None else f"{self.unit}, life {self.number}"
 
     @property
+    def row_count(self) -> int:
+        return int(self.rows.stop - self.rows.start)
+
+    @property
     def is_known(self) -> bool:
         return self.ending in ("failure", "labelled")
 
@@ -57,14 +61,15 @@ class Fleet:
         return np.array([life.rows.start for life in self.lives])
 
     def labels(self, life: Life, cap: float | None) -> Array:
-        """NaN where it is unknown: a life that did not fail only shows that it reached the cap."""
-        left = life.end - self.time[life.rows] if self.target is None else self.target[life.rows]
-        limit = cap or np.inf
-        return np.where(life.is_known | (left >= limit), np.minimum(left, limit), np.nan)
+        """Of a life that did not fail, the least that they can be. NaN for a gap in the target."""
+        left = life.end - self.time[life.rows]
+        if self.target is not None and life.is_known:
+            left = self.target[life.rows]
+        return np.asarray(np.minimum(left, cap or np.inf))
 
     def only(self, lives: Sequence[Life]) -> "Fleet":
         rows = np.concatenate([np.arange(life.rows.start, life.rows.stop) for life in lives])
-        starts = np.cumsum([0, *(life.rows.stop - life.rows.start for life in lives)]).tolist()
+        starts = np.cumsum([0, *(life.row_count for life in lives)]).tolist()
         moved = (replace(life, rows=slice(*starts[i : i + 2])) for i, life in enumerate(lives))
         target = None if self.target is None else self.target[rows]
         return Fleet(self.names, self.signals[rows], self.time[rows], tuple(moved), target)

@@ -13,6 +13,7 @@ from ..spelling import Spelling
 from ..table import Table
 from ..times import format_times
 from ..zones import DAY
+from .calibration import RulCalibration
 from .contract import FleetContract
 from .fleet import Fleet
 from .members import RulMember
@@ -25,42 +26,6 @@ class RulPrediction(NamedTuple):
     lower: float | None
     upper: float | None
     status: str
-
-
-@dataclass(frozen=True)
-class LifeBounds:
-    cap: float | None
-    clips_predictions: bool
-    """The ends of an interval are clipped in any case."""
-
-    def clip(self, life_left: Array) -> Array:
-        return np.asarray(np.clip(life_left, 0, self.cap))
-
-    def predictions(self, outputs: Array) -> Array:
-        outputs = outputs.astype(np.float64)
-        return self.clip(outputs) if self.clips_predictions else outputs
-
-
-@dataclass(frozen=True)
-class RulCalibration:
-    """Errors grow with the life left, so the 90% interval is given at a few levels of it."""
-
-    bounds: LifeBounds
-    levels: Array
-    lower: Array
-    upper: Array
-    """With `lower`, what is added to a prediction at each level."""
-
-    @property
-    def parameters(self) -> int:
-        return self.levels.size + self.lower.size + self.upper.size
-
-    def apply(self, outputs: Array) -> Array:
-        """The prediction and its interval's ends, as (output, 3)."""
-        predicted = self.bounds.predictions(outputs)
-        lower = predicted + np.interp(predicted, self.levels, self.lower)
-        upper = predicted + np.interp(predicted, self.levels, self.upper)
-        return np.column_stack([predicted, self.bounds.clip(lower), self.bounds.clip(upper)])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,7 +69,7 @@ class RulModel(Model):
         latest_lives = {life.unit: life for life in fleet.lives}.values()
         units, chosen, predicted, reasons = [], [], [], []
         for life in fleet.lives if every else latest_lives:
-            count = life.rows.stop - life.rows.start
+            count = life.row_count
             rows = np.arange(0 if every else count - 1, count)
             units += [life.unit] * len(rows)
             chosen.append(life.rows.start + rows)

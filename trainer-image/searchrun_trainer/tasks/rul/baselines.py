@@ -14,17 +14,16 @@ from searchrun_trainer.portable.rul.members import (
 )
 from searchrun_trainer.portable.rul.windows import AgeChannel, RulWindow
 from searchrun_trainer.tasks.rul.datasets import TrainingFleet
+from searchrun_trainer.tasks.rul.summaries import DECIMALS, long_window
 from searchrun_trainer.tasks.rul.validation import FleetValidation
 from searchrun_trainer.tasks.rul.windows import FleetWindows
 
-_SUMMARISED_STEPS, _SUMMARISED_SHARE = 20, 0.3  # of a typical life
 _MOST_FITTED_WINDOWS = 10_000  # neighbours are so alike that more are no better
-_DECIMALS = 6  # or trees would split on rounding errors, which differ from one BLAS to the next
 
 
 def fit_baselines(fleet: TrainingFleet) -> dict[str, tuple[FittedBaseline, Array]]:
     """They are validated on the networks' folds, and exported from the data that those are."""
-    window = _baseline_window(fleet)
+    window = long_window(fleet.shape.life, fleet.regimes, AgeChannel(fleet.typical_life))
     windows = FleetWindows(fleet, window)
 
     def summarise(chosen: Windows) -> Array:
@@ -37,7 +36,7 @@ def fit_baselines(fleet: TrainingFleet) -> dict[str, tuple[FittedBaseline, Array
         summaries, labels = summarise(chosen), chosen.labels[:, 0].astype(np.float64)
         return {name: fit_one(window, summaries, labels) for name, fit_one in _BASELINES.items()}
 
-    by_fold = [fit(windows.all[~chosen]) for chosen in fleet.held_out]
+    by_fold = [fit(windows.labelled_by(labels)) for labels in fleet.fold_labels]
     final = fit(windows.all) if fleet.exports_from_all else by_fold[0]
     held_out = list(map(summarise, windows.validation))
     validation = FleetValidation(fleet)
@@ -48,13 +47,6 @@ def fit_baselines(fleet: TrainingFleet) -> dict[str, tuple[FittedBaseline, Array
         model = fleet.model(member, validation.calibration(outputs))
         baselines[name] = FittedBaseline(model, validation.error(outputs)), outputs
     return baselines
-
-
-def _baseline_window(fleet: TrainingFleet) -> RulWindow:
-    """They get what helps the networks: the regimes, the age and a long window."""
-    length = max(2, min(_SUMMARISED_STEPS, fleet.shape.life // 3))
-    spacing = max(1, round(_SUMMARISED_SHARE * fleet.shape.life / length))
-    return RulWindow.of(length, spacing, fleet.regimes, AgeChannel(fleet.typical_life))
 
 
 def _fit_mean(window: RulWindow, summaries: Array, labels: Array) -> SummaryMember:
@@ -78,7 +70,7 @@ def fit_boosting(window: RulWindow, summaries: Array, labels: Array) -> SummaryM
     boosting = HistGradientBoostingRegressor(
         max_leaf_nodes=15, max_features=0.3, max_bins=63, early_stopping=False, random_state=0
     )
-    trees = trees_of(boosting.fit(summaries.round(_DECIMALS), labels))
+    trees = trees_of(boosting.fit(summaries.round(DECIMALS), labels))
     return BoostedTrees(window=window, intercept=intercept_of(boosting), trees=trees)
 
 

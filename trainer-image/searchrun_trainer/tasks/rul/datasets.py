@@ -8,12 +8,14 @@ import numpy as np
 
 from searchrun.api.tasks.base import RateDecay
 from searchrun_trainer.data.dataset import Dataset, TrainingData
-from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.arrays import Array, in_blocks
 from searchrun_trainer.portable.preprocessing import Preprocessing
+from searchrun_trainer.portable.rul.calibration import LifeBounds, RulCalibration
 from searchrun_trainer.portable.rul.contract import FleetContract
 from searchrun_trainer.portable.rul.members import RulMember
-from searchrun_trainer.portable.rul.model import LifeBounds, RulCalibration, RulModel
+from searchrun_trainer.portable.rul.model import RulModel
 from searchrun_trainer.portable.rul.windows import RegimeScaling
+from searchrun_trainer.tasks.rul.censoring import completed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,11 +28,43 @@ class _LabelledFleet(Dataset):
     """Each life's first row."""
     last: Array
     """The row at which each window ends."""
-    labels: Array
     lives: Array
-    """With `labels`, for each window: the number of its life."""
+    """For each window, the number of its life."""
+    seen: Array
+    """For each window, the life left that it is known to have, up to the cap."""
+    tails: Array
+    """As (life, draw): equally likely times by which a life outlasts what is known of it."""
+    bounds: LifeBounds
 
     task = "rul"
+
+    @property
+    def labels(self) -> Array:
+        """Each window's life left, or where that is not known its expectation."""
+        return self._moments[0]
+
+    @property
+    def label_variances(self) -> Array:
+        """What an unknown label adds to the expected squared error."""
+        return self._moments[1]
+
+    @property
+    def estimated(self) -> Array:
+        """For each window, whether its label is not known."""
+        below_cap = self.seen < np.float32(self.bounds.cap or np.inf)
+        return np.asarray(below_cap & (self.tails.max(axis=1)[self.lives] > 0))
+
+    def label_draws(self, windows: Array | slice = slice(None)) -> Array:
+        """As (window, draw)."""
+        return completed(self.seen[windows], self.tails[self.lives[windows]], self.bounds.cap)
+
+    @cached_property
+    def _moments(self) -> tuple[Array, Array]:
+        means, variances = self.seen.copy(), np.zeros_like(self.seen)
+        for block in in_blocks(np.flatnonzero(self.estimated)):
+            draws = self.label_draws(block)
+            means[block], variances[block] = draws.mean(axis=1), draws.var(axis=1)
+        return means, variances
 
     @property
     def life_rows(self) -> list[slice]:
@@ -43,11 +77,12 @@ class TrainingFleet(_LabelledFleet, TrainingData):
     """Each row's signals, preprocessed."""
     folds: Array
     """For each window, the fold in which it validates, or -1 if in none."""
+    fold_labels: Array
+    """As (fold, window): what each fold's models learn, with NaN for what they must not."""
     inputs: FleetContract
     preprocessing: Preprocessing
     regimes: RegimeScaling | None
     typical_life: float
-    bounds: LifeBounds
     label_scale: float
     decay: RateDecay
     exports_from_all: bool
@@ -59,13 +94,9 @@ class TrainingFleet(_LabelledFleet, TrainingData):
         return [self.folds == fold for fold in range(self.shape.folds)]
 
     @cached_property
-    def validation_labels(self) -> Array:
-        """Fold after fold."""
-        return np.concatenate([self.labels[chosen] for chosen in self.held_out])
-
-    @property
-    def validation_lives(self) -> Array:
-        return np.concatenate([self.lives[chosen] for chosen in self.held_out])
+    def validation_windows(self) -> Array:
+        """Their numbers, fold after fold."""
+        return np.concatenate([np.flatnonzero(chosen) for chosen in self.held_out])
 
     def model(self, member: RulMember, calibration: RulCalibration) -> RulModel:
         return RulModel(

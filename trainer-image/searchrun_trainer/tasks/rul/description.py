@@ -9,6 +9,8 @@ from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.rul.fleet import Fleet, Life
 from searchrun_trainer.tasks.rul.datasets import TestFleet, TrainingFleet
 
+_MOST_NAMED = 8
+
 
 def describe_split(
     title: str, fleet: Fleet, training: TrainingFleet, test: Fleet | None, by_unit: bool
@@ -34,11 +36,13 @@ def describe_fleet(
 ) -> dict[str, str]:
     signals = training.inputs.signals
     gaps = zip(signals, gap_shares, strict=True)
-    unended = [life for life in fleet.lives if not life.is_known]
     return {
         "Lengths": _describe_lengths(fleet),
-        "Failures": _list(life for life in fleet.lives if life.is_known),
-        "Lives used only where the label is the cap": _list(unended),
+        "Ages at failure": _describe_ages(life for life in fleet.lives if life.is_known),
+        "Ages last seen, without a failure": _describe_ages(
+            x for x in fleet.lives if not x.is_known
+        ),
+        "Estimated labels": _describe_estimates(training),
         "Test": _describe_test(test),
         "Cap": _describe_cap(training),
         "Stride": str(stride),
@@ -60,14 +64,24 @@ def _count(lives: Iterable[Life]) -> str:
     return f"{units} units with {len(lives)} lives ({listed})"
 
 
-def _list(lives: Iterable[Life]) -> str:
-    return ", ".join(
-        f"{life.unit} ({life.ending} at age {life.end - life.born:.4g})" for life in lives
+def _describe_ages(lives: Iterable[Life]) -> str:
+    ages = [life.end - life.born for life in lives]
+    if not ages:
+        return ""
+    return f"{min(ages):.4g} to {max(ages):.4g}, {np.median(ages):.4g} in the median"
+
+
+def _describe_estimates(training: TrainingFleet) -> str:
+    if not training.estimated.any():
+        return ""
+    return (
+        f"{training.estimated.mean():.0%}, where a life was not seen to fail or to outlast the "
+        "cap; validation errors are expectations"
     )
 
 
 def _describe_lengths(fleet: Fleet) -> str:
-    rows = [life.rows.stop - life.rows.start for life in fleet.lives]
+    rows = [life.row_count for life in fleet.lives]
     return f"{min(rows):,} to {max(rows):,} rows a life, {np.median(rows):,.0f} in the median"
 
 
@@ -84,7 +98,9 @@ def _describe_validation(fleet: Fleet, training: TrainingFleet, by_unit: bool) -
 def _describe_test(test: TestFleet | None) -> str:
     if not test:
         return "none"
-    return f"{len(test.last):,} windows of the units {', '.join(dict.fromkeys(test.units))}"
+    units = list(dict.fromkeys(test.units))
+    more = f" and {len(units) - _MOST_NAMED:,} more" if units[_MOST_NAMED:] else ""
+    return f"{len(test.last):,} windows of the units {', '.join(units[:_MOST_NAMED])}{more}"
 
 
 def _describe_cap(training: TrainingFleet) -> str:

@@ -156,7 +156,10 @@ def as_countdown(fleet: Fleet, task: Rul, title: str, dated: bool) -> tuple[Flee
             rates.append((left[0] - left[-1]) / np.ptp(time))
 
     rate = float(np.median(rates)) if rates else 0.0
-    if 1 / _NEAR <= rate <= _NEAR or (rate > 0 and task.cap and not dated):
+    if 1 / _NEAR <= rate <= _NEAR:
+        return fleet, None
+    if rate > 0 and task.cap and not dated:
+        _check_other_units(fleet, task, title)
         return fleet, None
     for unit, per_day in _TIME_UNITS.items():
         if dated and 1 / _NEAR <= rate / per_day <= _NEAR:
@@ -167,3 +170,14 @@ def as_countdown(fleet: Fleet, task: Rul, title: str, dated: bool) -> tuple[Flee
         f"{title}: {task.target} falls by {rate:.3g} for each {step}, "
         f"and not by 1; check rul.target and rul.time{way_out}"
     )
+
+
+def _check_other_units(fleet: Fleet, task: Rul, title: str) -> None:
+    """A target that does not count in the time's units cannot be set against time."""
+    assert fleet.target is not None
+    for life in fleet.lives:
+        if np.isnan(fleet.target[life.rows]).all():
+            raise UserError(
+                f"{title}: unit {life.unit} has no {task.target}, so it counts as running, which "
+                "needs a target in the time's units; convert the target, or leave the unit out"
+            )

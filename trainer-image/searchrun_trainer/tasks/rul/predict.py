@@ -11,6 +11,7 @@ from searchrun.api.spec import Spec
 from searchrun.api.status import Tested
 from searchrun_trainer.data.files import fetch_files
 from searchrun_trainer.pipeline import Illustration
+from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.model import Networks, PredictionRow
 from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.rul.model import RulModel
@@ -34,23 +35,33 @@ def predict_test(model: RulModel, networks: Networks, test: TestFleet) -> TestPr
         last = test.last[test.lives == number] - rows.start
         if len(last):
             by_life.append(model.predict(networks, test.readings[rows], test.age[rows], last))
-    predicted = np.concatenate(by_life)
-    units = np.array(test.units)[test.lives]
-    groups = np.unique(units, return_inverse=True)[1]
-    score = None if model.inputs.dated else nasa_score(predicted[:, 0], test.labels, groups)
+    return scored(model, test, np.concatenate(by_life))
+
+
+def scored(model: RulModel, test: TestFleet, predicted: Array) -> TestPredictions:
+    """With a prediction and its interval for each of the test's windows."""
+    groups = np.unique(np.array(test.units)[test.lives], return_inverse=True)[1]
+    scores = Tested()
+    if test.estimated.any():
+        scores = Tested(estimated=round(float(test.estimated.mean()), 4))
+    elif not model.inputs.dated:
+        scores = Tested(nasa_score=rounded(nasa_score(predicted[:, 0], test.labels, groups), 6))
+    losses = squared_error(predicted[:, 0], test.labels) + test.label_variances
     return TestPredictions(
         actual=test.labels[:, None],
         predicted=predicted[:, None],
         groups=groups,
-        losses=squared_error(predicted[:, :1], test.labels[:, None]),
+        losses=losses[:, None],
         power=0.5,
-        scores=Tested(nasa_score=score and rounded(score, 6)),
+        scores=scores,
+        draws=test.label_draws()[:, None],
     )
 
 
 def illustrate(model: RulModel, test: TestFleet, predictions: TestPredictions) -> Illustration:
     """With points from all over the test."""
-    points = np.arange(0, len(test.labels), math.ceil(len(test.labels) / _SAMPLE))
+    known = np.flatnonzero(~test.estimated)
+    points = known[:: math.ceil(len(known) / _SAMPLE) or 1]
     units = [test.units[life] for life in test.lives[points]]
     return Illustration(predictions.sample(points, np.zeros_like(points), units))
 

@@ -13,16 +13,18 @@ from searchrun_trainer.pipeline import PreparedData
 from searchrun_trainer.portable.cells import name_of
 from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.preprocessing import SpikeFilter
+from searchrun_trainer.portable.rul.calibration import LifeBounds
 from searchrun_trainer.portable.rul.contract import FleetContract
 from searchrun_trainer.portable.rul.fleet import Fleet
-from searchrun_trainer.portable.rul.model import LifeBounds
 from searchrun_trainer.tasks.rul import scaling, split
 from searchrun_trainer.tasks.rul.contract import find_signal_ends, fit_contract, with_scaled_checks
 from searchrun_trainer.tasks.rul.datasets import TestFleet, TrainingFleet
 from searchrun_trainer.tasks.rul.description import describe_fleet, describe_split
 from searchrun_trainer.tasks.rul.fleet import FleetSource, select_signals
+from searchrun_trainer.tasks.rul.labelling import Labeller
 from searchrun_trainer.tasks.rul.signals import find_unused_signals
 from searchrun_trainer.tasks.rul.sources import read_test, read_units
+from searchrun_trainer.tasks.rul.summaries import long_window
 
 
 def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
@@ -43,10 +45,10 @@ def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
     stride = task.stride or split.find_stride(source, cap, preset.limits_windows)
     windows = split.label_windows(fleet, stride, cap)
     folds = split.assign_folds(fleet, windows, task, preset.splits_by_unit, spec.seed)
-    split.check_folds(source.title, windows.labels, folds)
+    split.check_folds(source.title, windows.seen, folds)
     unlabelled = sum(np.isnan(fleet.labels(life, cap)).sum() for life in fleet.lives)
     omissions.add(
-        source.title, "reading", "no window ends there, as the life left is not known", unlabelled
+        source.title, "reading", "no window ends there, as its target has a gap", unlabelled
     )
     fold_count = int(folds.max()) + 1
 
@@ -83,21 +85,28 @@ def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
     regimes = scaling.fit_regimes(series[sampled], _condition_columns(source, task, inputs))
     inputs = with_scaled_checks(inputs, seen, series, sampled, regimes)
 
+    # 5. Complete the lives that were not seen to fail.
     typical = split.typical_life(fleet)
+    scaled = replace(fleet, names=inputs.signals, signals=series)
+    window = long_window(typical.rows, regimes, age=None)
+    labeller = Labeller(scaled, windows, window, cap, inputs.timing.step)
+    fold_labels = [labeller.fold_labels(folds == fold) for fold in range(fold_count)]
     training = TrainingFleet(
         age=fleet.ages(),
         life_starts=fleet.life_starts(),
         last=windows.last,
-        labels=windows.labels,
         lives=windows.lives,
+        seen=windows.seen,
+        tails=labeller.tails(),
         series=series,
+        fold_labels=np.array(fold_labels, np.float32),
         folds=folds.astype(np.int8),
         inputs=inputs,
         preprocessing=preprocessing,
         regimes=regimes,
         typical_life=typical.length,
         bounds=LifeBounds(cap, preset.clips_predictions),
-        label_scale=float(np.abs(windows.labels[fitted]).max()) if preset.scales_labels else 1.0,
+        label_scale=float(np.abs(windows.seen[fitted]).max()) if preset.scales_labels else 1.0,
         decay=preset.decay,
         exports_from_all=preset.exports_from_all,
         shape=DataShape(
@@ -109,14 +118,14 @@ def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
         ),
     )
 
-    # 5. Label the test units.
+    # 6. Label the test units.
     spelling = source.conventions.spelling
     if data.test_uri:
         test = read_test(source, data, task, omissions, replace(inputs, spelling=spelling))
         lives_read.append(_outline(test))
     last_rows_only = source.score_last_rows or bool(data.test_labels_uri)
     test_stride = None if last_rows_only else stride
-    tested = _test_fleet(source.title, test, training, test_stride) if test else None
+    tested = _test_fleet(source.title, test, training, labeller, test_stride) if test else None
 
     subject = digest(
         lives_read, cap if task.cap or source.conventions.cap != "from lives" else None
@@ -131,7 +140,7 @@ def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
 def _outline(fleet: Fleet | None) -> list[tuple[int, str, float]]:
     """Each life's rows, ending and length, which is what its labels follow from."""
     lives = fleet.lives if fleet else ()
-    return sorted((x.rows.stop - x.rows.start, x.ending, rounded(x.end - x.born, 6)) for x in lives)
+    return sorted((x.row_count, x.ending, rounded(x.end - x.born, 6)) for x in lives)
 
 
 def _condition_columns(source: FleetSource, task: Rul, inputs: FleetContract) -> list[int]:
@@ -146,16 +155,21 @@ def _condition_columns(source: FleetSource, task: Rul, inputs: FleetContract) ->
     return [place for place, column in enumerate(columns) if column in wanted]
 
 
-def _test_fleet(title: str, test: Fleet, training: TrainingFleet, stride: int | None) -> TestFleet:
+def _test_fleet(
+    title: str, test: Fleet, training: TrainingFleet, labeller: Labeller, stride: int | None
+) -> TestFleet:
     windows = split.label_windows(test, stride, training.bounds.cap)
     if not len(windows.last):
         raise UserError(f"{title}: no test unit has a labelled window; lower rul.stride")
+    readings = select_signals(test, training.inputs.signals, title)
     return TestFleet(
         age=test.ages(),
         life_starts=test.life_starts(),
         last=windows.last,
-        labels=windows.labels,
         lives=windows.lives,
-        readings=select_signals(test, training.inputs.signals, title),
+        seen=windows.seen,
+        tails=labeller.test_tails(replace(test, signals=readings), training.preprocessing),
+        bounds=training.bounds,
+        readings=readings,
         units=tuple(life.group for life in test.lives),
     )

@@ -37,7 +37,7 @@ def _check_failures(model: RulModel, networks: Networks, data: Data, task: Rul) 
     longest = model.calibration.bounds.cap or model.calibration.levels.max()
     healthy = []
     for life in fleet.lives:
-        last = np.array([life.rows.stop - life.rows.start - 1])
+        last = np.array([life.row_count - 1])
         ((_, lower, _),) = model.predict(networks, readings[life.rows], fleet.age(life), last)
         if life.ending == "failure" and lower > _FAR_FROM_FAILURE * longest:
             healthy.append(life.unit)

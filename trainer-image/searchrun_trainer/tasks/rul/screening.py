@@ -18,7 +18,8 @@ _SCALE_ENDS = (0, 1, 100)
 def screen(fleet: Fleet, categories: Mapping[str, Category]) -> dict[str, str]:
     """Each with the reason."""
     labels = np.concatenate([fleet.labels(life, None) for life in fleet.lives])
-    labelled = np.flatnonzero(~np.isnan(labels))
+    ended = np.concatenate([np.full(life.row_count, life.is_known) for life in fleet.lives])
+    labelled = np.flatnonzero(ended & ~np.isnan(labels))
     labelled = labelled[:: len(labelled) // _SAMPLED_ROWS + 1]
     labelled = labelled[labels[labelled].argsort(kind="stable")]
     texts = Counter(category.column for category in categories.values())

@@ -33,9 +33,10 @@ class RulSetup(CandidateSetup):
             age=AgeChannel(fleet.typical_life) if genes.get("age") else None,
         )
         self._windows = FleetWindows(fleet, self._window)
+        on_all = [fleet.labels] if fleet.exports_from_all else []
         self.training_set = TrainingSet(
             series=self._windows.series,
-            training=self._training_windows(fleet.held_out, fleet.exports_from_all),
+            training=self._training_windows([*fleet.fold_labels, *on_all]),
             validation=self._windows.validation,
             loss=squared_error,
             decay=fleet.decay,
@@ -53,17 +54,14 @@ class RulSetup(CandidateSetup):
     def final_training_set(self, on_everything: bool) -> TrainingSet | None:
         if self._fleet.exports_from_all or not on_everything:
             return None
-        return replace(self.training_set, training=self._training_windows([], and_on_all=True))
+        return replace(self.training_set, training=self._training_windows([self._fleet.labels]))
 
     def model(self, outputs: Array) -> RulModel:
         calibration = self._validation.calibration(self.predictions(outputs))
         return self._fleet.model(RulNetwork(window=self._window), calibration)
 
-    def _training_windows(self, held_out: list[Array], and_on_all: bool) -> Windows:
-        """With labels for each fold's network, and if told so for one that holds nothing out."""
-        labels = [np.where(chosen, np.nan, self._fleet.labels) for chosen in held_out]
-        if and_on_all:
-            labels.append(self._fleet.labels)
+    def _training_windows(self, labels: list[Array]) -> Windows:
+        """With these labels for each network."""
         return replace(self._windows.all, labels=np.column_stack(labels)[:, :, None]).labelled()
 
     def _jitter(self, deviations: float) -> Array | None:

@@ -24,10 +24,11 @@ _CAP_SHARE = 0.6
 
 @dataclass(frozen=True)
 class LabelledRows:
-    """The rows at which windows end, with their labels and the numbers of their lives."""
+    """The rows at which windows end, and the numbers of their lives."""
 
     last: Array
-    labels: Array
+    seen: Array
+    """The life left that each is known to have, up to the cap."""
     lives: Array
 
 
@@ -71,7 +72,7 @@ def typical_life(fleet: Fleet) -> TypicalLife:
     """The median of the lives whose end is known."""
     known = [life for life in fleet.lives if life.is_known]
     lengths = np.array([life.end - life.born for life in known])
-    rows = [life.rows.stop - life.rows.start for life in known]
+    rows = [life.row_count for life in known]
     return TypicalLife(float(np.median(lengths)) or 1.0, math.ceil(np.median(rows)))
 
 

@@ -1,14 +1,18 @@
 """Judging out-of-fold predictions of the life left."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from searchrun_trainer.portable.arrays import Array
-from searchrun_trainer.portable.rul.model import RulCalibration, RulModel
+from searchrun_trainer.portable.rul.calibration import RulCalibration
+from searchrun_trainer.portable.rul.model import RulModel
 from searchrun_trainer.selection.intervals import intervals_by_level
 from searchrun_trainer.selection.validation import Validation
 from searchrun_trainer.tasks.rul.datasets import TrainingFleet
+
+_MOST_DRAWS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -18,16 +22,29 @@ class FleetValidation(Validation[RulModel]):
     fleet: TrainingFleet
 
     def error(self, predictions: Array) -> float:
-        """The RMSE."""
-        errors = self.fleet.bounds.predictions(predictions) - self.fleet.validation_labels
-        return float(np.sqrt(np.mean(np.square(errors))))
+        """The RMSE, or its expectation where labels are not known."""
+        errors = self.fleet.bounds.predictions(predictions) - self._labels
+        return float(np.sqrt(np.mean(np.square(errors)) + self._label_variance))
 
     def calibrated(self, model: RulModel, predictions: Array) -> RulModel:
         return replace(model, calibration=self.calibration(predictions))
 
     def calibration(self, predictions: Array) -> RulCalibration:
         fleet = self.fleet
+        some = slice(None, None, len(predictions) * fleet.tails.shape[1] // _MOST_DRAWS + 1)
+        windows, predicted = (
+            fleet.validation_windows[some],
+            fleet.bounds.predictions(predictions[some]),
+        )
         levels, ends = intervals_by_level(
-            fleet.bounds.predictions(predictions), fleet.validation_labels, fleet.validation_lives
+            predicted, fleet.label_draws(windows), fleet.lives[windows]
         )
         return RulCalibration(fleet.bounds, levels, ends.lower, ends.upper)
+
+    @cached_property
+    def _labels(self) -> Array:
+        return np.asarray(self.fleet.labels[self.fleet.validation_windows])
+
+    @cached_property
+    def _label_variance(self) -> float:
+        return float(self.fleet.label_variances[self.fleet.validation_windows].mean())

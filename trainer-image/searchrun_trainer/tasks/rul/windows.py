@@ -1,5 +1,7 @@
 """A prepared fleet's windows and folds, for a network or a baseline alike."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from searchrun_trainer.data.arrays import empty_aligned
@@ -16,6 +18,10 @@ class FleetWindows:
         first = window.first_rows(fleet.life_starts[fleet.lives], fleet.last).astype(np.int32)
         self.all = Windows(first, fleet.last, fleet.labels[:, None])
         self.validation = tuple(self.all[held_out] for held_out in fleet.held_out)
+
+    def labelled_by(self, labels: Array) -> Windows:
+        """Without those whose label is NaN."""
+        return replace(self.all, labels=labels[:, None]).labelled()
 
 
 def _channels(fleet: TrainingFleet, window: RulWindow) -> Array:
