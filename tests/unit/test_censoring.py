@@ -92,3 +92,15 @@ def test_a_unit_without_a_target_is_running_unless_the_target_has_other_units(tm
     assert set(fleet.lives[fleet.estimated]) == set(np.flatnonzero(lives > 90))
     with pytest.raises(UserError, match="counts as running, which needs a target in the time's"):
         training(tmp_path, table.assign(left=3 * left), events=None, target="left")
+
+
+def test_past_the_oldest_age_the_interval_grows_and_then_there_is_a_reason(tmp_path):
+    rng = np.random.default_rng(0)
+    fleet = watched(lifetimes(LAWS["rising"], 200, rng), 70, rng, wear=10)
+    model = baselines(tmp_path, fleet)["ridge"].model
+    rows = predictions(model, watched(np.array([1000]), 90, rng))
+    seen, doubtful, limit, beyond = (rows[age - 1] for age in (70, 77, 85, 86))
+    assert seen.lower > 1.5 * doubtful.lower > 0
+    assert (limit.lower, limit.upper, limit.status) == (0, 30, "ok")
+    assert beyond.rul is None
+    assert beyond.status == "it is far older than any unit in training, which reached 70"

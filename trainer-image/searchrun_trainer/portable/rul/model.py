@@ -54,7 +54,7 @@ class RulModel(Model):
         for member in self.members:
             blocks = member.window.gather(scaled, age, rows)
             total += member.weight * np.concatenate([member.predict(b, networks) for b in blocks])
-        return self.calibration.apply(total)
+        return self.calibration.apply(total, age[rows])
 
     def predict_table(
         self, networks: Networks, table: Table, events: Table | None, every: bool
@@ -97,6 +97,8 @@ class RulModel(Model):
         if timing.step:
             widest = timing.widest_gap(self._spacing)
             needs.append(f"a reading every {timing.step:.4g}{unit}, or at least every {widest:.3g}")
+        if ages := self.calibration.ages:
+            needs.append(f"an age of at most {ages.limit:.4g}{unit}")
         return needs
 
     @property
@@ -130,5 +132,8 @@ class RulModel(Model):
             statuses.flag(short, f"its history is too short: {history} steps are needed")
         if not age[0] and inputs.starts_worn(scaled):
             statuses.flag(True, "its first readings are of a worn unit: give all since it was new")
+        if ages := self.calibration.ages:
+            reason = f"it is far older than any unit in training, which reached {ages.oldest:.4g}"
+            statuses.flag(age[rows] > ages.limit, reason)
         grid_rows = np.maximum(grid.rows[rows], 0)
         return self.predict(networks, readings[grid.sources], grid.age, grid_rows), statuses

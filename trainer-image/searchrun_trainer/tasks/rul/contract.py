@@ -9,6 +9,7 @@ import numpy as np
 from searchrun.api.base import rounded
 from searchrun_trainer.data.limits import fit_limits, widened
 from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.rul.calibration import AgeRange
 from searchrun_trainer.portable.rul.contract import (
     FIRST_ROWS,
     FleetContract,
@@ -97,6 +98,14 @@ def with_scaled_checks(
     return replace(
         contract, wear_check=_fit_wear_check(np.vstack(firsts), np.vstack(lasts), starts)
     )
+
+
+def find_age_range(fleet: Fleet, cap: float | None) -> AgeRange:
+    """If the oldest life had not failed, nothing shows what comes after, and the limit is near."""
+    oldest = max(fleet.lives, key=lambda life: (life.end - life.born, not life.is_known))
+    age = float(oldest.end - oldest.born)
+    margin = cap / 2 if cap and not oldest.is_known else max(abs(age), 1)
+    return AgeRange(age, age + margin)
 
 
 def _fit_timing(ages: Sequence[Array]) -> Timing:

@@ -10,7 +10,7 @@ from searchrun.api.tasks.base import RateDecay
 from searchrun_trainer.data.dataset import Dataset, TrainingData
 from searchrun_trainer.portable.arrays import Array, in_blocks
 from searchrun_trainer.portable.preprocessing import Preprocessing
-from searchrun_trainer.portable.rul.calibration import LifeBounds, RulCalibration
+from searchrun_trainer.portable.rul.calibration import AgeRange, LifeBounds, RulCalibration
 from searchrun_trainer.portable.rul.contract import FleetContract
 from searchrun_trainer.portable.rul.members import RulMember
 from searchrun_trainer.portable.rul.model import RulModel
@@ -83,6 +83,7 @@ class TrainingFleet(_LabelledFleet, TrainingData):
     preprocessing: Preprocessing
     regimes: RegimeScaling | None
     typical_life: float
+    ages: AgeRange
     label_scale: float
     decay: RateDecay
     exports_from_all: bool

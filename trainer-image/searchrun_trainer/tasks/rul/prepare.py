@@ -17,7 +17,12 @@ from searchrun_trainer.portable.rul.calibration import LifeBounds
 from searchrun_trainer.portable.rul.contract import FleetContract
 from searchrun_trainer.portable.rul.fleet import Fleet
 from searchrun_trainer.tasks.rul import scaling, split
-from searchrun_trainer.tasks.rul.contract import find_signal_ends, fit_contract, with_scaled_checks
+from searchrun_trainer.tasks.rul.contract import (
+    find_age_range,
+    find_signal_ends,
+    fit_contract,
+    with_scaled_checks,
+)
 from searchrun_trainer.tasks.rul.datasets import TestFleet, TrainingFleet
 from searchrun_trainer.tasks.rul.description import describe_fleet, describe_split
 from searchrun_trainer.tasks.rul.fleet import FleetSource, select_signals
@@ -105,6 +110,7 @@ def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
         preprocessing=preprocessing,
         regimes=regimes,
         typical_life=typical.length,
+        ages=find_age_range(fleet, cap),
         bounds=LifeBounds(cap, preset.clips_predictions),
         label_scale=float(np.abs(windows.seen[fitted]).max()) if preset.scales_labels else 1.0,
         decay=preset.decay,

@@ -39,7 +39,7 @@ class FleetValidation(Validation[RulModel]):
         levels, ends = intervals_by_level(
             predicted, fleet.label_draws(windows), fleet.lives[windows]
         )
-        return RulCalibration(fleet.bounds, levels, ends.lower, ends.upper)
+        return RulCalibration(fleet.bounds, levels, ends.lower, ends.upper, fleet.ages)
 
     @cached_property
     def _labels(self) -> Array:
