@@ -7,9 +7,11 @@ from searchrun.api.base import UserError
 from searchrun_trainer.tasks import rul
 from tests.laws import (
     LAWS,
+    baselines,
     ends_of_watch,
     expected_life_left,
     lifetimes,
+    predictions,
     prepare,
     watched,
 )
@@ -104,3 +106,13 @@ def test_past_the_oldest_age_the_interval_grows_and_then_there_is_a_reason(tmp_p
     assert (limit.lower, limit.upper, limit.status) == (0, 30, "ok")
     assert beyond.rul is None
     assert beyond.status == "it is far older than any unit in training, which reached 70"
+
+
+@pytest.mark.parametrize("law", LAWS)
+def test_the_baseline_of_age_gives_the_laws_mean_life_left(tmp_path, law):
+    rng = np.random.default_rng(0)
+    fleet = watched(lifetimes(LAWS[law], 800, rng), 100, rng)
+    model = baselines(tmp_path, fleet)["age"].model
+    rows = predictions(model, watched(np.array([1000]), 90, rng))
+    expected = expected_life_left(LAWS[law], np.arange(1, 91), 30)
+    assert [row.rul for row in rows] == pytest.approx(expected, abs=1.5)

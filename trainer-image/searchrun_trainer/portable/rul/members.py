@@ -1,4 +1,4 @@
-"""What can tell the life left from a window: a network, a linear model, or trees."""
+"""What can tell the life left from a window: a network, a linear model, trees, or the age."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -33,7 +33,11 @@ class SummaryMember(RulMember):
     """One that sees only a window's summary."""
 
     def predict(self, windows: Array, networks: Networks) -> Array:
-        return self.predict_from_summaries(summarise_windows(windows))
+        return self.predict_from_summaries(self.summarise(windows))
+
+    @staticmethod
+    def summarise(windows: Array) -> Array:
+        return summarise_windows(windows)
 
     @abstractmethod
     def predict_from_summaries(self, summaries: Array) -> Array: ...
@@ -67,6 +71,28 @@ class BoostedTrees(SummaryMember):
 
     def predict_from_summaries(self, summaries: Array) -> Array:
         return self.intercept + sum_of_trees(self.trees, summaries)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgeCurve(SummaryMember):
+    """The mean life left at some ages, and straight lines between them."""
+
+    ages: Array
+    """As the window's last channel has them."""
+    life_left: Array
+
+    kind = "age-curve"
+
+    @property
+    def parameters(self) -> int:
+        return self.ages.size + self.life_left.size
+
+    @staticmethod
+    def summarise(windows: Array) -> Array:
+        return windows[:, -1, -1].astype(np.float64)
+
+    def predict_from_summaries(self, summaries: Array) -> Array:
+        return np.asarray(np.interp(summaries, self.ages, self.life_left))
 
 
 def summarise_windows(windows: Array) -> Array:

@@ -7,7 +7,7 @@ from searchrun.api.tasks.base import DataShape
 from searchrun_trainer.pipeline import Pipeline, PreparedData
 from searchrun_trainer.portable.rul.model import RulModel
 from searchrun_trainer.portable.rul.windows import AgeChannel
-from searchrun_trainer.tasks.rul.baselines import fit_baselines
+from searchrun_trainer.tasks.rul.baselines import as_model, fit_baselines
 from searchrun_trainer.tasks.rul.datasets import TestFleet, TrainingFleet
 from searchrun_trainer.tasks.rul.predict import illustrate, predict_file, predict_test
 from searchrun_trainer.tasks.rul.prepare import prepare_fleet
@@ -18,7 +18,9 @@ from searchrun_trainer.tasks.rul.validation import FleetValidation
 
 def _prepare(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
     prepared = prepare_fleet(spec)
-    training = prepared.training.with_baselines(fit_baselines(prepared.training))
+    training = prepared.training
+    baselines = fit_baselines(training)
+    training = training.with_baselines({n: as_model(b, training) for n, b in baselines.items()})
     if spec.ensemble_size:
         training = replace(training, shape=_counting_every_number(training))
     return replace(prepared, training=training)

@@ -1,4 +1,7 @@
-"""Simple models on summaries of each window, which a network has to beat to be worth having."""
+"""Simple models, which a network has to beat to be worth having."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -7,8 +10,10 @@ from searchrun_trainer.data.dataset import FittedBaseline
 from searchrun_trainer.data.windows import Windows
 from searchrun_trainer.portable.arrays import Array, in_blocks
 from searchrun_trainer.portable.rul.members import (
+    AgeCurve,
     BoostedTrees,
     LinearModel,
+    RulMember,
     SummaryMember,
     summarise_windows,
 )
@@ -19,34 +24,69 @@ from searchrun_trainer.tasks.rul.validation import FleetValidation
 from searchrun_trainer.tasks.rul.windows import FleetWindows
 
 _MOST_FITTED_WINDOWS = 10_000  # neighbours are so alike that more are no better
+_AGE_KNOTS = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.96, 1)  # as quantiles
 
 
-def fit_baselines(fleet: TrainingFleet) -> dict[str, tuple[FittedBaseline, Array]]:
+@dataclass(frozen=True)
+class Baseline:
+    """One member, as each fold's training data gives it and as it is exported."""
+
+    by_fold: Sequence[RulMember]
+    final: RulMember
+    predictions: Array
+    """Out of fold."""
+
+
+def fit_baselines(fleet: TrainingFleet) -> dict[str, Baseline]:
     """They are validated on the networks' folds, and exported from the data that those are."""
-    window = long_window(fleet.shape.life, fleet.regimes, AgeChannel(fleet.typical_life))
-    windows = FleetWindows(fleet, window)
+    age = AgeChannel(fleet.typical_life)
+    fitters = {"mean": _fit_mean, "ridge": _fit_ridge, "boosting": fit_boosting}
+    summarised = _Summaries(
+        fleet, long_window(fleet.shape.life, fleet.regimes, age), summarise_windows
+    )
+    baselines = {name: summarised.fit(fit) for name, fit in fitters.items()}
+    ages = _Summaries(fleet, RulWindow.of(1, 1, None, age), AgeCurve.summarise)
+    return baselines | {"age": ages.fit(_fit_age_curve)}
 
-    def summarise(chosen: Windows) -> Array:
-        blocks = (chosen[block] for block in in_blocks(np.arange(len(chosen))))
-        gathered = (b.gather(windows.series, window.length, window.spacing) for b in blocks)
-        return np.concatenate(list(map(summarise_windows, gathered)))
 
-    def fit(chosen: Windows) -> dict[str, SummaryMember]:
-        chosen = chosen[:: len(chosen) // _MOST_FITTED_WINDOWS + 1]
-        summaries, labels = summarise(chosen), chosen.labels[:, 0].astype(np.float64)
-        return {name: fit_one(window, summaries, labels) for name, fit_one in _BASELINES.items()}
+def as_model(baseline: Baseline, fleet: TrainingFleet) -> tuple[FittedBaseline, Array]:
+    validation, predictions = FleetValidation(fleet), baseline.predictions
+    model = fleet.model(baseline.final, validation.calibration(predictions))
+    return FittedBaseline(model, validation.error(predictions)), predictions
 
-    by_fold = [fit(windows.labelled_by(labels)) for labels in fleet.fold_labels]
-    final = fit(windows.all) if fleet.exports_from_all else by_fold[0]
-    held_out = list(map(summarise, windows.validation))
-    validation = FleetValidation(fleet)
-    baselines = {}
-    for name, member in final.items():
-        pairs = zip(by_fold, held_out, strict=True)
-        outputs = np.concatenate([fits[name].predict_from_summaries(x) for fits, x in pairs])
-        model = fleet.model(member, validation.calibration(outputs))
-        baselines[name] = FittedBaseline(model, validation.error(outputs)), outputs
-    return baselines
+
+class _Summaries:
+    """What some baselines read of each window, for each fold."""
+
+    def __init__(
+        self, fleet: TrainingFleet, window: RulWindow, summarise: Callable[[Array], Array]
+    ) -> None:
+        windows = FleetWindows(fleet, window)
+
+        def read(chosen: Windows) -> Array:
+            blocks = (chosen[block] for block in in_blocks(np.arange(len(chosen))))
+            return np.concatenate([summarise(windows.gather(block)) for block in blocks])
+
+        self._window, self._folds = window, fleet.shape.folds
+        self._validation = list(map(read, windows.validation))
+        self._training = []
+        for labels in [*fleet.fold_labels, *[fleet.labels] * fleet.exports_from_all]:
+            chosen = windows.labelled_by(labels)
+            chosen = chosen[:: len(chosen) // _MOST_FITTED_WINDOWS + 1]
+            self._training.append((read(chosen), chosen.labels[:, 0].astype(np.float64)))
+
+    def fit(self, fit: Callable[[RulWindow, Array, Array], SummaryMember]) -> Baseline:
+        members = [fit(self._window, inputs, labels) for inputs, labels in self._training]
+        pairs = zip(members, self._validation, strict=False)
+        predictions = np.concatenate([member.predict_from_summaries(x) for member, x in pairs])
+        return Baseline(members[: self._folds], members[-1], predictions)
+
+
+def _fit_age_curve(window: RulWindow, ages: Array, labels: Array) -> SummaryMember:
+    """With completed labels, the mean at an age is the Kaplan-Meier mean of the life left there."""
+    knots = np.unique(np.quantile(ages, _AGE_KNOTS, method="nearest"))
+    hats = np.column_stack([np.interp(ages, knots, one) for one in np.eye(len(knots))])
+    return AgeCurve(window=window, ages=knots, life_left=np.linalg.lstsq(hats, labels)[0])
 
 
 def _fit_mean(window: RulWindow, summaries: Array, labels: Array) -> SummaryMember:
@@ -72,6 +112,3 @@ def fit_boosting(window: RulWindow, summaries: Array, labels: Array) -> SummaryM
     )
     trees = trees_of(boosting.fit(summaries.round(DECIMALS), labels))
     return BoostedTrees(window=window, intercept=intercept_of(boosting), trees=trees)
-
-
-_BASELINES = {"mean": _fit_mean, "ridge": _fit_ridge, "boosting": fit_boosting}

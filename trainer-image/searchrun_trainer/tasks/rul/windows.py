@@ -13,11 +13,15 @@ from searchrun_trainer.tasks.rul.datasets import TrainingFleet
 
 class FleetWindows:
     def __init__(self, fleet: TrainingFleet, window: RulWindow) -> None:
+        self._window = window
         self.series = _channels(fleet, window)
         """What the windows are gathered from."""
         first = window.first_rows(fleet.life_starts[fleet.lives], fleet.last).astype(np.int32)
         self.all = Windows(first, fleet.last, fleet.labels[:, None])
         self.validation = tuple(self.all[held_out] for held_out in fleet.held_out)
+
+    def gather(self, chosen: Windows) -> Array:
+        return chosen.gather(self.series, self._window.length, self._window.spacing)
 
     def labelled_by(self, labels: Array) -> Windows:
         """Without those whose label is NaN."""
