@@ -38,7 +38,7 @@ def read(folder, description):
 
 
 def test_every_kind_of_model_is_read_back_as_it_was_written(tmp_path):
-    assert len(descriptions()) == 14
+    assert len(descriptions()) == 15
     for text in descriptions():
         assert describe_model(read(tmp_path, json.loads(text))) == text
 

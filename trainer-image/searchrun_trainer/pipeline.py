@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from searchrun.api.genes import Genes
 from searchrun.api.results import Sample, SeriesError
@@ -35,6 +35,13 @@ class PreparedData(Generic[Training, Test]):
     omissions: Omissions
     spelling: Spelling
     """Kept out of the datasets, so that every spelling of a file has the same fingerprint."""
+
+
+class LoadedModel(NamedTuple, Generic[AnyModel]):
+    model: AnyModel
+    networks: Networks
+    spec: Spec
+    """Its own, with today's files for its data."""
 
 
 def _same_spec(model: Model, networks: Networks, spec: Spec) -> Spec:

@@ -175,12 +175,15 @@ def predict(
     level: Annotated[
         float | None, Option(help="Of a forecast's interval, in percent. If left out, 90.")
     ] = None,
+    within: Annotated[
+        str | None, Option(help="Adds the risk of a failure in this time: 30d, or 30 for cycles.")
+    ] = None,
 ) -> None:
     """Predict from raw data with an exported model, as CSV."""
     from searchrun.client import models
 
     with _reporting_errors():
-        code = models.predict(model, data, events, every, level)
+        code = models.predict(model, data, events, every, level, within)
     raise typer.Exit(code)
 
 

@@ -1,5 +1,6 @@
 """What is done on this machine without a search: checking data, predicting and refitting."""
 
+import math
 import subprocess
 import sys
 import tempfile
@@ -11,6 +12,7 @@ from pydantic import ValidationError
 
 from searchrun.api.base import UserError, explain
 from searchrun.api.card import Card
+from searchrun.api.commands import Command, ModelOnData, Predict, SpecForRefit
 from searchrun.api.execution import Budget, Execution
 from searchrun.api.keys import CARD_FILE
 from searchrun.api.records import RunRecords
@@ -43,13 +45,22 @@ def validate(spec: Spec, folder: Path) -> Prepared:
 
 
 def predict(
-    model: Path, data: str, events: str | None, every: bool, level: float | None = None
+    model: Path,
+    data: str,
+    events: str | None,
+    every: bool,
+    level: float | None = None,
+    within: str | None = None,
 ) -> int:
     """Write CSV to this process's stdout, and return the exit code."""
+    if level is not None and not math.isfinite(level):
+        raise UserError("give --level as a percentage, such as 80")
     spec = _with_data(_read_card(model).spec, data)
     spec = _with_task(spec, _builtin_task(spec).with_events(events))
-    command = _command("predict-all" if every else "predict", model, spec)
-    return subprocess.call(command if level is None else [*command, str(level)])
+    on_data = ModelOnData(folder=str(model), spec=spec)
+    return subprocess.call(
+        _command_line(Predict(model=on_data, every=every, level=level, within=within))
+    )
 
 
 def refit(model: Path, data: str, events: str | None, out: Path, all_failed: bool = False) -> Card:
@@ -60,12 +71,9 @@ def refit(model: Path, data: str, events: str | None, out: Path, all_failed: boo
     card = _read_card(model)
     spec = _without_search(_with_data(card.spec, data))
     spec = _with_task(spec, _builtin_task(spec).for_refit(events, all_failed))
-    checked = subprocess.run(
-        _command("spec-for-refit", model, spec), capture_output=True, text=True
+    spec = Spec.model_validate_json(
+        _ask(SpecForRefit(model=ModelOnData(folder=str(model), spec=spec)))
     )
-    if checked.returncode:
-        raise UserError(checked.stderr.strip().removeprefix("error: "))
-    spec = Spec.model_validate_json(checked.stdout)
     with _scratch_store() as store:
         ledger = Ledger(store, RunKey("refit", "refit"))
         *_, status = run_engine(ledger, spec, Path.cwd(), store, refit=card.recipe)
@@ -126,17 +134,17 @@ def _with_task(spec: Spec, task: BuiltinTask) -> Spec:
     return spec.replace(**{task.name: task})
 
 
-def _command(name: str, model: Path, spec: Spec) -> list[str]:
+def _command_line(command: Command) -> list[str]:
     require_trainer()
-    return [
-        sys.executable,
-        "-P",
-        "-m",
-        "searchrun_trainer.commands",
-        name,
-        str(model),
-        spec.model_dump_json(),
-    ]
+    return [sys.executable, "-P", "-m", "searchrun_trainer.commands", command.model_dump_json()]
+
+
+def _ask(command: Command) -> str:
+    """What the trainer writes in answer."""
+    done = subprocess.run(_command_line(command), capture_output=True, text=True)
+    if done.returncode:
+        raise UserError(done.stderr.strip().removeprefix("error: "))
+    return done.stdout
 
 
 def _builtin_task(spec: Spec) -> BuiltinTask:

@@ -8,7 +8,7 @@ from .times import month_starts, months_of
 from .zones import DAY
 
 _MONDAY = 4 * DAY  # the first one of 1970
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
+SECONDS = {"s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
 
 
 def bin_numbers(wall: Array, every: str) -> Array:
@@ -55,4 +55,4 @@ def _medians(values: Array, firsts: Array, counts: Array) -> Array:
 
 
 def _length_and_start(every: str) -> tuple[int, int]:
-    return int(every[:-1]) * _SECONDS[every[-1]], _MONDAY if every.endswith("w") else 0
+    return int(every[:-1]) * SECONDS[every[-1]], _MONDAY if every.endswith("w") else 0

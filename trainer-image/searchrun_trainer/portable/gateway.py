@@ -27,7 +27,10 @@ class Predictor:
     networks: Networks
 
     def predict_latest(
-        self, columns: Mapping[str, ArrayLike], events: Mapping[str, ArrayLike] | None = None
+        self,
+        columns: Mapping[str, ArrayLike],
+        events: Mapping[str, ArrayLike] | None = None,
+        within: str | float | None = None,
     ) -> list[PredictionRow]:
         """From each column's cells, as numbers or text, by the column's name.
 
@@ -36,7 +39,8 @@ class Predictor:
         spelling = self.model.inputs.spelling
         table = PlainTable("readings", dict(columns), spelling)
         event_table = None if events is None else PlainTable("events", dict(events), spelling)
-        return self.model.predict_table(self.networks, table, event_table, every=False)
+        model = self.model.with_options(None, within)
+        return model.predict_table(self.networks, table, event_table, every=False)
 
 
 def load_model(folder: str | Path, runtime: str | None = None) -> Predictor:
@@ -53,12 +57,11 @@ def main(folder: Path, arguments: Sequence[str]) -> int:
     parser.add_argument("--events", type=Path, help="today's table of events, if the run had one")
     parser.add_argument("--all", action="store_true", help="for every reading, not only the last")
     parser.add_argument("--level", type=float, help="of a forecast's interval, in percent; else 90")
+    parser.add_argument("--within", help="adds the risk of a failure in this time, such as 30d")
     options = parser.parse_args(arguments)
     try:
         predictor = load_model(folder, options.runtime)
-        model = (
-            predictor.model if options.level is None else predictor.model.at_level(options.level)
-        )
+        model = predictor.model.with_options(options.level, options.within)
         table = PlainTable.read(options.readings, model.inputs)
         events = PlainTable.read(options.events, model.inputs) if options.events else None
         rows = model.predict_table(predictor.networks, table, events, options.all)

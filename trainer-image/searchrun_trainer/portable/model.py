@@ -27,7 +27,7 @@ NetworkFunction = Callable[[Array], Array]
 Networks = Mapping[str, NetworkFunction]
 """A model's networks by name, each loaded into some runtime."""
 PredictionRow = tuple[object, ...]
-"""A prediction, with the fields of its model's `header`, among them `status`."""
+"""A prediction, as a named tuple with the fields of its model's `header`, among them `status`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,6 +105,14 @@ class Model(ABC):
     def at_level(self, percent: float) -> Self:
         """With intervals that hold this share. Raises a ValueError if it has none such."""
         raise ValueError("this model has only its 90% interval; leave out --level")
+
+    def with_risk(self, within: str | float) -> Self:
+        """With the risk of a failure in this time. Raises a ValueError if it cannot give that."""
+        raise ValueError("only a model of the life left gives a risk; leave out --within")
+
+    def with_options(self, level: float | None, within: str | float | None) -> Self:
+        model = self if level is None else self.at_level(level)
+        return model if within is None else model.with_risk(within)
 
     @abstractmethod
     def needs(self) -> list[str]:

@@ -3,6 +3,7 @@
 import csv
 import sys
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
 import numpy as np
 
@@ -19,8 +20,8 @@ def write_rows(model: Model, rows: Sequence[PredictionRow], omissions: Iterable[
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(model.header)
     as_they_are = [name in ("time", "origin") for name in model.header]
-    for row in rows:
-        pairs = zip(row, as_they_are, strict=True)
+    for cells in map(attrgetter(*model.header), rows):
+        pairs = zip(cells, as_they_are, strict=True)
         writer.writerow([cell if kept else as_cell(cell) for cell, kept in pairs])
     status = model.header.index("status")
     if any(row[status] == OK for row in rows):

@@ -1,4 +1,4 @@
-"""From the weighted sum of a model's members to a prediction and its interval."""
+"""From the weighted sum of a model's members to a prediction, its interval and a risk."""
 
 from dataclasses import dataclass
 
@@ -34,6 +34,33 @@ class AgeRange:
 
 
 @dataclass(frozen=True)
+class RiskTable:
+    """The distribution of the life left, at a few levels of prediction."""
+
+    levels: Array
+    failing: Array
+    """At each, the share of the lives that fail before the cap."""
+    residuals: Array
+    """Of those, as (level, quantile): what is added to the prediction at each of `QUANTILES`."""
+    step: float
+    """If lives are whole multiples of this, such as of a cycle. Otherwise 0."""
+
+    QUANTILES = (0, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98, 1)
+
+    @property
+    def parameters(self) -> int:
+        return self.levels.size + self.failing.size + self.residuals.size
+
+    def risk(self, predicted: Array, within: float) -> Array:
+        """The chance of a failure in this time."""
+        if self.step:
+            within = (np.floor(round(within / self.step, 6)) + 0.5) * self.step
+        quantiles = [predicted + np.interp(predicted, self.levels, r) for r in self.residuals.T]
+        shares = [np.interp(within, each, self.QUANTILES) for each in np.column_stack(quantiles)]
+        return np.asarray(np.interp(predicted, self.levels, self.failing) * shares)
+
+
+@dataclass(frozen=True)
 class RulCalibration:
     """Errors grow with the life left, so the 90% interval is given at a few levels of it."""
 
@@ -43,10 +70,13 @@ class RulCalibration:
     upper: Array
     """With `lower`, what is added to a prediction at each level."""
     ages: AgeRange | None = None
+    risks: RiskTable | None = None
+    """With `ages`, absent from models of format 1."""
 
     @property
     def parameters(self) -> int:
-        return self.levels.size + self.lower.size + self.upper.size
+        of_risks = self.risks.parameters if self.risks else 0
+        return self.levels.size + self.lower.size + self.upper.size + of_risks
 
     def apply(self, outputs: Array, age: Array) -> Array:
         """The prediction and its interval's ends, as (output, 3). Past the oldest age seen, the

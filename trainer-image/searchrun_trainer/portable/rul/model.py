@@ -1,7 +1,8 @@
 """A model of the life left."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from .calibration import RulCalibration
 from .contract import FleetContract
 from .fleet import Fleet
 from .members import RulMember
+from .spans import read_span
 
 
 class RulPrediction(NamedTuple):
@@ -26,6 +28,7 @@ class RulPrediction(NamedTuple):
     lower: float | None
     upper: float | None
     status: str
+    risk: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,12 +36,15 @@ class RulModel(Model):
     inputs: FleetContract
     members: tuple[RulMember, ...]
     calibration: RulCalibration
+    risk_horizon: float | None = None
+    """Set by `with_risk`."""
 
     kind = "rul"
 
     @property
     def header(self) -> tuple[str, ...]:
-        return RulPrediction._fields
+        asked = {"risk": self.risk_horizon is not None}
+        return tuple(name for name in RulPrediction._fields if asked.get(name, True))
 
     @property
     def parameters(self) -> int:
@@ -46,6 +52,21 @@ class RulModel(Model):
         steps = {step.kind: step for member in self.members for step in member.window.preprocessing}
         of_steps = sum(step.parameters for step in steps.values())
         return super().parameters + of_steps + self.calibration.parameters
+
+    def with_risk(self, within: str | float) -> Self:
+        if not self.calibration.risks:
+            raise ValueError("this model is from before risks were calibrated; refit it")
+        horizon, cap = (
+            read_span(within, self.inputs.spelling, "--within"),
+            self.calibration.bounds.cap,
+        )
+        if cap and horizon > cap:
+            unit = " days" if self.inputs.dated else ""
+            raise ValueError(
+                f"this model sees only {cap:g}{unit} ahead; "
+                "lower --within, or train with a higher rul.cap"
+            )
+        return replace(self, risk_horizon=horizon)
 
     def predict(self, networks: Networks, readings: Array, age: Array, rows: Array) -> Array:
         """The life left at each of these rows of one life, and its 90% interval, as (row, 3)."""
@@ -67,22 +88,32 @@ class RulModel(Model):
     ) -> list[PredictionRow]:
         """For each unit's last reading, or for `every` reading of every life."""
         latest_lives = {life.unit: life for life in fleet.lives}.values()
-        units, chosen, predicted, reasons = [], [], [], []
+        units, chosen, by_life, statuses = [], [], [], []
         for life in fleet.lives if every else latest_lives:
-            count = life.row_count
-            rows = np.arange(0 if every else count - 1, count)
+            rows = np.arange(0 if every else life.row_count - 1, life.row_count)
             units += [life.unit] * len(rows)
             chosen.append(life.rows.start + rows)
-            values, statuses = self._predict_life(
+            values, own = self.predict_life(
                 networks, fleet.signals[life.rows], fleet.age(life), rows
             )
-            predicted.append(statuses.withhold(values))
-            reasons += statuses.reasons.tolist()
+            by_life.append(values)
+            statuses.append(own)
         instants = fleet.time[np.concatenate(chosen)]
         if self.inputs.dated:
             instants = np.round(DAY * instants, 3)
         times = format_times(instants, spelling)
-        return list(map(RulPrediction, units, times, *np.concatenate(predicted).T, reasons))
+        return self._rows(units, times, np.concatenate(by_life), Statuses.joined(statuses))
+
+    def _rows(
+        self, units: Sequence[str], times: Sequence[str], predicted: Array, statuses: Statuses
+    ) -> list[PredictionRow]:
+        rul, lower, upper = statuses.withhold(predicted).T
+        risks = np.full(len(units), None)
+        if self.risk_horizon is not None and self.calibration.risks:
+            risks = statuses.withhold(
+                self.calibration.risks.risk(predicted[:, 0], self.risk_horizon).round(4)
+            )
+        return list(map(RulPrediction, units, times, rul, lower, upper, statuses.reasons, risks))
 
     def needs(self) -> list[str]:
         inputs, timing = self.inputs, self.inputs.timing
@@ -110,7 +141,7 @@ class RulModel(Model):
     def _spacing(self) -> int:
         return min(member.window.spacing for member in self.members)
 
-    def _predict_life(
+    def predict_life(
         self, networks: Networks, readings: Array, age: Array, rows: Array
     ) -> tuple[Array, Statuses]:
         """As `predict`, for readings that may be unlike the training data's."""

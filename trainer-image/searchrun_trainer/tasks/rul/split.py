@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from searchrun.api.base import UserError, rounded
-from searchrun.api.data import seconds
 from searchrun.api.tasks.base import MAX_FOLDS
 from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.rul.fleet import Fleet, Life
-from searchrun_trainer.portable.zones import DAY
+from searchrun_trainer.portable.rul.spans import read_span
 from searchrun_trainer.tasks.rul.fleet import FleetSource
 
 TRAINING = -1
@@ -82,13 +81,14 @@ def find_cap(source: FleetSource, task: Rul) -> float | None:
     if task.cap is None:
         from_lives = rounded(_CAP_SHARE * typical_life(source.training).length, 2)
         return from_lives if conventions.cap == "from lives" else conventions.cap
-    unix = conventions.spelling.time_form == "unix"
-    if isinstance(task.cap, str) and conventions.dated:
-        return seconds(task.cap) / DAY
-    if isinstance(task.cap, float) and (unix or not conventions.dated):
-        return task.cap / (DAY if unix else 1)
-    kind, example = ("dates", "30d") if conventions.dated else ("numbers", "125")
-    raise UserError(f"{source.title}: its times are {kind}, so give rul.cap in the form {example}")
+    return span_in(source, task.cap, "rul.cap")
+
+
+def span_in(source: FleetSource, span: str | float, field: str) -> float:
+    try:
+        return read_span(span, source.conventions.spelling, field)
+    except ValueError as error:
+        raise UserError(f"{source.title}: {error}") from None
 
 
 def find_stride(source: FleetSource, cap: float | None, limits_windows: bool) -> int:

@@ -11,6 +11,7 @@ from searchrun_trainer.portable.rul.model import RulModel
 from searchrun_trainer.selection.intervals import intervals_by_level
 from searchrun_trainer.selection.validation import Validation
 from searchrun_trainer.tasks.rul.datasets import TrainingFleet
+from searchrun_trainer.tasks.rul.risk import fit_risks
 
 _MOST_DRAWS = 1_000_000
 
@@ -36,10 +37,10 @@ class FleetValidation(Validation[RulModel]):
             fleet.validation_windows[some],
             fleet.bounds.predictions(predictions[some]),
         )
-        levels, ends = intervals_by_level(
-            predicted, fleet.label_draws(windows), fleet.lives[windows]
-        )
-        return RulCalibration(fleet.bounds, levels, ends.lower, ends.upper, fleet.ages)
+        draws = fleet.label_draws(windows)
+        levels, ends = intervals_by_level(predicted, draws, fleet.lives[windows])
+        risks = fit_risks(predicted, draws, fleet.bounds.cap, fleet.inputs.timing.step)
+        return RulCalibration(fleet.bounds, levels, ends.lower, ends.upper, fleet.ages, risks)
 
     @cached_property
     def _labels(self) -> Array:
