@@ -204,6 +204,13 @@ spec:
                     description: The column of cycles, Unix seconds or dates, or a list such as `[year,
                       month, day]`. If left out, the column called time, cycle, timestamp or date.
                     x-kubernetes-preserve-unknown-fields: true
+                  age:
+                    type: string
+                    minLength: 1
+                    maxLength: 256
+                    description: Where units enter the data used, the column of their age at their first
+                      reading; in days if time is dates. It may be the time's own. If left out, a unit
+                      is new when its data begins.
                   signals:
                     type: array
                     items:

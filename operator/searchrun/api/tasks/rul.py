@@ -62,6 +62,9 @@ class Rul(BuiltinTask):
     time: TimeColumns | None = None
     """The column of cycles, Unix seconds or dates, or a list such as `[year, month, day]`. If
     left out, the column called time, cycle, timestamp or date."""
+    age: Column | None = None
+    """Where units enter the data used, the column of their age at their first reading; in days if
+    time is dates. It may be the time's own. If left out, a unit is new when its data begins."""
     signals: Columns | None = None
     """The inputs. If left out, every column that is not a label, an id or a counter."""
     conditions: Columns | None = None

@@ -11,6 +11,7 @@ from .fleet import Fleet
 from .lives import (
     UnitRows,
     cut_lives,
+    find_births,
     read_events,
     read_signals,
     read_units_column,
@@ -49,9 +50,20 @@ class FleetContract(InputContract):
     """Without one, each file is a unit."""
     age_is_time: bool
     """Whether time counts from each unit's start. Otherwise age counts from its first row."""
+    age_column: str | None = None
+    """Of a unit's age at its first row, which is otherwise 0."""
     timing: Timing
     regime_limits: RegimeLimits | None = None
     wear_check: WearCheck | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        return [*super().columns, *filter(None, [self.age_column])]
+
+    @property
+    def knows_age(self) -> bool:
+        """Whether the readings tell it without a unit's beginning."""
+        return self.age_is_time or bool(self.age_column)
 
     def check_regimes(self, statuses: Statuses, scaled: Array, rows: Array) -> None:
         if limits := self.regime_limits:
@@ -80,7 +92,8 @@ class FleetContract(InputContract):
         elif words:
             log = read_events(rows, words)
         order, histories = sort_rows(rows, may_restart=not words)
-        lives = cut_lives(rows, order, histories, log, self.age_is_time)
+        births = find_births(rows, order, histories, self.age_is_time, self.age_column)
+        lives = cut_lives(rows, order, histories, log, births)
         signals = read_signals(table, self.signals, self.categories, order)
         fleet = Fleet(self.signals, signals, rows.time[order], lives)
         return resampled(fleet, rows, order), rows.times.spelling

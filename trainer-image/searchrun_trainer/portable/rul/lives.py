@@ -114,19 +114,33 @@ def sort_rows(rows: UnitRows, may_restart: bool) -> tuple[Array, Array]:
     return in_file, histories
 
 
+def find_births(
+    rows: UnitRows, order: Array, histories: Array, age_is_time: bool, age_column: str | None
+) -> Array:
+    """The time at which each history's unit was new."""
+    firsts = order[run_starts(histories)]
+    if not age_column:
+        return np.zeros(len(firsts)) if age_is_time else rows.time[firsts]
+    column = rows.table.find(age_column, "rul.age")
+    ages = rows.table.numbers(column)
+    wrong = np.zeros(len(ages), bool)
+    wrong[firsts] = ~(ages[firsts] >= 0)
+    rows.table.refuse(wrong, column, "is no age, which a unit's first row needs (rul.age)")
+    return np.asarray(rows.time[firsts] - ages[firsts])
+
+
 def cut_lives(
-    rows: UnitRows, order: Array, histories: Array, log: EventLog | None, age_is_time: bool
+    rows: UnitRows, order: Array, histories: Array, log: EventLog | None, births: Array
 ) -> tuple[Life, ...]:
     """Without a log, each history fails at its last row. A reading at an event's very time is the
     last of the life that the event ends."""
     time = rows.time[order]
     lives = []
-    for history in runs_of(histories):
+    for history, birth in zip(runs_of(histories), births.tolist(), strict=True):
         unit = rows.unit_names[rows.units[order[history.start]]]
-        born = 0.0 if age_is_time else float(time[history.start])
         last = float(time[history.stop - 1])
         events = [Event(last, "failure")] if log is None else log.get(label_of(unit), [])
-        start = history.start
+        born, start = birth, history.start
         for event in [*events, Event(np.inf, "running")]:
             stop = history.start + int(np.searchsorted(time[history], event.time, side="right"))
             if stop > start:

@@ -119,7 +119,7 @@ class RulModel(Model):
         inputs, timing = self.inputs, self.inputs.timing
         unit = " days" if inputs.dated else ""
         needs = [f"the columns {', '.join(inputs.columns)}"]
-        if inputs.age_is_time:
+        if inputs.knows_age:
             needs.append(f"a unit's last {self._history} readings, or all since it was new")
         else:
             needs.append(

@@ -63,6 +63,7 @@ def fit_contract(
         time_columns=conventions.time,
         dated=conventions.dated,
         age_is_time=conventions.age_is_time,
+        age_column=conventions.age_column,
         headerless_columns=conventions.columns,
         signals=signals,
         categories={name: categories[name] for name in signals if name in categories},
@@ -88,7 +89,7 @@ def with_scaled_checks(
         low, high = widened(sample.min(axis=0), sample.max(axis=0))
         contract = replace(contract, regime_limits=RegimeLimits(regimes, low, high))
     ended = [life for life in lives if life.ending == "failure"]
-    if contract.age_is_time or len(ended) < _FEWEST_LIVES:
+    if contract.knows_age or len(ended) < _FEWEST_LIVES:
         return contract
     firsts = [in_regimes(scaled[life.rows][:FIRST_ROWS]) for life in ended]
     lasts = [in_regimes(scaled[life.rows][-FIRST_ROWS:]) for life in ended]

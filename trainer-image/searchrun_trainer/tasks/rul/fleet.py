@@ -42,6 +42,7 @@ class FleetConventions:
     time: tuple[str, ...] = ("cycle",)
     spelling: Spelling = field(default_factory=lambda: Spelling(time_form="number"))
     age_is_time: bool = True
+    age_column: str | None = None
     columns: tuple[str, ...] = ()
     """Of a file that has no header."""
     conditions: tuple[str, ...] = ()

@@ -131,6 +131,22 @@ def _misspelled(unmatched: Sequence[str], eventless: Sequence[str]) -> list[str]
     return [unit for unit in unmatched if bare(unit) in known]
 
 
+def check_age_column(rows: UnitRows, column: str, order: Array, lives: Sequence[Life]) -> None:
+    """It is either fixed, as an age at entry is, or grows as time passes."""
+    ages, time, rates = rows.table.numbers(column)[order], rows.time[order], []
+    for life in lives:
+        known = life.rows.start + np.flatnonzero(~np.isnan(ages[life.rows]))
+        if len(known) > 1 and np.ptp(time[known]):
+            rates.append((ages[known[-1]] - ages[known[0]]) / np.ptp(time[known]))
+    rate = float(np.median(rates or [0]))
+    if rate and not 1 / _NEAR <= rate <= _NEAR:
+        step = "day" if rows.times.dated else "unit of time"
+        raise UserError(
+            f"{rows.table.name}: {column} grows by {rate:.3g} for each {step}, and not by 1; "
+            "convert it, or if it counts the hours or cycles of use, make it rul.time too"
+        )
+
+
 def as_countdown(fleet: Fleet, task: Rul, title: str, dated: bool) -> tuple[Fleet, str | None]:
     """With its target in the time's units, and the unit that it was converted from, if any.
 

@@ -23,6 +23,7 @@ from searchrun_trainer.portable.rul.lives import (
     EventLog,
     UnitRows,
     cut_lives,
+    find_births,
     read_events,
     read_signals,
     read_units_column,
@@ -35,6 +36,7 @@ from searchrun_trainer.portable.table import Table
 from searchrun_trainer.tasks.rul.fleet import FleetConventions, FleetSource
 from searchrun_trainer.tasks.rul.labels import (
     as_countdown,
+    check_age_column,
     check_failure_columns,
     settle_endings,
     without_stray_events,
@@ -115,9 +117,20 @@ def read_fleet(
         order, histories, target = order[alive], histories[alive], target[alive]
 
     # 2. Cut them into lives.
-    age_is_time = like.age_is_time if like else _counts_from_zero(rows, order, histories)
-    lives = cut_lives(rows, order, histories, _read_event_log(rows, data, task), age_is_time)
-    named = [unit_column, *time_columns, task.target, task.events and task.events.column]
+    age_is_time, age_column = _source_of_age(rows, order, histories, task)
+    if like:
+        age_is_time, age_column = like.age_is_time, like.age_column
+    births = find_births(rows, order, histories, age_is_time, age_column)
+    lives = cut_lives(rows, order, histories, _read_event_log(rows, data, task), births)
+    if age_column:
+        check_age_column(rows, age_column, order, lives)
+    named = [
+        unit_column,
+        *time_columns,
+        age_column,
+        task.target,
+        task.events and task.events.column,
+    ]
     taken = [name_of(column) for column in named if column]
     if not (task.events or task.target):
         if not (like or task.endings):
@@ -137,6 +150,7 @@ def read_fleet(
         time=tuple(time_columns),
         spelling=replace(rows.times.spelling, events=event_words(task.events)),
         age_is_time=age_is_time,
+        age_column=age_column,
         categories=chosen.categories,
         screened=True,
         dropped=chosen.dropped,
@@ -186,6 +200,19 @@ def _read_event_log(readings: UnitRows, data: Data, task: Rul) -> EventLog | Non
     if not table:
         return log
     return without_stray_events(log, source, readings, task.events, bool(data.test_uri))
+
+
+def _source_of_age(
+    rows: UnitRows, order: Array, histories: Array, task: Rul
+) -> tuple[bool, str | None]:
+    """Whether the time is the age, and otherwise any column that gives it."""
+    if not task.age:
+        return _counts_from_zero(rows, order, histories), None
+    if (column := rows.table.find(task.age, "rul.age")) != rows.time_column:
+        return False, column
+    if rows.times.dated:
+        raise UserError(f"{rows.table.name}: {column} holds dates, and no age (rul.age)")
+    return True, None
 
 
 def _counts_from_zero(rows: UnitRows, order: Array, histories: Array) -> bool:

@@ -36,7 +36,9 @@ def choose_signals(table: FrameTable, task: Rul, taken: Collection[str]) -> Sign
     named = {table.find(name, "rul.signals") for name in task.signals or ()}
     named |= {table.find(name, "rul.conditions") for name in task.conditions or ()}
     if both := sorted(named & set(taken)):
-        raise UserError(f"{table.name}: {both[0]} is the unit, time, target or event, so no signal")
+        raise UserError(
+            f"{table.name}: {both[0]} is the unit, time, age, target or event, so no signal"
+        )
     signals, names = Signals(), []
     for column in sorted(named if task.signals else table.columns.keys() - set(taken)):
         cells = table.columns[column]

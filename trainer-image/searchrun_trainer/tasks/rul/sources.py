@@ -49,7 +49,10 @@ def read_units(
     if uri == FLEET:
         return simulate_fleet()
     with fetch_files(uri, omissions) as files:
-        match format_of(files, data, task):
+        kind = format_of(files, data, task)
+        if task.age and kind in ("cmapss", "ncmapss"):
+            raise UserError(f"{uri}: NASA's formats give the age themselves; remove rul.age")
+        match kind:
             case "cmapss":
                 return FleetSource(
                     uri,
