@@ -281,14 +281,47 @@ spec:
                     required:
                     - column
                     description: Cuts units into lives. If left out, each unit fails at its last row.
+                  threshold:
+                    type: object
+                    properties:
+                      signal:
+                        type: string
+                        minLength: 1
+                        maxLength: 256
+                        description: The column that is watched. It is always an input.
+                      below:
+                        type: number
+                        description: A life ends once the signal is below this.
+                      above:
+                        type: number
+                        description: Or once it is above this.
+                      relative:
+                        type: boolean
+                        default: false
+                        description: Whether the limit is a share of the life's own first readings, as
+                          0.8 of its capacity.
+                      readings:
+                        type: integer
+                        maximum: 1000
+                        minimum: 1
+                        description: In a row beyond the limit, the last of which ends the life. If left
+                          out 1, and a signal that comes back for good stops the run.
+                    required:
+                    - signal
+                    x-kubernetes-validations:
+                    - rule: has(self.below) != has(self.above)
+                      message: give either below or above
+                      fieldPath: .below
+                    description: A life also fails where a signal crosses a limit. Without `events`, the
+                      others still run.
                   endings:
                     enum:
                     - allFailed
                     - latestRunning
                     type: string
-                    description: 'Without `events` or `target`: `allFailed` if every unit fails at its
-                      last row, or `latestRunning` if those that last until the data''s latest time are
-                      still running. Needed only where the data casts doubt on the first.'
+                    description: 'Without `events`, `target` or `threshold`: `allFailed` if every unit
+                      fails at its last row, or `latestRunning` if those that last until the data''s latest
+                      time are still running. Needed only where the data casts doubt on the first.'
                   cap:
                     exclusiveMinimum: true
                     pattern: ^[0-9]+([.][0-9]+)?[smhdw]$
@@ -324,6 +357,10 @@ spec:
                     default: 0.2
                     description: The share of the units held out for the test, where the data has no test
                       units.
+                x-kubernetes-validations:
+                - rule: '!has(self.threshold) || !has(self.target)'
+                  message: a threshold and a target both say when a life ends; give one
+                  fieldPath: .threshold
                 description: 'A task: predict remaining useful life. `{}` takes every default.'
               forecast:
                 type: object

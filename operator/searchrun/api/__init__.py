@@ -10,7 +10,7 @@ from searchrun.api.overrides import SpaceOverrides
 from searchrun.api.spec import Evaluation, Pbil, Reference, Search, Spec, Storage
 from searchrun.api.tasks.custom import Custom, CustomGene
 from searchrun.api.tasks.forecast import Forecast
-from searchrun.api.tasks.rul import Events, Rul
+from searchrun.api.tasks.rul import Events, Rul, Threshold
 
 __all__ = [
     "Budget",
@@ -33,4 +33,5 @@ __all__ = [
     "SpaceOverrides",
     "Spec",
     "Storage",
+    "Threshold",
 ]

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from searchrun.api.base import Schema, UserError, rounded
+from searchrun.api.base import Rule, Schema, UserError, rounded
 from searchrun.api.data import SPAN_PATTERN, Cells, Column, Columns, TimeColumns, Uri
 from searchrun.api.genes import Genes, GeneValues
 from searchrun.api.layers import Convolution, Dense, Flatten, Network
@@ -37,6 +37,29 @@ class Events(Schema):
     stray: Literal["ignore"] | None = None
     """`ignore` leaves out, and counts, events that match no unit or lie far outside its readings.
     If left out they stop the run, since they are mostly misspelled."""
+
+
+class Threshold(Schema):
+    signal: Column
+    """The column that is watched. It is always an input."""
+    below: float | None = None
+    """A life ends once the signal is below this."""
+    above: float | None = None
+    """Or once it is above this."""
+    relative: bool = False
+    """Whether the limit is a share of the life's own first readings, as 0.8 of its capacity."""
+    readings: Annotated[int, Field(ge=1, le=1000)] | None = None
+    """In a row beyond the limit, the last of which ends the life. If left out 1, and a signal that
+    comes back for good stops the run."""
+
+    rules = (
+        Rule(
+            "below",
+            "give either below or above",
+            "has(self.below) != has(self.above)",
+            lambda threshold: (threshold.below is None) != (threshold.above is None),
+        ),
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,10 +97,12 @@ class Rul(BuiltinTask):
     """A column of the life left; in days if time is dates. If left out, the time to failure."""
     events: Events | None = None
     """Cuts units into lives. If left out, each unit fails at its last row."""
+    threshold: Threshold | None = None
+    """A life also fails where a signal crosses a limit. Without `events`, the others still run."""
     endings: Literal["allFailed", "latestRunning"] | None = None
-    """Without `events` or `target`: `allFailed` if every unit fails at its last row, or
-    `latestRunning` if those that last until the data's latest time are still running. Needed only
-    where the data casts doubt on the first."""
+    """Without `events`, `target` or `threshold`: `allFailed` if every unit fails at its last row,
+    or `latestRunning` if those that last until the data's latest time are still running. Needed
+    only where the data casts doubt on the first."""
     cap: Cap | None = None
     """Labels above it, test labels too, are cut to it: a number in the time column's units, or a
     span such as `30d`. If left out 125 for C-MAPSS, none for N-CMAPSS, and otherwise 0.6 of the
@@ -95,6 +120,19 @@ class Rul(BuiltinTask):
 
     name = "rul"
     target_title = "life left"
+    rules = (
+        Rule(
+            "threshold",
+            "a threshold and a target both say when a life ends; give one",
+            "!has(self.threshold) || !has(self.target)",
+            lambda task: not (task.threshold and task.target),
+        ),
+    )
+
+    @property
+    def has_labels(self) -> bool:
+        """Whether the data says when lives end. Otherwise they are taken to at their last rows."""
+        return bool(self.events or self.target or self.threshold)
 
     @property
     def metric(self) -> str:

@@ -19,6 +19,7 @@ from .lives import (
     sort_rows,
     with_units,
 )
+from .threshold import FailureThreshold
 from .timing import Timing
 from .windows import RegimeScaling
 
@@ -53,6 +54,7 @@ class FleetContract(InputContract):
     age_column: str | None = None
     """Of a unit's age at its first row, which is otherwise 0."""
     timing: Timing
+    threshold: FailureThreshold | None = None
     regime_limits: RegimeLimits | None = None
     wear_check: WearCheck | None = None
 
@@ -64,6 +66,12 @@ class FleetContract(InputContract):
     def knows_age(self) -> bool:
         """Whether the readings tell it without a unit's beginning."""
         return self.age_is_time or bool(self.age_column)
+
+    def check_threshold(self, statuses: Statuses, readings: Array, rows: Array) -> None:
+        if threshold := self.threshold:
+            failure = threshold.failure_row(readings[:, self.signals.index(threshold.signal)])
+            if failure is not None:
+                statuses.flag(rows > failure, f"its life ended when {threshold}")
 
     def check_regimes(self, statuses: Statuses, scaled: Array, rows: Array) -> None:
         if limits := self.regime_limits:

@@ -119,12 +119,10 @@ class RulModel(Model):
         inputs, timing = self.inputs, self.inputs.timing
         unit = " days" if inputs.dated else ""
         needs = [f"the columns {', '.join(inputs.columns)}"]
-        if inputs.knows_age:
+        if inputs.knows_age and not (inputs.threshold and inputs.threshold.relative):
             needs.append(f"a unit's last {self._history} readings, or all since it was new")
         else:
-            needs.append(
-                "all of a unit's readings since it was new, as its age counts from the first"
-            )
+            needs.append("all of a unit's readings since it was new")
         if timing.step:
             widest = timing.widest_gap(self._spacing)
             needs.append(f"a reading every {timing.step:.4g}{unit}, or at least every {widest:.3g}")
@@ -150,6 +148,7 @@ class RulModel(Model):
         scaled = self.preprocessing.apply(readings)
         statuses = Statuses(len(rows))
 
+        inputs.check_threshold(statuses, readings, rows)
         filters_spikes = any(isinstance(step, SpikeFilter) for step in self.preprocessing.steps)
         reach = 1 if filters_spikes else history
         inputs.limits.check(

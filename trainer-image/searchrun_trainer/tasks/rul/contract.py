@@ -64,6 +64,7 @@ def fit_contract(
         dated=conventions.dated,
         age_is_time=conventions.age_is_time,
         age_column=conventions.age_column,
+        threshold=conventions.threshold,
         headerless_columns=conventions.columns,
         signals=signals,
         categories={name: categories[name] for name in signals if name in categories},

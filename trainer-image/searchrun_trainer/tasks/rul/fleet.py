@@ -7,6 +7,7 @@ from typing import Literal
 from searchrun.api.base import UserError
 from searchrun_trainer.portable.arrays import Array, runs_of
 from searchrun_trainer.portable.rul.fleet import Fleet, Life
+from searchrun_trainer.portable.rul.threshold import FailureThreshold
 from searchrun_trainer.portable.spelling import Spelling
 from searchrun_trainer.portable.table import Category
 
@@ -43,6 +44,7 @@ class FleetConventions:
     spelling: Spelling = field(default_factory=lambda: Spelling(time_form="number"))
     age_is_time: bool = True
     age_column: str | None = None
+    threshold: FailureThreshold | None = None
     columns: tuple[str, ...] = ()
     """Of a file that has no header."""
     conditions: tuple[str, ...] = ()

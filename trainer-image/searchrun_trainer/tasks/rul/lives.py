@@ -132,7 +132,7 @@ def read_fleet(
         task.events and task.events.column,
     ]
     taken = [name_of(column) for column in named if column]
-    if not (task.events or task.target):
+    if not task.has_labels:
         if not (like or task.endings):
             others = set(table.names) - {*taken, *map(name_of, task.signals or ())}
             check_failure_columns(table, sorted(others), order, lives)

@@ -20,7 +20,7 @@ def spec_for_refit(model: RulModel, networks: Networks, spec: Spec) -> Spec:
     assert spec.data
     assert spec.rul
     task, cap = spec.rul, model.calibration.bounds.cap
-    if not (task.events or task.target or task.endings == "allFailed"):
+    if not (task.has_labels or task.endings == "allFailed"):
         _check_failures(model, networks, spec.data, task)
     if task.cap is None and cap:
         task = task.replace(

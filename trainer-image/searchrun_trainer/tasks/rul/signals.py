@@ -35,6 +35,8 @@ def choose_signals(table: FrameTable, task: Rul, taken: Collection[str]) -> Sign
     """
     named = {table.find(name, "rul.signals") for name in task.signals or ()}
     named |= {table.find(name, "rul.conditions") for name in task.conditions or ()}
+    if task.threshold:
+        named.add(table.find(task.threshold.signal, "rul.threshold.signal"))
     if both := sorted(named & set(taken)):
         raise UserError(
             f"{table.name}: {both[0]} is the unit, time, age, target or event, so no signal"
@@ -79,6 +81,8 @@ def find_unused_signals(source: FleetSource, task: Rul, varies: Array) -> dict[s
         dropped |= dict.fromkeys(unnamed, "not named")
     elif conventions.screened:
         dropped |= screen(fleet, conventions.categories)
+    if conventions.threshold:
+        dropped.pop(conventions.threshold.signal, None)
     constant = [name for name, varied in zip(fleet.names, varies, strict=True) if not varied]
     dropped |= dict.fromkeys(constant, "constant")
     if set(fleet.names) <= dropped.keys():

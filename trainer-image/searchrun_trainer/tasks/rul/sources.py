@@ -16,6 +16,7 @@ from searchrun_trainer.tasks.rul.given_labels import with_test_labels
 from searchrun_trainer.tasks.rul.lives import read_fleet
 from searchrun_trainer.tasks.rul.ncmapss import read_ncmapss
 from searchrun_trainer.tasks.rul.simulated import simulate_fleet
+from searchrun_trainer.tasks.rul.threshold import cut_at_threshold
 
 
 def read_test(
@@ -25,14 +26,16 @@ def read_test(
     uri = str(data.test_uri)
     if source.test:
         raise UserError(f"{data.uri} brings its own test units; remove data.testUri")
-    if not (data.test_labels_uri or task.target or task.events):
+    if not (data.test_labels_uri or task.has_labels):
         raise UserError(
             f"{uri}: say how much life its units had left, with data.testLabelsUri, rul.target "
             "or rul.events"
         )
     if not data.test_labels_uri:
         return read_units(uri, data, task, omissions, like).training
-    test = read_units(uri, data, task.replace(target=None, endings=None), omissions, like)
+    test = read_units(
+        uri, data, task.replace(target=None, endings=None, threshold=None), omissions, like
+    )
     with fetch_files(data.test_labels_uri, omissions) as files:
         plain = Data(uri=data.test_labels_uri, format="csv", encoding=data.encoding)
         return with_test_labels(
@@ -44,6 +47,12 @@ def read_units(
     uri: str, data: Data, task: Rul, omissions: Omissions, like: FleetContract | None = None
 ) -> FleetSource:
     """Data to test on or predict for is read `like` a model's training data."""
+    return cut_at_threshold(_read_source(uri, data, task, omissions, like), task, omissions)
+
+
+def _read_source(
+    uri: str, data: Data, task: Rul, omissions: Omissions, like: FleetContract | None
+) -> FleetSource:
     if uri == CO2:
         raise UserError(f"{CO2} is one series, for the task forecast")
     if uri == FLEET:

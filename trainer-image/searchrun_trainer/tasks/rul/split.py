@@ -44,7 +44,7 @@ def hold_out_test(
         raise UserError(
             f"{source.title}: training, validation and any test need at least {needed} units, "
             f"or lives of one, with a failure or a label, and it has {len(known)}; "
-            "check rul.unit and rul.events"
+            f"check rul.unit and rul.{'threshold' if task.threshold else 'events'}"
         )
     if needed == 2:
         return fleet, source.test
