@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
+from searchrun.api.alarm import AlarmPolicy
 from searchrun.api.genes import Genes
 from searchrun.api.results import Sample, SeriesError
 from searchrun.api.spec import Spec
 from searchrun.store.base import Store
 from searchrun_trainer.data.dataset import Dataset, TrainingData, load_dataset
+from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.model import Model, Networks, PredictionRow
 from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.spelling import Spelling
@@ -44,6 +46,12 @@ class LoadedModel(NamedTuple, Generic[AnyModel]):
     """Its own, with today's files for its data."""
 
 
+def _no_alarm(
+    model: AnyModel, data: TrainingData, predictions: Array, spec: Spec
+) -> tuple[AnyModel, None]:
+    return model, None
+
+
 def _same_spec(model: Model, networks: Networks, spec: Spec) -> Spec:
     return spec
 
@@ -69,6 +77,10 @@ class Pipeline(Generic[Training, Test, AnyModel]):
     predict: Callable[[AnyModel, Networks, Spec, bool, Omissions], list[PredictionRow]]
     """From the file `spec.data.uri`: for its latest readings, or if told so for every one."""
     illustrate: Callable[[AnyModel, Test, TestPredictions], Illustration]
+    plan_alarm: Callable[[AnyModel, Training, Array, Spec], tuple[AnyModel, AlarmPolicy | None]] = (
+        _no_alarm
+    )
+    """From the model's out-of-fold predictions: the model with its alarm, if the spec has one."""
     spec_for_refit: Callable[[AnyModel, Networks, Spec], Spec] = _same_spec
     """The spec under which today's labels mean what the model's did."""
 

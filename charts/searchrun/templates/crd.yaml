@@ -332,6 +332,37 @@ spec:
                       N-CMAPSS, and otherwise 0.6 of the median life.'
                     x-kubernetes-preserve-unknown-fields: true
                     minimum: 0
+                  alarm:
+                    type: object
+                    properties:
+                      leadTime:
+                        description: From an alarm until the unit can be replaced, written as `cap` is.
+                        exclusiveMinimum: true
+                        pattern: ^[0-9]+([.][0-9]+)?[smhdw]$
+                        x-kubernetes-preserve-unknown-fields: true
+                        minimum: 0
+                      failureCost:
+                        type: number
+                        maximum: 1000000000000000.0
+                        exclusiveMinimum: true
+                        description: All that a failure costs, with the new unit.
+                        minimum: 0
+                      replacementCost:
+                        type: number
+                        maximum: 1000000000000000.0
+                        exclusiveMinimum: true
+                        description: What a planned replacement costs.
+                        minimum: 0
+                    required:
+                    - leadTime
+                    - failureCost
+                    - replacementCost
+                    x-kubernetes-validations:
+                    - rule: self.failureCost > self.replacementCost
+                      message: a failure must cost more than a planned replacement, or no alarm pays
+                      fieldPath: .failureCost
+                    description: Gives each model the threshold at which an alarm costs least, and `predict`
+                      a column.
                   stride:
                     type: integer
                     minimum: 1
@@ -1824,6 +1855,9 @@ spec:
             - rule: self.preset != 'paper' || !has(self.forecast) || (!has(self.forecast.series) && !(has(self.forecast.model)
                 && self.forecast.model in ['linear', 'lag-mlp', 'step-mlp']))
               message: the paper's preset is for one series, and one of the paper's models
+              fieldPath: .preset
+            - rule: self.preset != 'paper' || !has(self.rul) || !has(self.rul.alarm)
+              message: rul.alarm needs whole units to validate on, and the paper's preset shuffles windows
               fieldPath: .preset
             - rule: '!has(self.custom) || !has(self.evaluation.strategy) || self.evaluation.strategy in
                 [''adaptive'', ''full'', ''truncated'']'

@@ -10,9 +10,10 @@ from searchrun.api.overrides import SpaceOverrides
 from searchrun.api.spec import Evaluation, Pbil, Reference, Search, Spec, Storage
 from searchrun.api.tasks.custom import Custom, CustomGene
 from searchrun.api.tasks.forecast import Forecast
-from searchrun.api.tasks.rul import Events, Rul, Threshold
+from searchrun.api.tasks.rul import Alarm, Events, Rul, Threshold
 
 __all__ = [
+    "Alarm",
     "Budget",
     "Custom",
     "CustomGene",

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from searchrun.api.alarm import AlarmPolicy
 from searchrun.api.base import Record
 from searchrun.api.genes import Genes
 from searchrun.api.spec import Spec
@@ -27,6 +28,8 @@ class Card(Record):
     tested: Tested = Tested()
     correction: float | None = None
     """The share of a forecasting network's correction to the linear model that is applied."""
+    alarm: AlarmPolicy | None = None
+    """Chosen, and measured, on out-of-fold predictions."""
     file_bytes: dict[str, int] = {}
     microseconds: dict[str, float] = {}
     """For one window in each runtime, on one thread of the machine that exported it."""
@@ -59,6 +62,10 @@ class Card(Record):
         for member in self.members or ():
             made_of = _list_genes(member.genes) or "a baseline"
             lines.append(f"    Member {member.id}, with weight {member.weight:.3g}: {made_of}")
+        if self.alarm:
+            lines += [
+                f"    {way}, out of fold: {does}" for way, does in self.alarm.by_title.items()
+            ]
         lines += [f"    Needs {need}" for need in self.needs]
         lines += [f"    Left out: {line}" for line in self.left_out]
         usage = "`python predict.py READINGS.csv` predicts; with `--help` it says what it needs."

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from searchrun.api.alarm import AlarmPolicy
 from searchrun.api.base import Record, Schema
 from searchrun.api.objectives import MetricName
 from searchrun.api.problems import Problem
@@ -58,7 +59,8 @@ class Exported(Schema):
     against_baseline: tuple[float, float] | None = None
     """The paired 95% interval of its test error less that of the best baseline."""
     correction: float | None = None
-    """As on its card."""
+    alarm: AlarmPolicy | None = None
+    """With `correction`, as on its card."""
     step_errors: tuple[float, ...] = ()
     step_coverage: tuple[float, ...] = ()
     """With `step_errors`, for each step of a forecast."""

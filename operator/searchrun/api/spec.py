@@ -159,6 +159,12 @@ class Spec(Schema):
             lambda spec: spec.preset != "paper" or not spec.forecast or spec.forecast.suits_paper,
         ),
         Rule(
+            "preset",
+            "rul.alarm needs whole units to validate on, and the paper's preset shuffles windows",
+            "self.preset != 'paper' || !has(self.rul) || !has(self.rul.alarm)",
+            lambda spec: spec.preset != "paper" or not (spec.rul and spec.rul.alarm),
+        ),
+        Rule(
             "custom",
             "a custom trainer's strategy is adaptive, full or truncated",
             "!has(self.custom) || !has(self.evaluation.strategy) || "

@@ -34,4 +34,6 @@ def as_cell(value: object) -> object:
     """A spreadsheet runs text that starts like a formula, unless an apostrophe leads it."""
     if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
         return f"'{value}"
+    if isinstance(value, bool):
+        return str(value).lower()
     return f"{value:.7g}" if isinstance(value, float | np.floating) else value

@@ -13,7 +13,7 @@ from searchrun.api.keys import curve_key
 from searchrun.api.requests import FinishRequest
 from searchrun.api.results import Curve, Exported
 from searchrun.store.base import Store
-from searchrun_trainer.data.dataset import Dataset
+from searchrun_trainer.data.dataset import Dataset, TrainingData
 from searchrun_trainer.export.bundle import (
     measure_latency,
     write_model,
@@ -42,9 +42,15 @@ class _NetworkFiles(NamedTuple):
 
 class Exporter:
     def __init__(
-        self, request: FinishRequest, test: Dataset | None, store: Store, scratch: Path
+        self,
+        request: FinishRequest,
+        data: TrainingData,
+        test: Dataset | None,
+        store: Store,
+        scratch: Path,
     ) -> None:
         self._request, self._test, self._store, self._scratch = request, test, store, scratch
+        self._data, self._pipeline = data, pipeline_of(data.task)
         self._spelling = from_json(Spelling, json.loads(str(request.spelling)))
         self._converted: dict[TrainedNetwork, _NetworkFiles] = {}
         self._count = 0
@@ -56,10 +62,14 @@ class Exporter:
         prefix = f"{self._request.output}/{card.name}"
         inputs = replace(validated.model.inputs, spelling=self._spelling)
         model = replace(validated.model, inputs=inputs)
+        model, alarm = self._pipeline.plan_alarm(
+            model, self._data, validated.predictions, card.spec
+        )
+        card = card.replace(alarm=alarm and alarm.replace(trade_off=()))
         predictions, exported = None, Exported(folder=prefix)
         if self._test:
             networks = load_networks(folder, "onnx", model)
-            predictions = pipeline_of(model.kind).test(model, networks, self._test)
+            predictions = self._pipeline.test(model, networks, self._test)
             exported = predictions.report(prefix, rival)
         write_model(folder, model, card.replace(tested=exported.tested))
         if predictions and predictions.series_names:
@@ -70,7 +80,9 @@ class Exporter:
         # A growing curve tells the engine that a long front is no hang.
         self._count += 1
         self._store.write(curve_key(self._request.output), Curve(errors=(0,) * self._count))
-        return TestedModel(model, predictions, exported.replace(correction=card.correction))
+        return TestedModel(
+            model, predictions, exported.replace(correction=card.correction, alarm=alarm)
+        )
 
     def _write_networks(self, folder: Path, validated: ValidatedModel) -> dict[str, float]:
         """Returns the microseconds that they take together, in each runtime."""

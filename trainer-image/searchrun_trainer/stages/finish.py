@@ -32,7 +32,7 @@ def finish(request: FinishRequest, data: TrainingData, store: Store) -> Finished
     # 2. Test and export every model, the baselines first.
     test = load_test_data(store, request.test_data) if request.test_data else None
     with tempfile.TemporaryDirectory() as scratch:
-        exporter = Exporter(request, test, store, Path(scratch))
+        exporter = Exporter(request, data, test, store, Path(scratch))
         tested = {model.id: exporter.export(model, rival=None) for model in baselines}
         rivals = [baseline.predictions for baseline in tested.values() if baseline.predictions]
         rival = min(rivals, key=lambda predictions: predictions.error, default=None)

@@ -17,7 +17,7 @@ from searchrun.api.tasks.builtin import BuiltinTask
 _LAST_FILTERS = 5
 _WINDOWS = (0.1, 0.2, 0.35, 0.5, 0.75, 1)  # as shares of a typical life
 
-Cap = Annotated[
+Span = Annotated[
     Annotated[float, Field(gt=0)] | Annotated[str, Field(pattern=SPAN_PATTERN)],
     Field(json_schema_extra={"exclusiveMinimum": 0, "pattern": SPAN_PATTERN}),
 ]
@@ -58,6 +58,24 @@ class Threshold(Schema):
             "give either below or above",
             "has(self.below) != has(self.above)",
             lambda threshold: (threshold.below is None) != (threshold.above is None),
+        ),
+    )
+
+
+class Alarm(Schema):
+    lead_time: Span
+    """From an alarm until the unit can be replaced, written as `cap` is."""
+    failure_cost: Annotated[float, Field(gt=0, le=1e15)]
+    """All that a failure costs, with the new unit."""
+    replacement_cost: Annotated[float, Field(gt=0, le=1e15)]
+    """What a planned replacement costs."""
+
+    rules = (
+        Rule(
+            "failureCost",
+            "a failure must cost more than a planned replacement, or no alarm pays",
+            "self.failureCost > self.replacementCost",
+            lambda alarm: alarm.failure_cost > alarm.replacement_cost,
         ),
     )
 
@@ -103,10 +121,12 @@ class Rul(BuiltinTask):
     """Without `events`, `target` or `threshold`: `allFailed` if every unit fails at its last row,
     or `latestRunning` if those that last until the data's latest time are still running. Needed
     only where the data casts doubt on the first."""
-    cap: Cap | None = None
+    cap: Span | None = None
     """Labels above it, test labels too, are cut to it: a number in the time column's units, or a
     span such as `30d`. If left out 125 for C-MAPSS, none for N-CMAPSS, and otherwise 0.6 of the
     median life."""
+    alarm: Alarm | None = None
+    """Gives each model the threshold at which an alarm costs least, and `predict` a column."""
     stride: Annotated[int, Field(ge=1)] | None = None
     """Rows from one window's end to the next. If left out, enough to leave at most 25,000
     windows; under `preset: paper` 1, or 50 for N-CMAPSS."""

@@ -60,6 +60,14 @@ class Fleet:
     def life_starts(self) -> Array:
         return np.array([life.rows.start for life in self.lives])
 
+    def life_ends(self) -> Array:
+        """The age up to which each life was watched. A labelled one was until its last reading."""
+        last = [self.age(x)[-1] if x.ending == "labelled" else x.end - x.born for x in self.lives]
+        return np.array(last, np.float32)
+
+    def failed(self) -> Array:
+        return np.array([life.ending == "failure" for life in self.lives])
+
     def labels(self, life: Life, cap: float | None) -> Array:
         """Of a life that did not fail, the least that they can be. NaN for a gap in the target."""
         left = life.end - self.time[life.rows]

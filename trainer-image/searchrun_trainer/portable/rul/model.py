@@ -29,6 +29,7 @@ class RulPrediction(NamedTuple):
     upper: float | None
     status: str
     risk: float | None = None
+    alarm: bool | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +37,8 @@ class RulModel(Model):
     inputs: FleetContract
     members: tuple[RulMember, ...]
     calibration: RulCalibration
+    alarm_threshold: float | None = None
+    """A unit is in alarm when no more life than this is predicted."""
     risk_horizon: float | None = None
     """Set by `with_risk`."""
 
@@ -43,7 +46,7 @@ class RulModel(Model):
 
     @property
     def header(self) -> tuple[str, ...]:
-        asked = {"risk": self.risk_horizon is not None}
+        asked = {"risk": self.risk_horizon is not None, "alarm": self.alarm_threshold is not None}
         return tuple(name for name in RulPrediction._fields if asked.get(name, True))
 
     @property
@@ -108,12 +111,15 @@ class RulModel(Model):
         self, units: Sequence[str], times: Sequence[str], predicted: Array, statuses: Statuses
     ) -> list[PredictionRow]:
         rul, lower, upper = statuses.withhold(predicted).T
-        risks = np.full(len(units), None)
+        risks = alarms = np.full(len(units), None)
         if self.risk_horizon is not None and self.calibration.risks:
             risks = statuses.withhold(
                 self.calibration.risks.risk(predicted[:, 0], self.risk_horizon).round(4)
             )
-        return list(map(RulPrediction, units, times, rul, lower, upper, statuses.reasons, risks))
+        if self.alarm_threshold is not None:
+            alarms = statuses.withhold(predicted[:, 0] <= self.alarm_threshold)
+        columns = (units, times, rul, lower, upper, statuses.reasons, risks, alarms)
+        return list(map(RulPrediction, *columns))
 
     def needs(self) -> list[str]:
         inputs, timing = self.inputs, self.inputs.timing

@@ -7,6 +7,7 @@ from searchrun.api.tasks.base import DataShape
 from searchrun_trainer.pipeline import Pipeline, PreparedData
 from searchrun_trainer.portable.rul.model import RulModel
 from searchrun_trainer.portable.rul.windows import AgeChannel
+from searchrun_trainer.tasks.rul.alarm import plan_alarm
 from searchrun_trainer.tasks.rul.baselines import as_model, fit_baselines
 from searchrun_trainer.tasks.rul.datasets import TestFleet, TrainingFleet
 from searchrun_trainer.tasks.rul.predict import illustrate, predict_file, predict_test
@@ -48,5 +49,6 @@ PIPELINE = Pipeline(
     test=predict_test,
     predict=predict_file,
     illustrate=illustrate,
+    plan_alarm=plan_alarm,
     spec_for_refit=spec_for_refit,
 )

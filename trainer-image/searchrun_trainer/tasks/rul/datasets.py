@@ -19,13 +19,17 @@ from searchrun_trainer.tasks.rul.censoring import completed
 
 
 @dataclass(frozen=True, kw_only=True)
-class _LabelledFleet(Dataset):
+class LabelledFleet(Dataset):
     """Each life's rows stand together, oldest first."""
 
     age: Array
     """Of each row."""
     life_starts: Array
     """Each life's first row."""
+    life_ends: Array
+    """The age up to which each life was watched."""
+    failed: Array
+    """For each life, whether it failed then."""
     last: Array
     """The row at which each window ends."""
     lives: Array
@@ -72,7 +76,7 @@ class _LabelledFleet(Dataset):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainingFleet(_LabelledFleet, TrainingData):
+class TrainingFleet(LabelledFleet, TrainingData):
     series: Array
     """Each row's signals, preprocessed."""
     folds: Array
@@ -109,7 +113,7 @@ class TrainingFleet(_LabelledFleet, TrainingData):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TestFleet(_LabelledFleet):
+class TestFleet(LabelledFleet):
     readings: Array
     """Raw, so that the test takes the way that `searchrun predict` takes."""
     units: tuple[str, ...]

@@ -191,6 +191,8 @@ def as_countdown(fleet: Fleet, task: Rul, title: str, dated: bool) -> tuple[Flee
 def _check_other_units(fleet: Fleet, task: Rul, title: str) -> None:
     """A target that does not count in the time's units cannot be set against time."""
     assert fleet.target is not None
+    if task.alarm:
+        raise UserError(f"{title}: rul.alarm needs {task.target} in the time's units; convert it")
     for life in fleet.lives:
         if np.isnan(fleet.target[life.rows]).all():
             raise UserError(

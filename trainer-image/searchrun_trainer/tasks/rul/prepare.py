@@ -17,6 +17,7 @@ from searchrun_trainer.portable.rul.calibration import LifeBounds
 from searchrun_trainer.portable.rul.contract import FleetContract
 from searchrun_trainer.portable.rul.fleet import Fleet
 from searchrun_trainer.tasks.rul import scaling, split
+from searchrun_trainer.tasks.rul.alarm import check_alarm
 from searchrun_trainer.tasks.rul.contract import (
     find_age_range,
     find_signal_ends,
@@ -47,6 +48,8 @@ def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
 
     # 2. Label the windows, and share them out among the folds.
     cap = split.find_cap(source, task)
+    if task.alarm:
+        check_alarm(task.alarm, source, cap)
     stride = task.stride or split.find_stride(source, cap, preset.limits_windows)
     windows = split.label_windows(fleet, stride, cap)
     folds = split.assign_folds(fleet, windows, task, preset.splits_by_unit, spec.seed)
@@ -99,6 +102,8 @@ def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
     training = TrainingFleet(
         age=fleet.ages(),
         life_starts=fleet.life_starts(),
+        life_ends=fleet.life_ends(),
+        failed=fleet.failed(),
         last=windows.last,
         lives=windows.lives,
         seen=windows.seen,
@@ -171,6 +176,8 @@ def _test_fleet(
     return TestFleet(
         age=test.ages(),
         life_starts=test.life_starts(),
+        life_ends=test.life_ends(),
+        failed=test.failed(),
         last=windows.last,
         lives=windows.lives,
         seen=windows.seen,
