@@ -30,6 +30,8 @@ class Card(Record):
     """The share of a forecasting network's correction to the linear model that is applied."""
     alarm: AlarmPolicy | None = None
     """Chosen, and measured, on out-of-fold predictions."""
+    importance: dict[str, float] = {}
+    """For each input, by how much the validation error rises once it is shuffled."""
     file_bytes: dict[str, int] = {}
     microseconds: dict[str, float] = {}
     """For one window in each runtime, on one thread of the machine that exported it."""
@@ -53,6 +55,9 @@ class Card(Record):
             **{f"Test {n}": s for n, s in self.tested.further_scores.items() if n != metric},
             "Test values within their 90% interval": self.tested.coverage,
             "Share of the network's correction applied": self.correction,
+            f"Rise of the validation {metric} with an input shuffled": ", ".join(
+                f"{name} {rise:g}" for name, rise in self.importance.items()
+            ),
             "Bytes": ", ".join(f"{name} {size:,}" for name, size in self.file_bytes.items()),
             "Microseconds a window, on one thread of the exporting machine": ", ".join(
                 f"{runtime} {time}" for runtime, time in self.microseconds.items()

@@ -60,7 +60,8 @@ class Exported(Schema):
     """The paired 95% interval of its test error less that of the best baseline."""
     correction: float | None = None
     alarm: AlarmPolicy | None = None
-    """With `correction`, as on its card."""
+    importance: dict[str, float] = {}
+    """With the two above, as on its card."""
     step_errors: tuple[float, ...] = ()
     step_coverage: tuple[float, ...] = ()
     """With `step_errors`, for each step of a forecast."""

@@ -69,6 +69,8 @@ class TrainingData(Dataset):
     baselines: dict[str, FittedBaseline] = field(default_factory=dict, metadata=FITTED)
     baseline_predictions: Array = field(default_factory=lambda: np.empty(0), metadata=FITTED)
     """Each baseline's, out of fold."""
+    baseline_permutations: Array = field(default_factory=lambda: np.empty(0), metadata=FITTED)
+    """Each one's with inputs shuffled, as `CandidateSetup.permuted_predictions` gives them."""
 
     def with_baselines(self, baselines: Mapping[str, tuple[FittedBaseline, Array]]) -> Self:
         """Each comes with its out-of-fold predictions."""

@@ -24,3 +24,7 @@ class Validation(ABC, Generic[AnyModel]):
     def joint_contract(self, models: Sequence[AnyModel]) -> InputContract:
         """For input that suits all of these models."""
         return models[0].inputs
+
+    def importance(self, model: AnyModel, permuted: Array) -> dict[str, float]:
+        """By how much the error rises without each input, where the task can tell."""
+        return {}

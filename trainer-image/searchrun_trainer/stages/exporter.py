@@ -51,6 +51,7 @@ class Exporter:
     ) -> None:
         self._request, self._test, self._store, self._scratch = request, test, store, scratch
         self._data, self._pipeline = data, pipeline_of(data.task)
+        self._validation = self._pipeline.validation(data)
         self._spelling = from_json(Spelling, json.loads(str(request.spelling)))
         self._converted: dict[TrainedNetwork, _NetworkFiles] = {}
         self._count = 0
@@ -80,9 +81,10 @@ class Exporter:
         # A growing curve tells the engine that a long front is no hang.
         self._count += 1
         self._store.write(curve_key(self._request.output), Curve(errors=(0,) * self._count))
-        return TestedModel(
-            model, predictions, exported.replace(correction=card.correction, alarm=alarm)
+        exported = exported.replace(
+            correction=card.correction, alarm=alarm, importance=card.importance
         )
+        return TestedModel(model, predictions, exported)
 
     def _write_networks(self, folder: Path, validated: ValidatedModel) -> dict[str, float]:
         """Returns the microseconds that they take together, in each runtime."""
@@ -117,5 +119,6 @@ class Exporter:
             parameters=validated.parameters,
             validation_error=validated.validation_error,
             correction=validated.correction and rounded(validated.correction, 3),
+            importance=self._validation.importance(validated.model, validated.permuted()),
             microseconds=microseconds,
         )

@@ -2,9 +2,9 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 
 from searchrun.api.base import digest
 from searchrun.api.genes import Genes
@@ -38,6 +38,8 @@ class ValidatedModel:
     parameters: int
     predictions: Array
     """Out of fold."""
+    permuted: Callable[[], Array]
+    """Gives the same with inputs shuffled. Only a model that is exported is asked."""
     validation_error: float
     genes: Genes = field(default_factory=dict)
     correction: float | None = None
@@ -50,13 +52,17 @@ def baseline_models(data: TrainingData) -> list[ValidatedModel]:
             id=name,
             model=baseline.model,
             parameters=baseline.model.parameters,
-            predictions=predictions,
+            predictions=data.baseline_predictions[number],
+            permuted=partial(_permuted_baseline, data, number),
             validation_error=baseline.validation_error,
         )
-        for (name, baseline), predictions in zip(
-            data.baselines.items(), data.baseline_predictions, strict=True
-        )
+        for number, (name, baseline) in enumerate(data.baselines.items())
     ]
+
+
+def _permuted_baseline(data: TrainingData, number: int) -> Array:
+    stored = data.baseline_permutations
+    return stored[number] if len(stored) else stored
 
 
 def candidate_model(
@@ -72,6 +78,7 @@ def candidate_model(
         networks={NETWORK_NAME: TrainedNetwork(setup.network, weights)},
         parameters=int(request.spec.task.count(finalist.genes, data.shape)[PARAMETERS]),
         predictions=setup.predictions(trial.outputs),
+        permuted=cache(partial(setup.permuted_predictions, partial(schedule.fold_outputs, trial))),
         validation_error=finalist.validation_error,
         genes=finalist.genes,
         correction=setup.correction(trial.outputs),
@@ -102,6 +109,9 @@ class Ensembler:
             networks=self._networks(weights),
             parameters=self._size(frozenset(weights)),
             predictions=predictions,
+            permuted=lambda: weighted_mean(
+                {n: self._models[n].permuted() for n in weights}, weights
+            ),
             validation_error=self._validation.error(predictions),
             members=tuple(
                 EnsembleMember(id=name, weight=weight, genes=self._models[name].genes)

@@ -12,9 +12,10 @@ from searchrun.api.problems import DIVERGED
 from searchrun.api.requests import TrialSettings
 from searchrun.api.tasks.base import RateDecay
 from searchrun_trainer.failure import AttemptError
-from searchrun_trainer.networks.network import initial_weights, unflatten
+from searchrun_trainer.networks.network import forward, initial_weights, unflatten
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.training.amsgrad import OptimiserState
+from searchrun_trainer.training.batches import on_device
 from searchrun_trainer.training.checkpoint import Checkpoint
 from searchrun_trainer.training.graphs import Compilation
 from searchrun_trainer.training.loop import ALL_COMPILED, TrainingLoop
@@ -67,6 +68,13 @@ class TrainingSchedule:
         *hidden, kernel, bias = (np.asarray(array)[0] for array in last_network)
         scale = np.float32(training_set.label_scale)
         return [*hidden, kernel * scale, bias * scale]
+
+    def fold_outputs(self, trial: Checkpoint, fold: int, windows: Array) -> Array:
+        """The first of one fold's network, for windows that are (window, step, channel)."""
+        network = self.setup.network
+        weights = unflatten(network, trial.state.weights[fold : fold + 1])
+        outputs = forward(network, weights, on_device(windows.transpose(1, 0, 2)))
+        return np.asarray(outputs[0, 0] * self.setup.training_set.label_scale)
 
     @property
     def _epochs(self) -> int:

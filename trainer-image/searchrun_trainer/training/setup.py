@@ -1,12 +1,18 @@
 """What training and finishing need from a task for one candidate."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
 
 from searchrun.api.layers import Network
 from searchrun.api.objectives import Metrics
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.model import Model
 from searchrun_trainer.training.training_set import TrainingSet
+
+FoldModels = Callable[[int, Array], Array]
+"""From a fold's number and windows to the first output of that fold's model for each."""
 
 
 class CandidateSetup(ABC):
@@ -37,3 +43,7 @@ class CandidateSetup(ABC):
     def correction(self, outputs: Array) -> float | None:
         """Where the network corrects other members, the share of that which is applied."""
         return None
+
+    def permuted_predictions(self, networks: FoldModels) -> Array:
+        """Out of fold, with one input after another shuffled, for `Validation.importance`."""
+        return np.empty(0)

@@ -8,7 +8,7 @@ from searchrun_trainer.pipeline import Pipeline, PreparedData
 from searchrun_trainer.portable.rul.model import RulModel
 from searchrun_trainer.portable.rul.windows import AgeChannel
 from searchrun_trainer.tasks.rul.alarm import plan_alarm
-from searchrun_trainer.tasks.rul.baselines import as_model, fit_baselines
+from searchrun_trainer.tasks.rul.baselines import with_baselines
 from searchrun_trainer.tasks.rul.datasets import TestFleet, TrainingFleet
 from searchrun_trainer.tasks.rul.predict import illustrate, predict_file, predict_test
 from searchrun_trainer.tasks.rul.prepare import prepare_fleet
@@ -19,9 +19,7 @@ from searchrun_trainer.tasks.rul.validation import FleetValidation
 
 def _prepare(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
     prepared = prepare_fleet(spec)
-    training = prepared.training
-    baselines = fit_baselines(training)
-    training = training.with_baselines({n: as_model(b, training) for n, b in baselines.items()})
+    training = with_baselines(prepared.training)
     if spec.ensemble_size:
         training = replace(training, shape=_counting_every_number(training))
     return replace(prepared, training=training)

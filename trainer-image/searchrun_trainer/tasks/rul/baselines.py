@@ -1,7 +1,7 @@
 """Simple models, which a network has to beat to be worth having."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,12 +13,12 @@ from searchrun_trainer.portable.rul.members import (
     AgeCurve,
     BoostedTrees,
     LinearModel,
-    RulMember,
     SummaryMember,
     summarise_windows,
 )
 from searchrun_trainer.portable.rul.windows import AgeChannel, RulWindow
 from searchrun_trainer.tasks.rul.datasets import TrainingFleet
+from searchrun_trainer.tasks.rul.importance import permuted_predictions
 from searchrun_trainer.tasks.rul.summaries import DECIMALS, long_window
 from searchrun_trainer.tasks.rul.validation import FleetValidation
 from searchrun_trainer.tasks.rul.windows import FleetWindows
@@ -28,31 +28,33 @@ _AGE_KNOTS = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.96, 1)  # as qua
 
 
 @dataclass(frozen=True)
-class Baseline:
-    """One member, as each fold's training data gives it and as it is exported."""
-
-    by_fold: Sequence[RulMember]
-    final: RulMember
+class _Baseline:
+    member: SummaryMember
+    """As it is exported."""
     predictions: Array
-    """Out of fold."""
+    permuted: Array
+    """With `predictions`, out of fold."""
 
 
-def fit_baselines(fleet: TrainingFleet) -> dict[str, Baseline]:
+def with_baselines(fleet: TrainingFleet) -> TrainingFleet:
     """They are validated on the networks' folds, and exported from the data that those are."""
     age = AgeChannel(fleet.typical_life)
-    fitters = {"mean": _fit_mean, "ridge": _fit_ridge, "boosting": fit_boosting}
-    summarised = _Summaries(
+    signals = _Summaries(
         fleet, long_window(fleet.shape.life, fleet.regimes, age), summarise_windows
     )
-    baselines = {name: summarised.fit(fit) for name, fit in fitters.items()}
     ages = _Summaries(fleet, RulWindow.of(1, 1, None, age), AgeCurve.summarise)
-    return baselines | {"age": ages.fit(_fit_age_curve)}
-
-
-def as_model(baseline: Baseline, fleet: TrainingFleet) -> tuple[FittedBaseline, Array]:
-    validation, predictions = FleetValidation(fleet), baseline.predictions
-    model = fleet.model(baseline.final, validation.calibration(predictions))
-    return FittedBaseline(model, validation.error(predictions)), predictions
+    baselines = {
+        "mean": signals.fit(_fit_mean),
+        "age": ages.fit(_fit_age_curve),
+        "ridge": signals.fit(_fit_ridge),
+        "boosting": signals.fit(fit_boosting),
+    }
+    validation, fitted = FleetValidation(fleet), {}
+    for name, each in baselines.items():
+        model = fleet.model(each.member, validation.calibration(each.predictions))
+        fitted[name] = FittedBaseline(model, validation.error(each.predictions)), each.predictions
+    permuted = np.array([each.permuted for each in baselines.values()])
+    return replace(fleet.with_baselines(fitted), baseline_permutations=permuted)
 
 
 class _Summaries:
@@ -67,7 +69,7 @@ class _Summaries:
             blocks = (chosen[block] for block in in_blocks(np.arange(len(chosen))))
             return np.concatenate([summarise(windows.gather(block)) for block in blocks])
 
-        self._window, self._folds = window, fleet.shape.folds
+        self._fleet, self._window, self._windows = fleet, window, windows
         self._validation = list(map(read, windows.validation))
         self._training = []
         for labels in [*fleet.fold_labels, *[fleet.labels] * fleet.exports_from_all]:
@@ -75,11 +77,14 @@ class _Summaries:
             chosen = chosen[:: len(chosen) // _MOST_FITTED_WINDOWS + 1]
             self._training.append((read(chosen), chosen.labels[:, 0].astype(np.float64)))
 
-    def fit(self, fit: Callable[[RulWindow, Array, Array], SummaryMember]) -> Baseline:
+    def fit(self, fit: Callable[[RulWindow, Array, Array], SummaryMember]) -> _Baseline:
         members = [fit(self._window, inputs, labels) for inputs, labels in self._training]
         pairs = zip(members, self._validation, strict=False)
         predictions = np.concatenate([member.predict_from_summaries(x) for member, x in pairs])
-        return Baseline(members[: self._folds], members[-1], predictions)
+        permuted = permuted_predictions(
+            self._fleet, self._windows, lambda fold, windows: members[fold].predict(windows, {})
+        )
+        return _Baseline(members[-1], predictions, permuted)
 
 
 def _fit_age_curve(window: RulWindow, ages: Array, labels: Array) -> SummaryMember:

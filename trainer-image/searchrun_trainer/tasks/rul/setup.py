@@ -14,11 +14,12 @@ from searchrun_trainer.portable.rul.members import RulNetwork
 from searchrun_trainer.portable.rul.model import RulModel
 from searchrun_trainer.portable.rul.windows import AgeChannel, RulWindow
 from searchrun_trainer.tasks.rul.datasets import TrainingFleet
+from searchrun_trainer.tasks.rul.importance import permuted_predictions
 from searchrun_trainer.tasks.rul.scaling import DEVIATIONS
 from searchrun_trainer.tasks.rul.validation import FleetValidation
 from searchrun_trainer.tasks.rul.windows import FleetWindows
 from searchrun_trainer.training.losses import squared_error
-from searchrun_trainer.training.setup import CandidateSetup
+from searchrun_trainer.training.setup import CandidateSetup, FoldModels
 from searchrun_trainer.training.training_set import TrainingSet
 
 
@@ -59,6 +60,9 @@ class RulSetup(CandidateSetup):
     def model(self, outputs: Array) -> RulModel:
         calibration = self._validation.calibration(self.predictions(outputs))
         return self._fleet.model(RulNetwork(window=self._window), calibration)
+
+    def permuted_predictions(self, networks: FoldModels) -> Array:
+        return permuted_predictions(self._fleet, self._windows, networks)
 
     def _training_windows(self, labels: list[Array]) -> Windows:
         """With these labels for each network."""

@@ -11,6 +11,7 @@ from searchrun_trainer.portable.rul.model import RulModel
 from searchrun_trainer.selection.intervals import intervals_by_level
 from searchrun_trainer.selection.validation import Validation
 from searchrun_trainer.tasks.rul.datasets import TrainingFleet
+from searchrun_trainer.tasks.rul.importance import importance
 from searchrun_trainer.tasks.rul.risk import fit_risks
 
 _MOST_DRAWS = 1_000_000
@@ -29,6 +30,9 @@ class FleetValidation(Validation[RulModel]):
 
     def calibrated(self, model: RulModel, predictions: Array) -> RulModel:
         return replace(model, calibration=self.calibration(predictions))
+
+    def importance(self, model: RulModel, permuted: Array) -> dict[str, float]:
+        return importance(self.fleet, model, permuted)
 
     def calibration(self, predictions: Array) -> RulCalibration:
         fleet = self.fleet
