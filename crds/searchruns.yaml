@@ -996,6 +996,35 @@ spec:
                             description: The distance between values from `min` up; 1 if left out.
                         x-kubernetes-validations: *id003
                         description: '`rul`: 1 scales each signal within its operating regime.'
+                      signals:
+                        type: object
+                        properties:
+                          values:
+                            type: array
+                            items:
+                              type: integer
+                              maximum: 4096
+                              minimum: 1
+                            minItems: 1
+                            maxItems: 256
+                            description: The values to choose from. One value pins the gene.
+                          min:
+                            type: integer
+                            maximum: 4096
+                            minimum: 1
+                            description: The lowest value.
+                          max:
+                            type: integer
+                            maximum: 4096
+                            minimum: 1
+                            description: The highest value.
+                          step:
+                            type: integer
+                            minimum: 1
+                            description: The distance between values from `min` up; 1 if left out.
+                        x-kubernetes-validations: *id001
+                        description: '`rul`: how many signals are read, in the order of use that `validate`
+                          lists them in.'
                       jitter:
                         type: object
                         properties:

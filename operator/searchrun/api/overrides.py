@@ -41,6 +41,8 @@ class SpaceOverrides(Schema):
     """`rul`: 1 makes the unit's age an input."""
     regimes: IntegerGene[Switch] | None = None
     """`rul`: 1 scales each signal within its operating regime."""
+    signals: IntegerGene[Length] | None = None
+    """`rul`: how many signals are read, in the order of use that `validate` lists them in."""
     jitter: ShareGene[Deviations] | None = None
     """`rul`: in training, each signal of a window is shifted at random by about this many
     standard deviations, so that the network cannot tell units apart by their levels."""

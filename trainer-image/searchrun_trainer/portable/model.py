@@ -44,10 +44,14 @@ class InputContract:
     spelling: Spelling = field(default_factory=Spelling)
 
     @property
+    def signal_columns(self) -> list[str]:
+        texts = {name: category.column for name, category in self.categories.items()}
+        return list(dict.fromkeys(texts.get(name, name) for name in self.signals))
+
+    @property
     def columns(self) -> list[str]:
         """Those of the time and of the signals."""
-        texts = {name: category.column for name, category in self.categories.items()}
-        return list(dict.fromkeys([*self.time_columns, *(texts.get(s, s) for s in self.signals)]))
+        return list(dict.fromkeys([*self.time_columns, *self.signal_columns]))
 
     def read_times(self, table: Table, groups: Array | None = None) -> Times:
         columns = [table.find(column, "the model's time") for column in self.time_columns]

@@ -75,7 +75,7 @@ def candidate_model(
     return ValidatedModel(
         id=finalist.id,
         model=setup.model(trial.outputs),
-        networks={NETWORK_NAME: TrainedNetwork(setup.network, weights)},
+        networks={NETWORK_NAME: TrainedNetwork(*setup.exported_network(weights))},
         parameters=int(request.spec.task.count(finalist.genes, data.shape)[PARAMETERS]),
         predictions=setup.predictions(trial.outputs),
         permuted=cache(partial(setup.permuted_predictions, partial(schedule.fold_outputs, trial))),
@@ -136,6 +136,7 @@ class Ensembler:
                 earlier = merged[content].weight if content in merged else 0
                 merged[content] = replace(member, weight=earlier + weight * member.weight)
         models = [self._models[name].model for name in weights]
+        models.sort(key=lambda model: -len(model.inputs.signals))  # the first has all that are read
         inputs = self._validation.joint_contract(models)
         return replace(models[0], inputs=inputs, members=tuple(merged.values()))
 

@@ -1,7 +1,7 @@
 """What training and finishing need from a task for one candidate."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -39,6 +39,10 @@ class CandidateSetup(ABC):
     @abstractmethod
     def model(self, outputs: Array) -> Model:
         """The model that the exported network is a member of."""
+
+    def exported_network(self, weights: Sequence[Array]) -> tuple[Network, Sequence[Array]]:
+        """Without any padding that `network` was trained with."""
+        return self.network, weights
 
     def correction(self, outputs: Array) -> float | None:
         """Where the network corrects other members, the share of that which is applied."""

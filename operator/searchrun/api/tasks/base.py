@@ -35,6 +35,9 @@ class DataShape(Schema):
 
     signals: PositiveInt = 1
     """Columns that a network reads."""
+    fewest_signals: PositiveInt = 1
+    signal_counts: Annotated[tuple[PositiveInt, ...], Field(max_length=8)] = ()
+    """Of a fleet, whose signals are in order of use: how many of the first are worth trying."""
     windows: PositiveInt = 1
     """Windows that one epoch of a trial trains on, over all its folds."""
     folds: PositiveInt = 1
@@ -47,6 +50,8 @@ class DataShape(Schema):
     """Of a forecast, for the backbones on lags."""
     other_parameters: NonNegativeInt = 0
     """The fitted numbers that count for a candidate besides its network's, such as its scaling."""
+    signal_parameters: NonNegativeInt = 0
+    """Of those, each signal's."""
     switched_parameters: Annotated[dict[str, NonNegativeInt], Field(max_length=8)] = {}
     """Further ones, by the gene that switches them on."""
 

@@ -10,7 +10,7 @@ from searchrun.api.base import Rule, Schema, UserError, rounded
 from searchrun.api.data import SPAN_PATTERN, Cells, Column, Columns, TimeColumns, Uri
 from searchrun.api.genes import Genes, GeneValues
 from searchrun.api.layers import Convolution, Dense, Flatten, Network
-from searchrun.api.objectives import PARAMETERS, Objective
+from searchrun.api.objectives import PARAMETERS, Metrics, Objective
 from searchrun.api.tasks.base import MAX_FOLDS, DataShape, Preset, PresetName, RateDecay
 from searchrun.api.tasks.builtin import BuiltinTask
 
@@ -180,11 +180,24 @@ class Rul(BuiltinTask):
             raise UserError("this model needs today's table of events; see --events")
         return self.replace(events=self.events.replace(uri=uri))
 
+    @staticmethod
+    def signals_read(genes: Genes, shape: DataShape) -> int:
+        wanted = int(genes.get("signals", shape.signals))
+        return min(max(wanted, shape.fewest_signals), shape.signals)
+
+    def count(self, genes: Genes, shape: DataShape) -> Metrics:
+        counts = super().count(genes, shape)
+        of_a_signal = shape.signal_parameters
+        if genes.get("regimes") and shape.switched_parameters.get("regimes"):
+            of_a_signal += 2 * shape.regimes  # a centre and a gain in each
+        counts[PARAMETERS] -= of_a_signal * (shape.signals - self.signals_read(genes, shape))
+        return counts
+
     def network(self, genes: Genes, shape: DataShape) -> Network:
         filters, kernel, dense = int(genes["filters"]), int(genes["kernel"]), int(genes["dense"])
         window = int(genes["window"])
         steps = min(int(genes.get("steps", window)), window)
-        channels = shape.signals + int(genes.get("age", 0))
+        channels = self.signals_read(genes, shape) + int(genes.get("age", 0))
         widths = [channels, *[filters] * (int(genes["layers"]) - 1), min(filters, _LAST_FILTERS)]
         convolutions = [
             Convolution(steps, inputs, outputs, kernel, stacked=True)
@@ -207,6 +220,7 @@ def _default_space(shape: DataShape) -> GeneValues:
         "window": [*sorted(windows)],
         "age": [1],
         "regimes": [0, 1] if shape.regimes > 1 else [0],
+        "signals": [*shape.signal_counts] or [shape.signals],
         "jitter": [0.2, 0.4, 0.8, 1.6],
         "batchSize": [shape.batch_size],
         "learningRate": [0.005, 0.01, 0.02],

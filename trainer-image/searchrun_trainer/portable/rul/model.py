@@ -52,9 +52,11 @@ class RulModel(Model):
     @property
     def parameters(self) -> int:
         """Members share the numbers of a step that they have in common."""
-        steps = {step.kind: step for member in self.members for step in member.window.preprocessing}
-        of_steps = sum(step.parameters for step in steps.values())
-        return super().parameters + of_steps + self.calibration.parameters
+        of_steps: dict[str, int] = {}
+        for member in self.members:
+            for step in member.window.preprocessing:
+                of_steps[step.kind] = max(of_steps.get(step.kind, 0), step.parameters)
+        return super().parameters + sum(of_steps.values()) + self.calibration.parameters
 
     def with_risk(self, within: str | float) -> Self:
         if not self.calibration.risks:

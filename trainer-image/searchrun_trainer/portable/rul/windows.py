@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -22,6 +22,18 @@ class ChannelStep(ABC):
     @abstractmethod
     def apply(self, channels: Array, age: Array) -> Array:
         """For one life, as (row, channel)."""
+
+
+@dataclass(frozen=True)
+class FirstSignals(ChannelStep):
+    """A model's signals are in order of use, and a member may read only the first ones."""
+
+    count: int
+
+    kind = "first-signals"
+
+    def apply(self, channels: Array, age: Array) -> Array:
+        return channels[:, : self.count]
 
 
 @dataclass(frozen=True)
@@ -98,6 +110,9 @@ class RulWindow:
         """Each step is the mean of the rows since the step before it."""
         average = MovingAverage(spacing) if spacing > 1 else None
         return cls(tuple(step for step in (regimes, age, average) if step), length, spacing)
+
+    def of_first(self, signals: int) -> Self:
+        return replace(self, preprocessing=(FirstSignals(signals), *self.preprocessing))
 
     def channels(self, scaled: Array, age: Array) -> Array:
         """What one life's windows are gathered from."""

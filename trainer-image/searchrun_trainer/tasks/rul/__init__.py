@@ -12,17 +12,29 @@ from searchrun_trainer.tasks.rul.baselines import with_baselines
 from searchrun_trainer.tasks.rul.datasets import TestFleet, TrainingFleet
 from searchrun_trainer.tasks.rul.predict import illustrate, predict_file, predict_test
 from searchrun_trainer.tasks.rul.prepare import prepare_fleet
+from searchrun_trainer.tasks.rul.ranking import rank_signals
 from searchrun_trainer.tasks.rul.refit import spec_for_refit
 from searchrun_trainer.tasks.rul.setup import RulSetup
+from searchrun_trainer.tasks.rul.subsets import reordered
 from searchrun_trainer.tasks.rul.validation import FleetValidation
 
 
 def _prepare(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
     prepared = prepare_fleet(spec)
-    training = with_baselines(prepared.training)
+    training = prepared.training
+    if "signals" in spec.space(training.shape):
+        training = _ranked(training)
+        prepared.details["Signals"] = ", ".join(training.inputs.signals)
+    training = with_baselines(training)
     if spec.ensemble_size:
         training = replace(training, shape=_counting_every_number(training))
     return replace(prepared, training=training)
+
+
+def _ranked(fleet: TrainingFleet) -> TrainingFleet:
+    ranking = rank_signals(fleet)
+    shape = fleet.shape.replace(fewest_signals=ranking.required, signal_counts=ranking.counts)
+    return replace(reordered(fleet, ranking.order), shape=shape)
 
 
 def _counting_every_number(fleet: TrainingFleet) -> DataShape:
@@ -31,6 +43,7 @@ def _counting_every_number(fleet: TrainingFleet) -> DataShape:
     assert isinstance(model, RulModel)
     return fleet.shape.replace(
         other_parameters=model.preprocessing.parameters + model.calibration.parameters,
+        signal_parameters=model.preprocessing.parameters // fleet.shape.signals,
         switched_parameters={
             "regimes": fleet.regimes.parameters if fleet.regimes else 0,
             "age": AgeChannel(fleet.typical_life).parameters,

@@ -39,15 +39,17 @@ class _Baseline:
 def with_baselines(fleet: TrainingFleet) -> TrainingFleet:
     """They are validated on the networks' folds, and exported from the data that those are."""
     age = AgeChannel(fleet.typical_life)
-    signals = _Summaries(
+    by_age = _Summaries(fleet, RulWindow.of(1, 1, None, age), AgeCurve.summarise).fit(
+        _fit_age_curve
+    )
+    summaries = _Summaries(
         fleet, long_window(fleet.shape.life, fleet.regimes, age), summarise_windows
     )
-    ages = _Summaries(fleet, RulWindow.of(1, 1, None, age), AgeCurve.summarise)
     baselines = {
-        "mean": signals.fit(_fit_mean),
-        "age": ages.fit(_fit_age_curve),
-        "ridge": signals.fit(_fit_ridge),
-        "boosting": signals.fit(fit_boosting),
+        "mean": summaries.fit(_fit_mean),
+        "age": by_age,
+        "ridge": summaries.fit(_fit_ridge),
+        "boosting": summaries.fit(fit_boosting),
     }
     validation, fitted = FleetValidation(fleet), {}
     for name, each in baselines.items():

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -81,25 +82,15 @@ def with_scaled_checks(
     regimes: RegimeScaling | None,
 ) -> FleetContract:
     """With the checks that are made on preprocessed readings."""
-
-    def in_regimes(rows: Array) -> Array:
-        return regimes.scale(rows) if regimes else rows
-
     if regimes:
-        sample = in_regimes(scaled[sampled]).astype(float)
+        sample = regimes.scale(scaled[sampled]).astype(float)
         low, high = widened(sample.min(axis=0), sample.max(axis=0))
         contract = replace(contract, regime_limits=RegimeLimits(regimes, low, high))
-    ended = [life for life in lives if life.ending == "failure"]
-    if contract.knows_age or len(ended) < _FEWEST_LIVES:
+    failed = np.array([life.ending == "failure" for life in lives])
+    if contract.knows_age or failed.sum() < _FEWEST_LIVES:
         return contract
-    firsts = [in_regimes(scaled[life.rows][:FIRST_ROWS]) for life in ended]
-    lasts = [in_regimes(scaled[life.rows][-FIRST_ROWS:]) for life in ended]
-    starts = np.array(
-        [in_regimes(scaled[life.rows][:FIRST_ROWS]).mean(axis=0) for life in lives], float
-    )
-    return replace(
-        contract, wear_check=_fit_wear_check(np.vstack(firsts), np.vstack(lasts), starts)
-    )
+    histories, columns = [scaled[life.rows] for life in lives], list(range(scaled.shape[1]))
+    return replace(contract, wear_check=fit_wear_check(histories, failed, regimes, columns))
 
 
 def find_age_range(fleet: Fleet, cap: float | None) -> AgeRange:
@@ -126,8 +117,18 @@ def _fit_timing(ages: Sequence[Array]) -> Timing:
     )
 
 
-def _fit_wear_check(new: Array, worn: Array, starts: Array) -> WearCheck:
-    """Fisher's discriminant between rows of new and of failing units. `starts` are each life's."""
+def fit_wear_check(
+    lives: Sequence[Array], failed: Array, regimes: RegimeScaling | None, columns: list[int]
+) -> WearCheck:
+    """Fisher's discriminant between rows of new and of failing units, in these scaled signals."""
+
+    def read(rows: Array) -> Array:
+        return (regimes.scale(rows) if regimes else rows)[:, columns]
+
+    firsts = [read(rows[:FIRST_ROWS]) for rows in lives]
+    starts = np.array([rows.mean(axis=0) for rows in firsts], float)
+    new = np.vstack(list(compress(firsts, failed)))
+    worn = np.vstack([read(rows[-FIRST_ROWS:]) for rows in compress(lives, failed)])
     difference = worn.mean(axis=0, dtype=float) - new.mean(axis=0, dtype=float)
     covariance = np.atleast_2d(np.cov(new, rowvar=False))
     shrunk = covariance + np.diag(0.1 * np.diag(covariance) + 1e-4)

@@ -70,7 +70,7 @@ class LabelledFleet(Dataset):
             means[block], variances[block] = draws.mean(axis=1), draws.var(axis=1)
         return means, variances
 
-    @property
+    @cached_property
     def life_rows(self) -> list[slice]:
         return [slice(*ends) for ends in pairwise([*self.life_starts.tolist(), len(self.age)])]
 
@@ -114,7 +114,12 @@ class TrainingFleet(LabelledFleet, TrainingData):
 
 @dataclass(frozen=True, kw_only=True)
 class TestFleet(LabelledFleet):
+    signals: tuple[str, ...]
     readings: Array
     """Raw, so that the test takes the way that `searchrun predict` takes."""
     units: tuple[str, ...]
     """Each life's."""
+
+    def readings_for(self, model: RulModel, life: int) -> Array:
+        columns = list(map(self.signals.index, model.inputs.signals))
+        return self.readings[self.life_rows[life], columns]

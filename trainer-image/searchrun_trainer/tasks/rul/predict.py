@@ -34,7 +34,9 @@ def predict_test(model: RulModel, networks: Networks, test: TestFleet) -> TestPr
     for number, rows in enumerate(test.life_rows):
         last = test.last[test.lives == number] - rows.start
         if len(last):
-            by_life.append(model.predict(networks, test.readings[rows], test.age[rows], last))
+            by_life.append(
+                model.predict(networks, test.readings_for(model, number), test.age[rows], last)
+            )
     return scored(model, test, np.concatenate(by_life))
 
 

@@ -183,6 +183,7 @@ def _test_fleet(
         seen=windows.seen,
         tails=labeller.test_tails(replace(test, signals=readings), training.preprocessing),
         bounds=training.bounds,
+        signals=training.inputs.signals,
         readings=readings,
         units=tuple(life.group for life in test.lives),
     )

@@ -6,9 +6,11 @@ from searchrun.api.base import UserError
 from searchrun.api.data import Data
 from searchrun.api.spec import Spec
 from searchrun.api.tasks.rul import Rul
+from searchrun_trainer.portable.cells import name_of
 from searchrun_trainer.portable.model import Networks
 from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.rul.model import RulModel
+from searchrun_trainer.portable.rul.windows import FirstSignals
 from searchrun_trainer.tasks.rul.fleet import select_signals
 from searchrun_trainer.tasks.rul.sources import read_units
 
@@ -26,7 +28,17 @@ def spec_for_refit(model: RulModel, networks: Networks, spec: Spec) -> Spec:
         task = task.replace(
             cap=f"{np.format_float_positional(cap, trim='-')}d" if model.inputs.dated else cap
         )
-    return spec.replace(rul=task)
+    return spec.replace(rul=_with_own_signals(task, model))
+
+
+def _with_own_signals(task: Rul, model: RulModel) -> Rul:
+    """A model that does without some sensors needs none of them again."""
+    steps = [member.window.preprocessing for member in model.members]
+    if not all(own and isinstance(own[0], FirstSignals) for own in steps):
+        return task
+    columns = model.inputs.signal_columns
+    conditions = task.conditions and tuple(c for c in task.conditions if name_of(c) in columns)
+    return task.replace(signals=tuple(columns), conditions=conditions)
 
 
 def _check_failures(model: RulModel, networks: Networks, data: Data, task: Rul) -> None:

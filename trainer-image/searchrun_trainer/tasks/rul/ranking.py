@@ -1,0 +1,88 @@
+"""Ordering a fleet's signals by their use, so that a candidate can read just the first ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from searchrun.api.base import rounded
+from searchrun_trainer.portable.arrays import Array, divided
+from searchrun_trainer.portable.rul.members import summarise_windows
+from searchrun_trainer.portable.rul.windows import AgeChannel
+from searchrun_trainer.tasks.rul.datasets import TrainingFleet
+from searchrun_trainer.tasks.rul.summaries import long_window
+from searchrun_trainer.tasks.rul.windows import FleetWindows
+
+_MOST_WINDOWS, _MOST_CHOSEN = 5_000, 24
+_WORTH_A_SIGNAL = 0.99  # it must bring the error down to this share of it
+_NEARLY_AS_GOOD = 1.1
+
+
+@dataclass(frozen=True)
+class Ranking:
+    order: list[int]
+    required: int
+    """So many of the first are read by every model."""
+    counts: tuple[int, ...]
+    """Worth trying: a few signals, all that add something, all that tell something, and all."""
+
+
+def rank_signals(fleet: TrainingFleet) -> Ranking:
+    """By forward selection, on the cross-validated error of a ridge regression."""
+    ridge, chosen = _CrossValidatedRidge(fleet), _required(fleet)
+    required = len(chosen)
+    rest = [signal for signal in range(fleet.shape.signals) if signal not in chosen]
+    errors = [ridge.error(chosen)]
+    alone = {signal: ridge.error([*chosen, signal]) for signal in rest}
+    while rest and len(errors) <= _MOST_CHOSEN:
+        error, best = min((ridge.error([*chosen, signal]), signal) for signal in rest)
+        if error > _WORTH_A_SIGNAL * errors[-1]:
+            break
+        chosen.append(best)
+        rest.remove(best)
+        errors.append(error)
+
+    few = required + sum(error > _NEARLY_AS_GOOD * errors[-1] for error in errors)
+    telling = len(chosen) + sum(alone[signal] < _WORTH_A_SIGNAL * errors[0] for signal in rest)
+    counts = {max(count, 1) for count in (few, len(chosen), telling, fleet.shape.signals)}
+    return Ranking(
+        [*chosen, *sorted(rest, key=alone.__getitem__)], max(required, 1), tuple(sorted(counts))
+    )
+
+
+def _required(fleet: TrainingFleet) -> list[int]:
+    required = list(fleet.regimes.condition_columns) if fleet.regimes else []
+    if threshold := fleet.inputs.threshold:
+        required.append(fleet.inputs.signals.index(threshold.signal))
+    return list(dict.fromkeys(required))
+
+
+class _CrossValidatedRidge:
+    """On the summaries of some signals and of the age. Each fold's products are taken once."""
+
+    def __init__(self, fleet: TrainingFleet) -> None:
+        window = long_window(fleet.shape.life, fleet.regimes, AgeChannel(fleet.typical_life))
+        windows = FleetWindows(fleet, window)
+        some = slice(None, None, len(windows.all) // _MOST_WINDOWS + 1)
+        summaries = summarise_windows(windows.gather(windows.all[some]))
+        standardised = divided(summaries - summaries.mean(axis=0), summaries.std(axis=0).round(6))
+        labels = fleet.labels[some] - fleet.labels.mean()
+        columns = np.column_stack([standardised, np.ones(len(labels)), labels])
+        held_out = [columns[chosen[some]] for chosen in fleet.held_out]
+        self._channels = fleet.shape.signals + 1
+        self._validation = np.array([rows.T @ rows for rows in held_out])
+        self._training = columns.T @ columns - self._validation
+
+    def error(self, signals: Sequence[int]) -> float:
+        """The root of the squared errors' sum."""
+        channels = np.array([*signals, self._channels - 1])
+        inputs = [*(channels + self._channels * np.arange(3)[:, None]).ravel(), -2]
+        penalised = _square(self._training, inputs) + np.eye(len(inputs))
+        coefficients = np.linalg.solve(penalised, self._training[:, inputs, -1:])[:, :, 0]
+        residual = np.pad(-coefficients, ((0, 0), (0, 1)), constant_values=1)  # label less fit
+        products = _square(self._validation, [*inputs, -1])
+        return rounded(np.sqrt(max(np.einsum("fi,fij,fj", residual, products, residual), 0)), 6)
+
+
+def _square(products: Array, columns: list[int]) -> Array:
+    return np.asarray(products[:, columns][:, :, columns])
