@@ -14,8 +14,7 @@ from searchrun_trainer.tasks.rul.summaries import long_window
 from searchrun_trainer.tasks.rul.windows import FleetWindows
 
 _MOST_WINDOWS, _MOST_CHOSEN = 5_000, 24
-_WORTH_A_SIGNAL = 0.99  # it must bring the error down to this share of it
-_NEARLY_AS_GOOD = 1.1
+_WORTH_A_SIGNAL, _NEARLY_AS_GOOD = 0.02, 1.2  # as shares of the squared error
 
 
 @dataclass(frozen=True)
@@ -32,22 +31,29 @@ def rank_signals(fleet: TrainingFleet) -> Ranking:
     ridge, chosen = _CrossValidatedRidge(fleet), _required(fleet)
     required = len(chosen)
     rest = [signal for signal in range(fleet.shape.signals) if signal not in chosen]
-    errors = [ridge.error(chosen)]
-    alone = {signal: ridge.error([*chosen, signal]) for signal in rest}
-    while rest and len(errors) <= _MOST_CHOSEN:
-        error, best = min((ridge.error([*chosen, signal]), signal) for signal in rest)
-        if error > _WORTH_A_SIGNAL * errors[-1]:
+    path = [ridge.errors(chosen)]
+    alone = {signal: ridge.errors([*chosen, signal]) for signal in rest}
+    while rest and len(path) <= _MOST_CHOSEN:
+        errors = {signal: ridge.errors([*chosen, signal]) for signal in rest}
+        best = min(rest, key=lambda signal: errors[signal].sum())
+        if not _improves(errors[best], path[-1]):
             break
         chosen.append(best)
         rest.remove(best)
-        errors.append(error)
+        path.append(errors[best])
 
-    few = required + sum(error > _NEARLY_AS_GOOD * errors[-1] for error in errors)
-    telling = len(chosen) + sum(alone[signal] < _WORTH_A_SIGNAL * errors[0] for signal in rest)
-    counts = {max(count, 1) for count in (few, len(chosen), telling, fleet.shape.signals)}
-    return Ranking(
-        [*chosen, *sorted(rest, key=alone.__getitem__)], max(required, 1), tuple(sorted(counts))
-    )
+    rest.sort(key=lambda signal: (not _improves(alone[signal], path[0]), alone[signal].sum()))
+    few = required + sum(each.sum() > _NEARLY_AS_GOOD * path[-1].sum() for each in path)
+    telling = len(chosen) + sum(_improves(alone[signal], path[0]) for signal in rest)
+    counts = {max(int(count), 1) for count in (few, len(chosen), telling, fleet.shape.signals)}
+    return Ranking([*chosen, *rest], max(required, 1), tuple(sorted(counts)))
+
+
+def _improves(errors: Array, before: Array) -> bool:
+    """By enough to be worth a sensor, and by more than the folds disagree."""
+    gains = before - errors
+    doubt = gains.std(ddof=1) / np.sqrt(len(gains)) if len(gains) > 1 else 0
+    return bool(gains.mean() > _WORTH_A_SIGNAL * before.mean() + doubt)
 
 
 def _required(fleet: TrainingFleet) -> list[int]:
@@ -73,15 +79,16 @@ class _CrossValidatedRidge:
         self._validation = np.array([rows.T @ rows for rows in held_out])
         self._training = columns.T @ columns - self._validation
 
-    def error(self, signals: Sequence[int]) -> float:
-        """The root of the squared errors' sum."""
+    def errors(self, signals: Sequence[int]) -> Array:
+        """Each fold's sum of squared errors."""
         channels = np.array([*signals, self._channels - 1])
         inputs = [*(channels + self._channels * np.arange(3)[:, None]).ravel(), -2]
         penalised = _square(self._training, inputs) + np.eye(len(inputs))
         coefficients = np.linalg.solve(penalised, self._training[:, inputs, -1:])[:, :, 0]
         residual = np.pad(-coefficients, ((0, 0), (0, 1)), constant_values=1)  # label less fit
         products = _square(self._validation, [*inputs, -1])
-        return rounded(np.sqrt(max(np.einsum("fi,fij,fj", residual, products, residual), 0)), 6)
+        sums = np.einsum("fi,fij,fj->f", residual, products, residual)
+        return np.array([rounded(each, 6) for each in sums])
 
 
 def _square(products: Array, columns: list[int]) -> Array:
