@@ -47,6 +47,18 @@ def test_the_best_is_an_ensemble_that_predicts_its_test_error_in_every_runtime(r
         pd.testing.assert_frame_equal(scripted, predicted, atol=1e-3)
 
 
+def test_evaluate_takes_a_file_of_labels_and_no_healthy_unit_for_a_failure(run):
+    test, labels = run.folder / "test.csv", run.folder / "left.txt"
+    answer = json.loads(
+        searchrun("evaluate", run.model, test, "--labels", labels, "-o", "json").stdout
+    )
+    assert (answer["count"], answer["error"]) == (3, run.status["best"]["testError"])
+    engines([150, 160], 5).groupby("Engine").head(30).to_csv(
+        young := run.folder / "young.csv", index=False
+    )
+    assert "look healthy at their last rows" in searchrun("evaluate", run.model, young).stderr
+
+
 def test_every_fitted_number_of_each_model_on_the_front_is_counted(run, tmp_path):
     kinds = set()
     for member in run.status["front"]:

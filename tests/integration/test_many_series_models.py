@@ -47,6 +47,14 @@ def test_forecasts_reproduce_the_test_error_which_is_far_below_the_naive_one(run
     assert errors.mase.mean() == pytest.approx(best["mase"], rel=1e-4)
 
 
+def test_evaluate_scores_only_what_followed_the_training_data(run):
+    done = searchrun("evaluate", run.model, run.folder / "data.csv", "-o", "json", check=True)
+    answer, best = json.loads(done.stdout), run.status["best"]
+    assert answer["count"] == 7 * len(pd.read_csv(run.model / "errors.csv"))
+    assert answer["error"] == pytest.approx(best["testError"], rel=1e-4)
+    assert answer["coverage"] == best["coverage"]
+
+
 def test_every_runtime_agrees_and_the_level_is_the_users(run, tmp_path):
     today, network = run.folder / "today.csv", tmp_path / "network"
     searchrun("export", *run.where, "--out", network, "--pick", "network", check=True)

@@ -29,12 +29,12 @@ def table_of(done):
     return pd.read_csv(io.StringIO(done.stdout))
 
 
-def by_script(model, data, runtime):
+def by_script(model, data, runtime, *options):
     """The bundled script, in a Python that cannot import this project, nor others than it needs."""
     blocked = BLOCKED[:2] if runtime == "keras" else (*BLOCKED, "tensorflow", "keras")
     code = f"import runpy, sys; sys.modules |= dict.fromkeys({blocked})\n"
     code += "runpy.run_path('predict.py', run_name='__main__')"
-    command = [sys.executable, "-c", code, data, runtime]
+    command = [sys.executable, "-c", code, data, runtime, *options]
     return table_of(subprocess.run(command, cwd=model, capture_output=True, text=True))
 
 
@@ -214,6 +214,17 @@ def test_forecasts_reproduce_the_test_error_and_every_runtime_agrees(series):
     assert list(latest.time) == ["2024-02-09", "2024-02-10"]
     for runtime in ("litert", "onnx"):
         pd.testing.assert_frame_equal(by_script(series.model, data, runtime), latest, atol=1e-4)
+
+
+def test_evaluate_reproduces_the_test_error_and_sees_drift(series, tmp_path):
+    data = series.folder / "load.csv"
+    answer = json.loads(searchrun("evaluate", series.model, data, "-o", "json", check=True).stdout)
+    assert answer["error"] == pytest.approx(series.status["best"]["testError"], rel=1e-4)
+    later = pd.read_csv(data).tail(300).assign(Heat=lambda table: table.Heat + 0.5)
+    later.to_csv(tmp_path / "later.csv", index=False)
+    said = searchrun("evaluate", series.model, tmp_path / "later.csv", check=True).stdout
+    assert "heat has drifted: its mean by +1." in said
+    assert "load has drifted" not in said
 
 
 def test_refit_trains_the_same_genes_on_all_of_todays_data(series, tmp_path):

@@ -1,16 +1,18 @@
 """What preparing, training, finishing and predicting need from a task."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from searchrun.api.alarm import AlarmPolicy
+from searchrun.api.card import Card
 from searchrun.api.genes import Genes
 from searchrun.api.results import Sample, SeriesError
 from searchrun.api.spec import Spec
 from searchrun.store.base import Store
 from searchrun_trainer.data.dataset import Dataset, TrainingData, load_dataset
+from searchrun_trainer.data.profile import History, Profile
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.model import Model, Networks, PredictionRow
 from searchrun_trainer.portable.omissions import Omissions
@@ -39,11 +41,26 @@ class PreparedData(Generic[Training, Test]):
     """Kept out of the datasets, so that every spelling of a file has the same fingerprint."""
 
 
-class LoadedModel(NamedTuple, Generic[AnyModel]):
+@dataclass(frozen=True)
+class LoadedModel(Generic[AnyModel]):
+    """An exported folder."""
+
     model: AnyModel
     networks: Networks
     spec: Spec
     """Its own, with today's files for its data."""
+    card: Card
+    profile: Profile | None
+
+    def learned_rows(self, history: History) -> int:
+        return self.profile.learned_rows(history) if self.profile else 0
+
+
+class Scored(NamedTuple):
+    predictions: TestPredictions
+    histories: Sequence[History]
+    """The new part of each, as the model's profile has them."""
+    alarm: AlarmPolicy | None = None
 
 
 def _no_alarm(
@@ -77,6 +94,10 @@ class Pipeline(Generic[Training, Test, AnyModel]):
     predict: Callable[[AnyModel, Networks, Spec, bool, Omissions], list[PredictionRow]]
     """From the file `spec.data.uri`: for its latest readings, or if told so for every one."""
     illustrate: Callable[[AnyModel, Test, TestPredictions], Illustration]
+    histories: Callable[[AnyModel, Training], Sequence[History]]
+    """What the model has learned from, in its own signals."""
+    evaluate: Callable[[Sequence[LoadedModel[AnyModel]], Omissions], list[Scored]]
+    """On the values that none of them has learned from, and that all of them can judge."""
     plan_alarm: Callable[[AnyModel, Training, Array, Spec], tuple[AnyModel, AlarmPolicy | None]] = (
         _no_alarm
     )

@@ -1,10 +1,14 @@
 """A model card: what an exported model is, what it was made from, and how good it is."""
 
+from pathlib import Path
 from typing import Literal
 
+from pydantic import ValidationError
+
 from searchrun.api.alarm import AlarmPolicy
-from searchrun.api.base import Record
+from searchrun.api.base import Record, UserError, explain
 from searchrun.api.genes import Genes
+from searchrun.api.keys import CARD_FILE
 from searchrun.api.spec import Spec
 from searchrun.api.status import EnsembleMember, LeftOut, Recipe, Tested
 
@@ -75,6 +79,17 @@ class Card(Record):
         lines += [f"    Left out: {line}" for line in self.left_out]
         usage = "`python predict.py READINGS.csv` predicts; with `--help` it says what it needs."
         return "\n".join([f"# Model {self.name}", "", *lines, "", usage, ""])
+
+
+def read_card(model: Path) -> Card:
+    try:
+        return Card.model_validate_json((model / CARD_FILE).read_bytes())
+    except OSError:
+        raise UserError(
+            f"{model} has no {CARD_FILE}; give the folder of an exported model"
+        ) from None
+    except ValidationError as error:
+        raise UserError(f"{model / CARD_FILE}: {explain(error)}") from None
 
 
 def _list_genes(genes: Genes) -> str:

@@ -31,4 +31,11 @@ class SpecForRefit(Schema):
     model: ModelOnData
 
 
-Command = Annotated[Predict | SpecForRefit, Field(discriminator="kind")]
+class Evaluate(Schema):
+    """Writes an `EvaluateAnswer`."""
+
+    kind: Literal["evaluate"] = "evaluate"
+    models: Annotated[tuple[ModelOnData, ...], Field(min_length=1, max_length=2)]
+
+
+Command = Annotated[Predict | SpecForRefit | Evaluate, Field(discriminator="kind")]

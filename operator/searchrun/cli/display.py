@@ -61,7 +61,7 @@ def print_front(status: Status) -> None:
         row = {"id": f"baseline: {baseline.name}", "parameters": baseline.parameters}
         rows.append(row | _errors(baseline, status))
     print(f"Front on {status.data}")
-    _print_rows(rows)
+    print_rows(rows)
     for model in status.front:
         if model.members:
             print(f"{model.id} = {describe_ensemble(model.members)}")
@@ -118,11 +118,11 @@ def print_comparison(comparison: "Comparison", output: str) -> None:
         print(comparison.model_dump_json(indent=2))
         return
     print(f"The best model's {comparison.measure}")
-    _print_rows([dict(group) for group in comparison.groups])
+    print_rows([dict(group) for group in comparison.groups])
     print()
     if not comparison.tests:
         print("A test needs two groups of several runs, such as 'cnn-*' 'mlp-*'.")
-    _print_rows([{"test": t.name, "of": " | ".join(t.groups), "p": t.p} for t in comparison.tests])
+    print_rows([{"test": t.name, "of": " | ".join(t.groups), "p": t.p} for t in comparison.tests])
 
 
 def print_trials(trials: Sequence[TrialRow], output: str) -> None:
@@ -172,7 +172,7 @@ def _varying(candidates: Sequence[Genes]) -> list[str]:
     return [name for name in names if len({genes.get(name) for genes in candidates}) > 1] or names
 
 
-def _print_rows(rows: Sequence[Mapping[str, object]]) -> None:
+def print_rows(rows: Sequence[Mapping[str, object]]) -> None:
     """Without the columns that are empty throughout."""
     if columns := _keys(rows):
         _print_table(columns, [[row.get(column) for column in columns] for row in rows])

@@ -29,6 +29,9 @@ Manifest = Annotated[Path, Argument(help="A SearchRun in YAML. Data paths are re
 ModelFolder = Annotated[Path, Argument(help="A folder that `searchrun export` wrote.")]
 Readings = Annotated[str, Argument(help="A file or a folder, with the training data's columns.")]
 EventsOption = Annotated[str | None, Option(help="Today's table of events, if the run had one.")]
+AllFailed = Annotated[
+    bool, Option("--all-failed", help="Every unit failed at its last row, however it looks.")
+]
 NewFolder = Annotated[Path, Option(help="A new or empty folder.")]
 Secret = Annotated[str | None, Option(help="A storage Secret. If left out, the chart's.")]
 
@@ -188,14 +191,31 @@ def predict(
 
 
 @app.command()
+def evaluate(
+    models: Annotated[list[Path], Argument(help="An exported folder, or two to compare.")],
+    data: Readings,
+    events: EventsOption = None,
+    labels: Annotated[
+        str | None, Option(help="A file of each unit's life left at its last row.")
+    ] = None,
+    all_failed: AllFailed = False,
+    output: Annotated[Literal["table", "json"], Option("--output", "-o")] = "table",
+) -> None:
+    """Score exported models on new, labelled data."""
+    from searchrun.cli.evaluated import print_evaluated
+    from searchrun.client.models import evaluate as evaluate_models
+
+    with _reporting_errors():
+        print_evaluated(evaluate_models(models, data, events, labels, all_failed), output)
+
+
+@app.command()
 def refit(
     model: ModelFolder,
     data: Readings,
     out: NewFolder,
     events: EventsOption = None,
-    all_failed: Annotated[
-        bool, Option("--all-failed", help="Every unit failed at its last row, however it looks.")
-    ] = False,
+    all_failed: AllFailed = False,
 ) -> None:
     """Train an exported model's genes again on all of today's data."""
     from searchrun.client import models

@@ -1,20 +1,18 @@
-"""What is done on this machine without a search: checking data, predicting and refitting."""
+"""What needs no search: checking data, and predicting with, evaluating or refitting a model."""
 
 import math
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from searchrun.api.base import UserError, explain
-from searchrun.api.card import Card
-from searchrun.api.commands import Command, ModelOnData, Predict, SpecForRefit
+from searchrun.api.base import UserError
+from searchrun.api.card import Card, read_card
+from searchrun.api.commands import Command, Evaluate, ModelOnData, Predict, SpecForRefit
+from searchrun.api.evaluated import EvaluateAnswer
 from searchrun.api.execution import Budget, Execution
-from searchrun.api.keys import CARD_FILE
 from searchrun.api.records import RunRecords
 from searchrun.api.requests import (
     Assignment,
@@ -55,7 +53,7 @@ def predict(
     """Write CSV to this process's stdout, and return the exit code."""
     if level is not None and not math.isfinite(level):
         raise UserError("give --level as a percentage, such as 80")
-    spec = _with_data(_read_card(model).spec, data)
+    spec = _with_data(read_card(model).spec, data)
     spec = _with_task(spec, _builtin_task(spec).with_events(events))
     on_data = ModelOnData(folder=str(model), spec=spec)
     return subprocess.call(
@@ -63,12 +61,30 @@ def predict(
     )
 
 
+def evaluate(
+    models: Sequence[Path],
+    data: str,
+    events: str | None = None,
+    labels: str | None = None,
+    all_failed: bool = False,
+) -> EvaluateAnswer:
+    """One or two models. The data is labelled as for a refit, or by a file of `labels`."""
+    if len({model.resolve() for model in models}) != len(models) or len(models) not in (1, 2):
+        raise UserError("give one model's folder, or two different ones, and then the data")
+    on_data = []
+    for model in models:
+        spec = _with_data(read_card(model).spec, data, labels)
+        spec = _with_task(spec, _builtin_task(spec).for_refit(events, all_failed))
+        on_data.append(ModelOnData(folder=str(model), spec=spec))
+    return EvaluateAnswer.model_validate_json(_ask(Evaluate(models=tuple(on_data))))
+
+
 def refit(model: Path, data: str, events: str | None, out: Path, all_failed: bool = False) -> Card:
     """A run on today's data whose candidates are the model's networks, and which keeps their
     weights in an ensemble. Cross-validation gives the intervals, and the exported model is trained
     on all the data."""
     check_unused(out)
-    card = _read_card(model)
+    card = read_card(model)
     spec = _without_search(_with_data(card.spec, data))
     spec = _with_task(spec, _builtin_task(spec).for_refit(events, all_failed))
     spec = Spec.model_validate_json(
@@ -81,7 +97,7 @@ def refit(model: Path, data: str, events: str | None, out: Path, all_failed: boo
             raise UserError(status.reason)
         records = ledger.snapshot(status)
         export_model(records, store, out, _refitted(records))
-    return _read_card(out)
+    return read_card(out)
 
 
 def _refitted(records: RunRecords) -> str:
@@ -109,22 +125,11 @@ def _scratch_store() -> Iterator[FolderStore]:
         yield FolderStore(Path(folder))
 
 
-def _read_card(model: Path) -> Card:
-    try:
-        return Card.model_validate_json((model / CARD_FILE).read_bytes())
-    except OSError:
-        raise UserError(
-            f"{model} has no {CARD_FILE}; give the folder of an exported model"
-        ) from None
-    except ValidationError as error:
-        raise UserError(f"{model / CARD_FILE}: {explain(error)}") from None
-
-
-def _with_data(spec: Spec, uri: str) -> Spec:
+def _with_data(spec: Spec, uri: str, labels: str | None = None) -> Spec:
     """The spec for other files. Those of another kind tell their format by their ending."""
     assert spec.data
     same_kind = Path(uri).suffixes == Path(spec.data.uri).suffixes
-    changes = {"uri": uri, "test_uri": None, "test_labels_uri": None}
+    changes = {"uri": uri, "test_uri": labels and uri, "test_labels_uri": labels}
     return spec.replace(
         data=spec.data.replace(**changes, format=spec.data.format if same_kind else None)
     )

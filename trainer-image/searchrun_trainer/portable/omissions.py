@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal
 
-Omitted = Literal["row", "column", "event", "reading", "bin", "series", "sheet", "folder"]
+Omitted = Literal[
+    "row", "column", "event", "reading", "prediction", "bin", "series", "sheet", "folder"
+]
 
 _MOST_NAMED = 8
 

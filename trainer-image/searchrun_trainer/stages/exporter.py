@@ -14,6 +14,7 @@ from searchrun.api.requests import FinishRequest
 from searchrun.api.results import Curve, Exported
 from searchrun.store.base import Store
 from searchrun_trainer.data.dataset import Dataset, TrainingData
+from searchrun_trainer.data.profile import Profile
 from searchrun_trainer.export.bundle import (
     measure_latency,
     write_model,
@@ -54,6 +55,7 @@ class Exporter:
         self._validation = self._pipeline.validation(data)
         self._spelling = from_json(Spelling, json.loads(str(request.spelling)))
         self._converted: dict[TrainedNetwork, _NetworkFiles] = {}
+        self._profiles: dict[tuple[str, ...], Profile] = {}
         self._count = 0
 
     def export(self, validated: ValidatedModel, rival: TestPredictions | None) -> TestedModel:
@@ -73,6 +75,7 @@ class Exporter:
             predictions = self._pipeline.test(model, networks, self._test)
             exported = predictions.report(prefix, rival)
         write_model(folder, model, card.replace(tested=exported.tested))
+        self._profile(model).write(folder)
         if predictions and predictions.series_names:
             write_series_errors(folder, card, predictions.series_errors().values())
         for path in filter(Path.is_file, folder.rglob("*")):
@@ -85,6 +88,13 @@ class Exporter:
             correction=card.correction, alarm=alarm, importance=card.importance
         )
         return TestedModel(model, predictions, exported)
+
+    def _profile(self, model: Model) -> Profile:
+        signals = model.inputs.signals
+        if signals not in self._profiles:
+            histories = self._pipeline.histories(model, self._data)
+            self._profiles[signals] = Profile.of(signals, histories)
+        return self._profiles[signals]
 
     def _write_networks(self, folder: Path, validated: ValidatedModel) -> dict[str, float]:
         """Returns the microseconds that they take together, in each runtime."""

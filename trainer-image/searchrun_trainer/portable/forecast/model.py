@@ -81,16 +81,11 @@ class ForecastModel(Model):
             table.fail("this model reads no table of events; see --events")
         inputs = self.inputs
         readings = read_series(table, inputs)
-        requests = [self._request(each, table, every) for each in readings]
-        counts = [len(request.origins) for request in requests]
-        panel = Panel.of([request.series for request in requests], self.horizon)
-        origins = np.repeat(panel.firsts, counts) + np.concatenate([r.origins for r in requests])
-        statuses = Statuses.joined([request.statuses for request in requests])
-
+        panel, origins, statuses = self.lay_out(readings, table, every)
         predicted = np.zeros((len(origins), self.horizon, 3))
         if (fit := statuses.reasons == OK).any():
             predicted[fit] = self.predict(networks, panel, origins[fit])
-        names = np.repeat(np.array([each.name for each in readings], object), counts)
+        names = np.array([each.name for each in readings], object)[panel.series_of(origins)]
         read = readings[0].spelling
         forecasts = Forecasts(
             calendar=inputs.calendar,
@@ -100,6 +95,16 @@ class ForecastModel(Model):
             statuses=statuses,
         )
         return forecasts.rows(names if inputs.series_column else None)
+
+    def lay_out(
+        self, readings: Sequence[SeriesReadings], table: Table, every: bool
+    ) -> tuple[Panel, Array, Statuses]:
+        """With each series' last origin, or `every` one, and whether it can be forecast from."""
+        requests = [self._request(each, table, every) for each in readings]
+        counts = [len(request.origins) for request in requests]
+        panel = Panel.of([request.series for request in requests], self.horizon)
+        origins = np.repeat(panel.firsts, counts) + np.concatenate([r.origins for r in requests])
+        return panel, origins, Statuses.joined([request.statuses for request in requests])
 
     def _request(self, readings: SeriesReadings, table: Table, every: bool) -> _Requested:
         inputs, calendar = self.inputs, self.inputs.calendar

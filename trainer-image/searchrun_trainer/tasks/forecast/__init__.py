@@ -4,6 +4,7 @@ from searchrun.api.genes import Genes
 from searchrun.api.tasks.backbones import LagBackbone, backbone_of
 from searchrun_trainer.pipeline import Pipeline
 from searchrun_trainer.tasks.forecast.datasets import TestSeries, TrainingSeries
+from searchrun_trainer.tasks.forecast.evaluate import evaluate, training_histories
 from searchrun_trainer.tasks.forecast.illustration import illustrate
 from searchrun_trainer.tasks.forecast.lag_setup import LagSetup
 from searchrun_trainer.tasks.forecast.predict import predict_file, predict_test
@@ -29,4 +30,6 @@ PIPELINE = Pipeline(
     test=predict_test,
     predict=predict_file,
     illustrate=illustrate,
+    histories=training_histories,
+    evaluate=evaluate,
 )

@@ -4,6 +4,7 @@ import numpy as np
 
 from searchrun.api.tasks.forecast import Forecast
 from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.forecast.panel import Panel
 from searchrun_trainer.tasks.forecast.datasets import TestSeries
 from searchrun_trainer.tasks.forecast.origins import Metric, thinned
 from searchrun_trainer.tasks.forecast.series import SeriesSource
@@ -23,9 +24,7 @@ def series_to_test(
         ends = np.minimum(ends, np.maximum(panel.lengths - task.horizon, begins + 1))
     origins = panel.rows(begins, ends)
     origins = origins[metric.weights(panel, origins) > 0]
-    if len(origins) * task.horizon > _MOST_POINTS:
-        firsts = origins[np.unique(panel.series_of(origins), return_index=True)[1]]
-        origins = np.union1d(firsts, thinned(origins, _MOST_POINTS // task.horizon))
+    origins = within_limit(panel, origins)
     if np.isnan(panel.targets(origins)).all():
         return None
     return TestSeries(
@@ -39,3 +38,11 @@ def series_to_test(
         names=source.names if task.series else (),
         leaks=leaks,
     )
+
+
+def within_limit(panel: Panel, origins: Array) -> Array:
+    """All of them, or each series' first and a sample of the others."""
+    if len(origins) * panel.horizon <= _MOST_POINTS:
+        return origins
+    firsts = origins[np.unique(panel.series_of(origins), return_index=True)[1]]
+    return np.union1d(firsts, thinned(origins, _MOST_POINTS // panel.horizon))

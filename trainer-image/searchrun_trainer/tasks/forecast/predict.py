@@ -13,6 +13,7 @@ from searchrun_trainer.portable.forecast.single import WindowNetwork
 from searchrun_trainer.portable.forecast.windows import ForecastWindow
 from searchrun_trainer.portable.model import Networks, PredictionRow
 from searchrun_trainer.portable.omissions import Omissions
+from searchrun_trainer.portable.table import Table
 from searchrun_trainer.selection.testing import TestPredictions
 from searchrun_trainer.tasks.forecast.datasets import TestSeries
 from searchrun_trainer.tasks.forecast.decomposition import decompose_whole
@@ -59,11 +60,14 @@ def _scores(actual: Array, predicted: Array, mase_weights: Array) -> Tested:
 def predict_file(
     model: ForecastModel, networks: Networks, spec: Spec, every: bool, omissions: Omissions
 ) -> list[PredictionRow]:
+    return model.predict_table(networks, open_table(model, spec, omissions), None, every)
+
+
+def open_table(model: ForecastModel, spec: Spec, omissions: Omissions) -> Table:
     assert spec.data
     assert spec.forecast
     task = spec.forecast.replace(time=model.inputs.time_columns, value=model.inputs.signals[0])
-    table = open_series_table(spec.data, task, omissions, model.inputs.spelling)
-    return model.predict_table(networks, table, None, every)
+    return open_series_table(spec.data, task, omissions, model.inputs.spelling)
 
 
 def network_window(model: ForecastModel) -> ForecastWindow | None:

@@ -10,6 +10,7 @@ from searchrun_trainer.portable.rul.windows import AgeChannel
 from searchrun_trainer.tasks.rul.alarm import plan_alarm
 from searchrun_trainer.tasks.rul.baselines import with_baselines
 from searchrun_trainer.tasks.rul.datasets import TestFleet, TrainingFleet
+from searchrun_trainer.tasks.rul.evaluate import evaluate, training_histories
 from searchrun_trainer.tasks.rul.predict import illustrate, predict_file, predict_test
 from searchrun_trainer.tasks.rul.prepare import prepare_fleet
 from searchrun_trainer.tasks.rul.ranking import rank_signals
@@ -60,6 +61,8 @@ PIPELINE = Pipeline(
     test=predict_test,
     predict=predict_file,
     illustrate=illustrate,
+    histories=training_histories,
+    evaluate=evaluate,
     plan_alarm=plan_alarm,
     spec_for_refit=spec_for_refit,
 )

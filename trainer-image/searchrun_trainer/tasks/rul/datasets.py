@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
@@ -12,10 +13,12 @@ from searchrun_trainer.portable.arrays import Array, in_blocks
 from searchrun_trainer.portable.preprocessing import Preprocessing
 from searchrun_trainer.portable.rul.calibration import AgeRange, LifeBounds, RulCalibration
 from searchrun_trainer.portable.rul.contract import FleetContract
+from searchrun_trainer.portable.rul.fleet import Fleet
 from searchrun_trainer.portable.rul.members import RulMember
 from searchrun_trainer.portable.rul.model import RulModel
 from searchrun_trainer.portable.rul.windows import RegimeScaling
 from searchrun_trainer.tasks.rul.censoring import completed
+from searchrun_trainer.tasks.rul.split import LabelledRows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,6 +122,23 @@ class TestFleet(LabelledFleet):
     """Raw, so that the test takes the way that `searchrun predict` takes."""
     units: tuple[str, ...]
     """Each life's."""
+
+    @classmethod
+    def of(cls, fleet: Fleet, windows: LabelledRows, tails: Array, bounds: LifeBounds) -> Self:
+        return cls(
+            age=fleet.ages(),
+            life_starts=fleet.life_starts(),
+            life_ends=fleet.life_ends(),
+            failed=fleet.failed(),
+            last=windows.last,
+            lives=windows.lives,
+            seen=windows.seen,
+            tails=tails,
+            bounds=bounds,
+            signals=fleet.names,
+            readings=fleet.signals,
+            units=tuple(life.group for life in fleet.lives),
+        )
 
     def readings_for(self, model: RulModel, life: int) -> Array:
         columns = list(map(self.signals.index, model.inputs.signals))

@@ -1,7 +1,7 @@
 """A fleet as every reader returns it, with what its kind of data brings along."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from searchrun.api.base import UserError
@@ -18,6 +18,10 @@ def select_signals(fleet: Fleet, names: Sequence[str], title: str) -> Array:
         raise UserError(f"{title} has no column {missing[0]}, which the model reads")
     columns = [fleet.names.index(name) for name in names]
     return fleet.signals if tuple(names) == fleet.names else fleet.signals.take(columns, axis=1)
+
+
+def with_signals(fleet: Fleet, names: tuple[str, ...], title: str) -> Fleet:
+    return replace(fleet, names=names, signals=select_signals(fleet, names, title))
 
 
 def one_life_each(units: Array, time: Array, left: Array | None = None) -> tuple[Life, ...]:

@@ -18,7 +18,7 @@ from searchrun_trainer.portable.rul.model import RulModel
 from searchrun_trainer.selection.testing import TestPredictions
 from searchrun_trainer.tasks.rul.cmapss import read_cmapss_table
 from searchrun_trainer.tasks.rul.datasets import TestFleet
-from searchrun_trainer.tasks.rul.fleet import FleetSource, select_signals
+from searchrun_trainer.tasks.rul.fleet import FleetSource, with_signals
 from searchrun_trainer.tasks.rul.lives import event_words, open_events_table, open_fleet_table
 from searchrun_trainer.tasks.rul.metrics import nasa_score
 from searchrun_trainer.tasks.rul.ncmapss import read_ncmapss
@@ -94,6 +94,5 @@ def predict_file(
 def _predict_fleet(
     model: RulModel, networks: Networks, source: FleetSource, every: bool
 ) -> list[PredictionRow]:
-    signals = select_signals(source.training, model.inputs.signals, source.title)
-    fleet = replace(source.training, names=model.inputs.signals, signals=signals)
+    fleet = with_signals(source.training, model.inputs.signals, source.title)
     return model.predict_fleet(networks, fleet, source.conventions.spelling, every)

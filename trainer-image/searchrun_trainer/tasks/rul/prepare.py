@@ -26,7 +26,7 @@ from searchrun_trainer.tasks.rul.contract import (
 )
 from searchrun_trainer.tasks.rul.datasets import TestFleet, TrainingFleet
 from searchrun_trainer.tasks.rul.description import describe_fleet, describe_split
-from searchrun_trainer.tasks.rul.fleet import FleetSource, select_signals
+from searchrun_trainer.tasks.rul.fleet import FleetSource, select_signals, with_signals
 from searchrun_trainer.tasks.rul.labelling import Labeller
 from searchrun_trainer.tasks.rul.signals import find_unused_signals
 from searchrun_trainer.tasks.rul.sources import read_test, read_units
@@ -172,18 +172,6 @@ def _test_fleet(
     windows = split.label_windows(test, stride, training.bounds.cap)
     if not len(windows.last):
         raise UserError(f"{title}: no test unit has a labelled window; lower rul.stride")
-    readings = select_signals(test, training.inputs.signals, title)
-    return TestFleet(
-        age=test.ages(),
-        life_starts=test.life_starts(),
-        life_ends=test.life_ends(),
-        failed=test.failed(),
-        last=windows.last,
-        lives=windows.lives,
-        seen=windows.seen,
-        tails=labeller.test_tails(replace(test, signals=readings), training.preprocessing),
-        bounds=training.bounds,
-        signals=training.inputs.signals,
-        readings=readings,
-        units=tuple(life.group for life in test.lives),
-    )
+    test = with_signals(test, training.inputs.signals, title)
+    tails = labeller.test_tails(test, training.preprocessing)
+    return TestFleet.of(test, windows, tails, training.bounds)

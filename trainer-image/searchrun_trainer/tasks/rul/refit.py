@@ -3,12 +3,12 @@
 import numpy as np
 
 from searchrun.api.base import UserError
-from searchrun.api.data import Data
 from searchrun.api.spec import Spec
 from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.portable.cells import name_of
 from searchrun_trainer.portable.model import Networks
 from searchrun_trainer.portable.omissions import Omissions
+from searchrun_trainer.portable.rul.fleet import Fleet
 from searchrun_trainer.portable.rul.model import RulModel
 from searchrun_trainer.portable.rul.windows import FirstSignals
 from searchrun_trainer.tasks.rul.fleet import select_signals
@@ -22,8 +22,9 @@ def spec_for_refit(model: RulModel, networks: Networks, spec: Spec) -> Spec:
     assert spec.data
     assert spec.rul
     task, cap = spec.rul, model.calibration.bounds.cap
-    if not (task.has_labels or task.endings == "allFailed"):
-        _check_failures(model, networks, spec.data, task)
+    if assumes_failures(task):
+        fleet = read_units(spec.data.uri, spec.data, task, Omissions(), model.inputs).training
+        check_failures(model, networks, fleet, spec.data.uri)
     if task.cap is None and cap:
         task = task.replace(
             cap=f"{np.format_float_positional(cap, trim='-')}d" if model.inputs.dated else cap
@@ -41,11 +42,14 @@ def _with_own_signals(task: Rul, model: RulModel) -> Rul:
     return task.replace(signals=tuple(columns), conditions=conditions)
 
 
-def _check_failures(model: RulModel, networks: Networks, data: Data, task: Rul) -> None:
-    """Each unit is taken to fail at its last row. The model can tell those that plainly did not."""
-    source = read_units(data.uri, data, task, Omissions(), model.inputs)
-    fleet = source.training
-    readings = select_signals(fleet, model.inputs.signals, source.title)
+def assumes_failures(task: Rul) -> bool:
+    """Whether units are taken to fail at their last rows, though nobody has said that they did."""
+    return not (task.has_labels or task.endings == "allFailed")
+
+
+def check_failures(model: RulModel, networks: Networks, fleet: Fleet, title: str) -> None:
+    """The model can tell the units that plainly did not fail at their last rows."""
+    readings = select_signals(fleet, model.inputs.signals, title)
     longest = model.calibration.bounds.cap or model.calibration.levels.max()
     healthy = []
     for life in fleet.lives:
@@ -55,7 +59,7 @@ def _check_failures(model: RulModel, networks: Networks, data: Data, task: Rul) 
             healthy.append(life.unit)
     if healthy:
         raise UserError(
-            f"{source.title}: {len(healthy)} units, such as {', '.join(healthy[:5])}, look "
+            f"{title}: {len(healthy)} units, such as {', '.join(healthy[:5])}, look "
             "healthy at their last rows, where they would count as failed; list the failures in "
             "a table of unit, time and event for --events, or if all did fail add --all-failed"
         )

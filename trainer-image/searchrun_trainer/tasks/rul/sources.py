@@ -31,6 +31,13 @@ def read_test(
             f"{uri}: say how much life its units had left, with data.testLabelsUri, rul.target "
             "or rul.events"
         )
+    return read_labelled(uri, data, task, omissions, like)
+
+
+def read_labelled(
+    uri: str, data: Data, task: Rul, omissions: Omissions, like: FleetContract
+) -> Fleet:
+    """By `data.testLabelsUri`, or without that as training data is."""
     if not data.test_labels_uri:
         return read_units(uri, data, task, omissions, like).training
     test = read_units(

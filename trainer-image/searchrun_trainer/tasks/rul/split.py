@@ -30,6 +30,9 @@ class LabelledRows:
     """The life left that each is known to have, up to the cap."""
     lives: Array
 
+    def __getitem__(self, chosen: Array) -> "LabelledRows":
+        return LabelledRows(self.last[chosen], self.seen[chosen], self.lives[chosen])
+
 
 def hold_out_test(
     source: FleetSource, task: Rul, seed: int, given: bool
