@@ -8,7 +8,7 @@ from typing import Any, Generic, NamedTuple, TypeVar, cast
 from searchrun.api.alarm import AlarmPolicy
 from searchrun.api.card import Card
 from searchrun.api.genes import Genes
-from searchrun.api.results import Sample, SeriesError
+from searchrun.api.results import LevelError, LifeSample, Sample, SeriesError
 from searchrun.api.spec import Spec
 from searchrun.store.base import Store
 from searchrun_trainer.data.dataset import Dataset, TrainingData, load_dataset
@@ -80,6 +80,8 @@ class Illustration:
     sample: Sample
     components: dict[str, tuple[float, ...]] = field(default_factory=dict)
     worst_series: tuple[SeriesError, ...] = ()
+    lives: tuple[LifeSample, ...] = ()
+    by_life_left: tuple[LevelError, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,7 +95,7 @@ class Pipeline(Generic[Training, Test, AnyModel]):
     test: Callable[[AnyModel, Networks, Test], TestPredictions]
     predict: Callable[[AnyModel, Networks, Spec, bool, Omissions], list[PredictionRow]]
     """From the file `spec.data.uri`: for its latest readings, or if told so for every one."""
-    illustrate: Callable[[AnyModel, Test, TestPredictions], Illustration]
+    illustrate: Callable[[AnyModel, Networks, Test, TestPredictions], Illustration]
     histories: Callable[[AnyModel, Training], Sequence[History]]
     """What the model has learned from, in its own signals."""
     evaluate: Callable[[Sequence[LoadedModel[AnyModel]], Omissions], list[Scored]]

@@ -88,6 +88,26 @@ class SeriesError(Schema):
     sample: Sample | None = None
 
 
+class LifeSample(Schema):
+    """The best model's predictions over one test unit's life."""
+
+    unit: str
+    ages: tuple[float, ...]
+    actual: tuple[float, ...]
+    predicted: tuple[float, ...]
+    lower: tuple[float, ...]
+    upper: tuple[float, ...]
+
+
+class LevelError(Schema):
+    """The best model's, on the test values near one level."""
+
+    level: float
+    error: float
+    bias: float
+    coverage: float
+
+
 class Ensemble(Schema):
     id: Annotated[str, Field(pattern=r"^ensemble-[0-9a-f]{6}$")]
     members: Recipe
@@ -107,6 +127,8 @@ class Finished(Schema):
     """The best forecaster's decomposition of the latest readings."""
     worst_series: Annotated[tuple[SeriesError, ...], Field(max_length=16)] = ()
     """By the best model's test errors, the worst first."""
+    lives: Annotated[tuple[LifeSample, ...], Field(max_length=8)] = ()
+    by_life_left: Annotated[tuple[LevelError, ...], Field(max_length=16)] = ()
 
     def exported(self, name: str) -> Exported:
         return self.models.get(name) or self.baselines[name]

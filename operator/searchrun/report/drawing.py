@@ -34,6 +34,10 @@ class Figure:
     image: str | None
 
 
+def diagonal(values: Sequence[float]) -> Trace:
+    return Trace(None, [(end, end) for end in (min(values), max(values))], GREY, "dashes")
+
+
 def plot(
     x_title: str,
     y_title: str,

@@ -1,7 +1,7 @@
 """The report's figures. One that a run has no data for is left out."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain, cycle
 from statistics import median
 
@@ -18,8 +18,10 @@ from searchrun.report.drawing import (
     Figure,
     Trace,
     bars,
+    diagonal,
     plot,
 )
+from searchrun.report.fleets import fleet_figures
 from searchrun.report.forecasts import forecast_figures
 
 _MOST_POINTS, _MOST_CURVES = 500, 25
@@ -30,7 +32,7 @@ def draw_figures(records: RunRecords) -> list[Figure]:
     predicts_ahead = records.plan.spec.task.predicts_ahead
     figures = [
         _front(records),
-        *(forecast_figures(records) if predicts_ahead else [_predictions(records)]),
+        *(forecast_figures(records) if predicts_ahead else fleet_figures(records)),
         *_progress(records),
         _learning_curves(records),
         _estimates(records),
@@ -77,15 +79,6 @@ def _front(records: RunRecords) -> Figure | None:
     note = "Each candidate as last measured. Baselines are dashed."
     note += "".join(f" The objective {name} is not drawn." for name in further[1:])
     return Figure("The front", note, image)
-
-
-def _predictions(records: RunRecords) -> Figure | None:
-    if not (sample := records.finished and records.finished.sample):
-        return None
-    dots = Trace(None, list(zip(sample.actual, sample.predicted, strict=True)), BLUE, "dots")
-    actual = f"actual {records.plan.spec.task.target_title}"
-    image = plot(actual, "predicted", [dots, _diagonal(sample.actual)])
-    return Figure("Predicted against actual", "The best model on the test data.", image)
 
 
 def _progress(records: RunRecords) -> Iterator[Figure]:
@@ -139,7 +132,7 @@ def _estimates(records: RunRecords) -> Figure | None:
     note = "The estimate, or else the last early error, of those that were then trained in full."
     if (correlation := analysis.rank_correlation(pairs)) is not None:
         note += f" Rank correlation {correlation:.2f}."
-    traces = [Trace(None, pairs, BLUE, "dots"), _diagonal(list(chain(*pairs)))]
+    traces = [Trace(None, pairs, BLUE, "dots"), diagonal(list(chain(*pairs)))]
     return Figure("Estimates against full training", note, plot("before", "in full", traces))
 
 
@@ -164,7 +157,3 @@ def _scores(records: RunRecords) -> Figure:
 def _error(records: RunRecords) -> str:
     task = records.plan.spec.task
     return f"validation {task.metric_title}" if task.metric_is_error else task.metric_title
-
-
-def _diagonal(values: Sequence[float]) -> Trace:
-    return Trace(None, [(end, end) for end in (min(values), max(values))], GREY, "dashes")

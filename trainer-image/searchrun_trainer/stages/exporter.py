@@ -22,7 +22,7 @@ from searchrun_trainer.export.bundle import (
     write_series_errors,
 )
 from searchrun_trainer.pipeline import pipeline_of
-from searchrun_trainer.portable.model import Model
+from searchrun_trainer.portable.model import Model, Networks
 from searchrun_trainer.portable.runtimes import load_networks
 from searchrun_trainer.portable.serialisation import from_json
 from searchrun_trainer.portable.spelling import Spelling
@@ -32,6 +32,7 @@ from searchrun_trainer.stages.models import TrainedNetwork, ValidatedModel
 
 class TestedModel(NamedTuple):
     model: Model
+    networks: Networks
     predictions: TestPredictions | None
     exported: Exported
 
@@ -70,8 +71,8 @@ class Exporter:
         )
         card = card.replace(alarm=alarm and alarm.replace(trade_off=()))
         predictions, exported = None, Exported(folder=prefix)
+        networks = load_networks(folder, "onnx", model)
         if self._test:
-            networks = load_networks(folder, "onnx", model)
             predictions = self._pipeline.test(model, networks, self._test)
             exported = predictions.report(prefix, rival)
         write_model(folder, model, card.replace(tested=exported.tested))
@@ -87,7 +88,7 @@ class Exporter:
         exported = exported.replace(
             correction=card.correction, alarm=alarm, importance=card.importance
         )
-        return TestedModel(model, predictions, exported)
+        return TestedModel(model, networks, predictions, exported)
 
     def _profile(self, model: Model) -> Profile:
         signals = model.inputs.signals

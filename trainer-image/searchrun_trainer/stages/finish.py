@@ -47,7 +47,9 @@ def finish(request: FinishRequest, data: TrainingData, store: Store) -> Finished
     best = tested[_best(request, front, [*baselines, *ensembles]).id]
     if not best.predictions:
         return finished
-    illustration = pipeline_of(data.task).illustrate(best.model, test, best.predictions)
+    illustration = pipeline_of(data.task).illustrate(
+        best.model, best.networks, test, best.predictions
+    )
     return finished.replace(test_points=best.predictions.count, **vars(illustration))
 
 

@@ -100,8 +100,6 @@ class Task(Schema, ABC):
     """Whether the first objective is a validation error, which is 0 at best."""
     predicts_ahead: ClassVar[bool] = False
     """Whether its test predictions follow each other in time."""
-    target_title: ClassVar[str] = "value"
-    """What is predicted, for a chart's axis."""
 
     @abstractmethod
     def resolve(self, preset: PresetName) -> Preset:

@@ -139,7 +139,6 @@ class Rul(BuiltinTask):
     """The share of the units held out for the test, where the data has no test units."""
 
     name = "rul"
-    target_title = "life left"
     rules = (
         Rule(
             "threshold",

@@ -6,6 +6,7 @@ from searchrun.api.results import Sample
 from searchrun_trainer.pipeline import Illustration
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.forecast.model import ForecastModel
+from searchrun_trainer.portable.model import Networks
 from searchrun_trainer.selection.testing import TestPredictions, six_digits
 from searchrun_trainer.tasks.forecast.datasets import TestSeries
 from searchrun_trainer.tasks.forecast.decomposition import COMPONENTS, decompose
@@ -17,7 +18,7 @@ _WORST_LISTED, _WORST_SHOWN = 10, 3
 
 
 def illustrate(
-    model: ForecastModel, test: TestSeries, predictions: TestPredictions
+    model: ForecastModel, networks: Networks, test: TestSeries, predictions: TestPredictions
 ) -> Illustration:
     """Of many series, the one with the median error stands for all."""
 

@@ -11,7 +11,8 @@ from searchrun_trainer.tasks.rul.alarm import plan_alarm
 from searchrun_trainer.tasks.rul.baselines import with_baselines
 from searchrun_trainer.tasks.rul.datasets import TestFleet, TrainingFleet
 from searchrun_trainer.tasks.rul.evaluate import evaluate, training_histories
-from searchrun_trainer.tasks.rul.predict import illustrate, predict_file, predict_test
+from searchrun_trainer.tasks.rul.illustration import illustrate
+from searchrun_trainer.tasks.rul.predict import predict_file, predict_test
 from searchrun_trainer.tasks.rul.prepare import prepare_fleet
 from searchrun_trainer.tasks.rul.ranking import rank_signals
 from searchrun_trainer.tasks.rul.refit import spec_for_refit

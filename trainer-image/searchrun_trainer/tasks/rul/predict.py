@@ -1,6 +1,5 @@
 """A model's predictions for the test units, and for a user's file."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +9,6 @@ from searchrun.api.data import FLEET
 from searchrun.api.spec import Spec
 from searchrun.api.status import Tested
 from searchrun_trainer.data.files import fetch_files
-from searchrun_trainer.pipeline import Illustration
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.model import Networks, PredictionRow
 from searchrun_trainer.portable.omissions import Omissions
@@ -25,8 +23,6 @@ from searchrun_trainer.tasks.rul.ncmapss import read_ncmapss
 from searchrun_trainer.tasks.rul.simulated import simulate_fleet
 from searchrun_trainer.tasks.rul.sources import format_of, only_file
 from searchrun_trainer.training.losses import squared_error
-
-_SAMPLE = 400
 
 
 def predict_test(model: RulModel, networks: Networks, test: TestFleet) -> TestPredictions:
@@ -58,14 +54,6 @@ def scored(model: RulModel, test: TestFleet, predicted: Array) -> TestPrediction
         scores=scores,
         draws=test.label_draws()[:, None],
     )
-
-
-def illustrate(model: RulModel, test: TestFleet, predictions: TestPredictions) -> Illustration:
-    """With points from all over the test."""
-    known = np.flatnonzero(~test.estimated)
-    points = known[:: math.ceil(len(known) / _SAMPLE) or 1]
-    units = [test.units[life] for life in test.lives[points]]
-    return Illustration(predictions.sample(points, np.zeros_like(points), units))
 
 
 def predict_file(
