@@ -116,3 +116,11 @@ def test_the_baseline_of_age_gives_the_laws_mean_life_left(tmp_path, law):
     rows = predictions(model, watched(np.array([1000]), 90, rng))
     expected = expected_life_left(LAWS[law], np.arange(1, 91), 30)
     assert [row.rul for row in rows] == pytest.approx(expected, abs=1.5)
+
+
+def test_where_nothing_tells_the_life_left_no_model_follows_the_samples_chance(tmp_path):
+    rng = np.random.default_rng(0)
+    fitted = baselines(tmp_path, watched(rng.geometric(0.01, 400), 45, rng))
+    for name in ("ridge", "boosting"):
+        rows = predictions(fitted[name].model, watched(np.full(20, 1000), 45, rng))
+        assert [row.rul for row in rows] == pytest.approx([25.8] * len(rows), abs=1)

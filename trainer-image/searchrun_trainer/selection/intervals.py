@@ -10,6 +10,7 @@ from searchrun_trainer.portable.arrays import Array
 
 _COVERAGE = 0.9
 _MOST_LEVELS, _RESIDUALS_A_LEVEL = 12, 100
+_ALIKE = 0.05
 
 
 class IntervalEnds(NamedTuple):
@@ -38,9 +39,16 @@ def intervals_by_level(predicted: Array, actual: Array, lives: Array) -> tuple[A
     """
     count = min(_MOST_LEVELS, len(predicted) // _RESIDUALS_A_LEVEL + 1)
     bins = np.array_split(predicted.argsort(kind="stable"), count)
+    if are_alike(predicted, actual):
+        bins = [np.arange(len(predicted))] * count
     levels = np.array([np.median(predicted[rows]) for rows in bins])
     coverages = [_coverage_for_a_new_life(len(np.unique(lives[rows]))) for rows in bins]
     return levels, interval_ends((actual[rows] - predicted[rows, None] for rows in bins), coverages)
+
+
+def are_alike(predicted: Array, actual: Array) -> bool:
+    """Whether predictions differ so little that their levels would only part them by chance."""
+    return bool(predicted.std() < _ALIKE * actual.std())
 
 
 def _coverage_for_a_new_life(lives: int) -> float:

@@ -1,8 +1,11 @@
-"""Shrinking a correction to a forecast by its validation evidence."""
+"""Shrinking what a model adds to a simpler one by its validation evidence."""
 
 import numpy as np
 
-from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.arrays import Array, divided
+
+_CLEAR_SHARE = 0.1  # of the labels' variance
+_DOUBTFUL, _CLEAR = 2, 4  # standard errors
 
 
 def shrunk_weight(residuals: Array, corrections: Array, origins: Array, doubt: float) -> float:
@@ -21,3 +24,19 @@ def shrunk_weight(residuals: Array, corrections: Array, origins: Array, doubt: f
     blocks = np.bincount((origins - origins[0]) // residuals.shape[1], agreement)
     uncertainty = doubt**2 * len(blocks) * blocks.var()
     return float(min(least_squares, 1) * total**2 / (total**2 + uncertainty))
+
+
+def weight_beside_mean(predicted: Array, labels: Array, groups: Array) -> float:
+    """How far predictions may leave the labels' mean, from 0 to 1.
+
+    It is 1 if they explain a fair share of the variance, or a small one beyond doubt. Otherwise the
+    best of many models would be the one that follows the sample's chance most closely.
+    """
+    explained = 1 - np.mean(np.square(predicted - labels)) / max(labels.var(), 1e-12)
+    if explained >= _CLEAR_SHARE:
+        return 1.0
+    products = (predicted - predicted.mean()) * (labels - labels.mean())
+    agreement = np.bincount(groups, products)[np.unique(groups)]
+    evidence = divided(agreement.sum(), np.sqrt(len(agreement) * agreement.var()))
+    by_evidence = (evidence - _DOUBTFUL) / (_CLEAR - _DOUBTFUL)
+    return round(float(np.clip(max(explained / _CLEAR_SHARE, by_evidence), 0, 1)), 2)

@@ -92,6 +92,8 @@ class RulPreset(Preset):
     """Whether networks learn labels that are divided by the largest."""
     clips_predictions: bool
     """Whether predictions are held between 0 and the cap."""
+    shrinks_predictions: bool
+    """Whether a model that validation hardly tells from the mean label is drawn towards it."""
     exports_from_all: bool
     """Whether exported models learn from the validation windows too."""
     decay: RateDecay
@@ -251,6 +253,7 @@ _PRESETS = {
         standardises=True,
         scales_labels=True,
         clips_predictions=True,
+        shrinks_predictions=True,
         exports_from_all=True,
         decay="cosine",
     ),
@@ -263,6 +266,7 @@ _PRESETS = {
         standardises=False,
         scales_labels=False,
         clips_predictions=False,
+        shrinks_predictions=False,
         exports_from_all=False,
         decay="step",
     ),

@@ -22,6 +22,17 @@ class LifeBounds:
 
 
 @dataclass(frozen=True)
+class Shrinkage:
+    """Towards the mean label, for a model that validation hardly tells from it."""
+
+    mean: float
+    weight: float
+
+    def apply(self, predicted: Array) -> Array:
+        return self.weight * predicted + (1 - self.weight) * self.mean
+
+
+@dataclass(frozen=True)
 class AgeRange:
     oldest: float
     """That any training unit is known to have reached."""
@@ -72,16 +83,22 @@ class RulCalibration:
     ages: AgeRange | None = None
     risks: RiskTable | None = None
     """With `ages`, absent from models of format 1."""
+    shrinkage: Shrinkage | None = None
 
     @property
     def parameters(self) -> int:
         of_risks = self.risks.parameters if self.risks else 0
-        return self.levels.size + self.lower.size + self.upper.size + of_risks
+        of_shrinkage = 2 if self.shrinkage else 0
+        return self.levels.size + self.lower.size + self.upper.size + of_risks + of_shrinkage
+
+    def predictions(self, outputs: Array) -> Array:
+        predicted = self.bounds.predictions(outputs)
+        return self.shrinkage.apply(predicted) if self.shrinkage else predicted
 
     def apply(self, outputs: Array, age: Array) -> Array:
         """The prediction and its interval's ends, as (output, 3). Past the oldest age seen, the
         interval grows until it holds any life left."""
-        predicted = self.bounds.predictions(outputs)
+        predicted = self.predictions(outputs)
         lower = predicted + np.interp(predicted, self.levels, self.lower)
         upper = predicted + np.interp(predicted, self.levels, self.upper)
         if self.ages:

@@ -94,7 +94,7 @@ def plan_alarm(
         return model, None
     costs, predicted = (
         costs_of(spec.rul.alarm, model.inputs.spelling),
-        fleet.bounds.predictions(predictions),
+        model.calibration.predictions(predictions),
     )
     watched = PredictedLives.of(fleet, fleet.validation_windows, predicted, costs)
     thresholds = np.linspace(0, fleet.bounds.cap or fleet.labels.max(), _THRESHOLDS, endpoint=False)

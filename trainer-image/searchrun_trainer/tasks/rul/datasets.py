@@ -93,8 +93,9 @@ class TrainingFleet(LabelledFleet, TrainingData):
     ages: AgeRange
     label_scale: float
     decay: RateDecay
+    shrinks_predictions: bool
     exports_from_all: bool
-    """With `decay`, as in `RulPreset`."""
+    """With the two above, as in `RulPreset`."""
 
     @property
     def held_out(self) -> list[Array]:

@@ -38,7 +38,7 @@ def importance(fleet: TrainingFleet, model: RulModel, permuted: Array) -> dict[s
     anything is shuffled.
     """
     sample = np.concatenate(_samples(fleet))
-    losses = np.square(fleet.bounds.predictions(permuted) - fleet.labels[sample])
+    losses = np.square(model.calibration.predictions(permuted) - fleet.labels[sample])
     unshuffled, *errors = np.sqrt(losses.mean(axis=1) + fleet.label_variances[sample].mean())
     rises = dict(zip([*fleet.inputs.signals, AGE], np.subtract(errors, unshuffled), strict=True))
     conditions = fleet.regimes.condition_columns if fleet.regimes else ()

@@ -119,6 +119,7 @@ def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
         bounds=LifeBounds(cap, preset.clips_predictions),
         label_scale=float(np.abs(windows.seen[fitted]).max()) if preset.scales_labels else 1.0,
         decay=preset.decay,
+        shrinks_predictions=preset.shrinks_predictions,
         exports_from_all=preset.exports_from_all,
         shape=DataShape(
             signals=len(kept),

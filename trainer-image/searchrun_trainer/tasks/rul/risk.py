@@ -6,6 +6,7 @@ import numpy as np
 
 from searchrun_trainer.portable.arrays import Array, divided
 from searchrun_trainer.portable.rul.calibration import RiskTable
+from searchrun_trainer.selection.intervals import are_alike
 
 _MOST_LEVELS, _FEWEST_PREDICTIONS = 12, 100
 _BY_RANK = 0.25
@@ -14,6 +15,8 @@ _BY_RANK = 0.25
 def fit_risks(predicted: Array, labels: Array, cap: float | None, step: float) -> RiskTable:
     """`labels` are (prediction, draw), and `step` is the usual time between readings."""
     bins = _bins(predicted)
+    if are_alike(predicted, labels):
+        bins = [np.arange(len(predicted))] * len(bins)
     levels = np.maximum.accumulate([predicted[rows].mean() for rows in bins])
     limit = np.float32(cap or np.inf)
     failing, residuals = [], []
