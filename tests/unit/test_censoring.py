@@ -84,6 +84,15 @@ def test_the_reported_error_and_coverage_are_those_on_whole_lives(tmp_path):
     assert tested.nasa_score is None
 
 
+def test_windows_are_weighted_to_the_ages_that_whole_lives_would_have(tmp_path):
+    rng = np.random.default_rng(0)
+    lives = lifetimes(LAWS["rising"], 1000, rng)
+    fleet = training(tmp_path, watched(lives, rng.integers(5, 160, 1000), rng))
+    age, whole = fleet.age[fleet.last], np.concatenate([np.arange(1, n + 1) for n in lives])
+    assert age.mean() < 0.87 * whole.mean()
+    assert np.average(age, weights=fleet.weights) == pytest.approx(whole.mean(), rel=0.05)
+
+
 def test_a_unit_without_a_target_is_running_unless_the_target_has_other_units(tmp_path):
     rng = np.random.default_rng(0)
     lives = 10 + lifetimes(LAWS["rising"], 20, rng)

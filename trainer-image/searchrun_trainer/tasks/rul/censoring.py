@@ -19,6 +19,7 @@ from searchrun_trainer.tasks.rul.summaries import DECIMALS, summarise_life
 
 MOST_LANDMARKS = 10_000
 _ROUNDS = 2
+_FEWEST_WATCHED = 5  # fewer lives cannot stand for those that are no longer watched
 
 
 def is_censored(fleet: Fleet) -> bool:
@@ -44,6 +45,19 @@ def landmarks_at(fleet: Fleet, rows: Array) -> Landmarks:
 
 def last_rows(fleet: Fleet) -> Array:
     return np.array([life.rows.stop - 1 for life in fleet.lives])
+
+
+def observation_weights(fleet: Fleet, rows: Array) -> Array:
+    """With a mean of 1: for each row, the inverse of the chance that a life is still watched at its
+    age. So errors are those over whole lives, even where most units are young."""
+    entries = np.sort([fleet.age(life)[0] for life in fleet.lives])
+    ends = np.array([life.end - life.born for life in fleet.lives])
+    ages, leaving = np.unique(ends[[not life.is_known for life in fleet.lives]], return_counts=True)
+    watched = np.searchsorted(entries, ages, "right") - np.searchsorted(np.sort(ends), ages)
+    staying = watched - leaving
+    growth = np.where(staying >= _FEWEST_WATCHED, watched / np.maximum(staying, 1), 1)
+    weights = np.cumprod(np.append(1, growth))[np.searchsorted(ages, landmarks_at(fleet, rows).age)]
+    return np.asarray(weights / weights.mean(), np.float32)
 
 
 def completed(seen: Array, tails: Array, cap: float | None) -> Array:

@@ -17,7 +17,7 @@ from searchrun_trainer.portable.rul.fleet import Fleet
 from searchrun_trainer.portable.rul.members import RulMember
 from searchrun_trainer.portable.rul.model import RulModel
 from searchrun_trainer.portable.rul.windows import RegimeScaling
-from searchrun_trainer.tasks.rul.censoring import completed
+from searchrun_trainer.tasks.rul.censoring import completed, observation_weights
 from searchrun_trainer.tasks.rul.split import LabelledRows
 
 
@@ -41,6 +41,8 @@ class LabelledFleet(Dataset):
     """For each window, the life left that it is known to have, up to the cap."""
     tails: Array
     """As (life, draw): equally likely times by which a life outlasts what is known of it."""
+    weights: Array
+    """Of each window in an error."""
     bounds: LifeBounds
 
     task = "rul"
@@ -135,6 +137,7 @@ class TestFleet(LabelledFleet):
             lives=windows.lives,
             seen=windows.seen,
             tails=tails,
+            weights=observation_weights(fleet, windows.last),
             bounds=bounds,
             signals=fleet.names,
             readings=fleet.signals,

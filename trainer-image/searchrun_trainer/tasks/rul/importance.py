@@ -39,7 +39,8 @@ def importance(fleet: TrainingFleet, model: RulModel, permuted: Array) -> dict[s
     """
     sample = np.concatenate(_samples(fleet))
     losses = np.square(model.calibration.predictions(permuted) - fleet.labels[sample])
-    unshuffled, *errors = np.sqrt(losses.mean(axis=1) + fleet.label_variances[sample].mean())
+    losses += fleet.label_variances[sample]
+    unshuffled, *errors = np.sqrt(np.average(losses, axis=1, weights=fleet.weights[sample]))
     rises = dict(zip([*fleet.inputs.signals, AGE], np.subtract(errors, unshuffled), strict=True))
     conditions = fleet.regimes.condition_columns if fleet.regimes else ()
     judged = [name for place, name in enumerate(model.inputs.signals) if place not in conditions]

@@ -49,7 +49,7 @@ def scored(model: RulModel, test: TestFleet, predicted: Array) -> TestPrediction
         actual=test.labels[:, None],
         predicted=predicted[:, None],
         groups=groups,
-        losses=losses[:, None],
+        losses=(test.weights * losses)[:, None],
         power=0.5,
         scores=scores,
         draws=test.label_draws()[:, None],

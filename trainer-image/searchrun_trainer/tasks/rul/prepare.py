@@ -18,6 +18,7 @@ from searchrun_trainer.portable.rul.contract import FleetContract
 from searchrun_trainer.portable.rul.fleet import Fleet
 from searchrun_trainer.tasks.rul import scaling, split
 from searchrun_trainer.tasks.rul.alarm import check_alarm
+from searchrun_trainer.tasks.rul.censoring import observation_weights
 from searchrun_trainer.tasks.rul.contract import (
     find_age_range,
     find_signal_ends,
@@ -108,6 +109,7 @@ def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
         lives=windows.lives,
         seen=windows.seen,
         tails=labeller.tails(),
+        weights=observation_weights(fleet, windows.last),
         series=series,
         fold_labels=np.array(fold_labels, np.float32),
         folds=folds.astype(np.int8),

@@ -27,7 +27,7 @@ class FleetValidation(Validation[RulModel]):
     def error(self, predictions: Array) -> float:
         """The RMSE, or its expectation where labels are not known."""
         errors = self._shrunk(predictions)[0] - self._labels
-        return float(np.sqrt(np.mean(np.square(errors)) + self._label_variance))
+        return float(np.sqrt(np.mean(self._weights * (np.square(errors) + self._variances))))
 
     def calibrated(self, model: RulModel, predictions: Array) -> RulModel:
         return replace(model, calibration=self.calibration(predictions))
@@ -60,5 +60,10 @@ class FleetValidation(Validation[RulModel]):
         return np.asarray(self.fleet.labels[self.fleet.validation_windows])
 
     @cached_property
-    def _label_variance(self) -> float:
-        return float(self.fleet.label_variances[self.fleet.validation_windows].mean())
+    def _variances(self) -> Array:
+        return np.asarray(self.fleet.label_variances[self.fleet.validation_windows])
+
+    @cached_property
+    def _weights(self) -> Array:
+        weights = self.fleet.weights[self.fleet.validation_windows]
+        return np.asarray(weights / weights.mean())
