@@ -5,11 +5,13 @@ from unittest import SkipTest
 
 from benchmarks import (
     accuracy,
+    censoring,
     commands,
     extrapolation,
     folds,
     footprint,
     forecasts,
+    planning,
     pods,
     preparing,
     race,
@@ -26,6 +28,10 @@ from tests.testbed.programs import ROOT
 SECTIONS = {
     "cmapss": accuracy.cmapss,
     "fleets": accuracy.fleets,
+    "laws": censoring.laws,
+    "watched": censoring.watched_engines,
+    "risk": planning.risks_and_alarms,
+    "noise": planning.noise,
     "series": forecasts.series,
     "known": forecasts.known_ahead,
     "panels": forecasts.panels,
