@@ -36,7 +36,7 @@ def test_a_run_ends_with_fully_trained_models_beside_baselines(tiny_locally):
     assert {member["epochs"] for member in status["front"] if member["genes"]} <= {6}
     assert status["best"]["epochs"] == 6
     mean, *others = status["baselines"]
-    assert [baseline["name"] for baseline in others] == ["ridge", "boosting"]
+    assert [baseline["name"] for baseline in others] == ["age", "ridge", "boosting"]
     for error in ("validationError", "testError"):
         assert max(model[error] for model in (status["best"], *others)) < 0.6 * mean[error]
 

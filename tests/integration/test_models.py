@@ -116,7 +116,7 @@ def test_a_baseline_is_exported_too_and_columns_are_matched_by_name(fleet, tmp_p
     frame.iloc[::-1, ::-1].to_parquet(today := tmp_path / "today.parquet")
     predicted = table_of(searchrun("predict", tmp_path / "trees", today))
     error = np.sqrt(np.mean((predicted.rul - [100, 9, 40]) ** 2))
-    assert error == pytest.approx(fleet.status["baselines"][2]["testError"], rel=1e-5)
+    assert error == pytest.approx(fleet.status["baselines"][3]["testError"], rel=1e-5)
     frame.drop(columns="=1+1").to_csv(lacking := tmp_path / "lacking.csv", index=False)
     refused = searchrun("predict", tmp_path / "trees", lacking)
     assert (refused.returncode, "has no column =1+1" in refused.stderr) == (2, True)
