@@ -28,7 +28,17 @@ def fleet(tmp_path_factory):
 def test_conditions_come_first_and_noise_last(fleet):
     first, *useful = fleet.inputs.signals[:3]
     assert (first, set(useful)) == ("speed", {"noise_db", "oil_bar"})
-    assert fleet.shape.signal_counts[-2:] == (3, 6)
+    assert fleet.shape.signal_counts[-1] == 3
+
+
+def test_a_signal_that_no_regression_can_use_is_still_tried(tmp_path):
+    """Wear moves it up in some units, and down in the others."""
+    table, rng = gearboxes(30), np.random.default_rng(0)
+    sides = np.where(table.unit.str[1:].astype(int) % 2, 1, -1)
+    table["swing"] = sides * 10 * np.exp(-table.left / 25) + rng.normal(0, 0.1, len(table))
+    table[["noise_db", "oil_bar"]] += rng.normal(0, 10, (len(table), 2))
+    fleet = prepare(tmp_path, columns(table), events=None, cap=50).training
+    assert fleet.inputs.signals.index("swing") < fleet.shape.signal_counts[-1]
 
 
 def test_shuffling_noise_costs_nothing(fleet):

@@ -14,7 +14,7 @@ from searchrun_trainer.tasks.rul.evaluate import evaluate, training_histories
 from searchrun_trainer.tasks.rul.illustration import illustrate
 from searchrun_trainer.tasks.rul.predict import predict_file, predict_test
 from searchrun_trainer.tasks.rul.prepare import prepare_fleet
-from searchrun_trainer.tasks.rul.ranking import rank_signals
+from searchrun_trainer.tasks.rul.ranking import rank_signals, signals_that_trees_use
 from searchrun_trainer.tasks.rul.refit import spec_for_refit
 from searchrun_trainer.tasks.rul.setup import RulSetup
 from searchrun_trainer.tasks.rul.subsets import reordered
@@ -23,20 +23,24 @@ from searchrun_trainer.tasks.rul.validation import FleetValidation
 
 def _prepare(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
     prepared = prepare_fleet(spec)
-    training = prepared.training
-    if "signals" in spec.space(training.shape):
-        training = _ranked(training)
+    if "signals" in spec.space(prepared.training.shape):
+        training = _ranked_with_baselines(prepared.training)
         prepared.details["Signals"] = ", ".join(training.inputs.signals)
-    training = with_baselines(training)
+    else:
+        training = with_baselines(prepared.training)
     if spec.ensemble_size:
         training = replace(training, shape=_counting_every_number(training))
     return replace(prepared, training=training)
 
 
-def _ranked(fleet: TrainingFleet) -> TrainingFleet:
+def _ranked_with_baselines(fleet: TrainingFleet) -> TrainingFleet:
     ranking = rank_signals(fleet)
-    shape = fleet.shape.replace(fewest_signals=ranking.required, signal_counts=ranking.counts)
-    return replace(reordered(fleet, ranking.order), shape=shape)
+    fleet = with_baselines(reordered(fleet, ranking.order))
+    counts = {*ranking.counts, max(*ranking.counts, signals_that_trees_use(fleet))}
+    shape = fleet.shape.replace(
+        fewest_signals=ranking.required, signal_counts=tuple(sorted(counts))
+    )
+    return replace(fleet, shape=shape)
 
 
 def _counting_every_number(fleet: TrainingFleet) -> DataShape:

@@ -8,13 +8,16 @@ import numpy as np
 from searchrun.api.base import rounded
 from searchrun_trainer.portable.arrays import Array, divided
 from searchrun_trainer.portable.rul.members import summarise_windows
+from searchrun_trainer.portable.rul.model import RulModel
 from searchrun_trainer.portable.rul.windows import AgeChannel
 from searchrun_trainer.tasks.rul.datasets import TrainingFleet
+from searchrun_trainer.tasks.rul.importance import importance
 from searchrun_trainer.tasks.rul.summaries import long_window
 from searchrun_trainer.tasks.rul.windows import FleetWindows
 
 _MOST_WINDOWS, _MOST_CHOSEN = 5_000, 24
 _WORTH_A_SIGNAL, _NEARLY_AS_GOOD = 0.02, 1.2  # as shares of the squared error
+_MISSED = 0.02  # of the RMSE
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class Ranking:
     required: int
     """So many of the first are read by every model."""
     counts: tuple[int, ...]
-    """Worth trying: a few signals, all that add something, all that tell something, and all."""
+    """Worth trying: a few signals, all that add something, and all that tell something alone."""
 
 
 def rank_signals(fleet: TrainingFleet) -> Ranking:
@@ -45,8 +48,19 @@ def rank_signals(fleet: TrainingFleet) -> Ranking:
     rest.sort(key=lambda signal: (not _improves(alone[signal], path[0]), alone[signal].sum()))
     few = required + sum(each.sum() > _NEARLY_AS_GOOD * path[-1].sum() for each in path)
     telling = len(chosen) + sum(_improves(alone[signal], path[0]) for signal in rest)
-    counts = {max(int(count), 1) for count in (few, len(chosen), telling, fleet.shape.signals)}
+    counts = {max(int(count), 1) for count in (few, len(chosen), telling)}
     return Ranking([*chosen, *rest], max(required, 1), tuple(sorted(counts)))
+
+
+def signals_that_trees_use(fleet: TrainingFleet) -> int:
+    """Of a fleet that is in order, and has its baselines: up to the last that boosting would miss.
+    A regression does not see what matters only beside another signal, or only by its size."""
+    boosting = fleet.baselines["boosting"]
+    assert isinstance(boosting.model, RulModel)
+    permuted = fleet.baseline_permutations[list(fleet.baselines).index("boosting")]
+    rises, least = importance(fleet, boosting.model, permuted), _MISSED * boosting.validation_error
+    used = [n for n, name in enumerate(fleet.inputs.signals, start=1) if rises.get(name, 0) > least]
+    return max(used, default=1)
 
 
 def _improves(errors: Array, before: Array) -> bool:
