@@ -14,7 +14,8 @@ from searchrun_trainer.portable.arrays import Array
 
 _INTERVALS, _DRAWS = 20, 40
 _MOST_SURVIVED_CELLS = 20_000
-_PENALTY = 0.03  # on the squared coefficients, beside a likelihood that counts each failure once
+# On the squared coefficients, beside a likelihood that counts each failure once.
+_PENALTY, _PENALTY_WITH_INDEX = 0.03, 0.3
 _WORTH_TERMS = 4  # a gain in that likelihood which chance seldom gives
 _WORTH_THE_AGE = 0.25  # beside the index, as a share of what that gains
 _RATIO_KNOTS = np.array([-1, -0.5, -0.2, 0, 0.3])
@@ -167,7 +168,8 @@ class _Cells:
         from sklearn.linear_model import PoissonRegressor
 
         exposure = self._exposure / self._exposure.sum() * self.failed.sum()  # a rate of about 1
-        penalty = _PENALTY * self._repeats / exposure.sum()
+        penalty = _PENALTY_WITH_INDEX if terms.reads_index else _PENALTY
+        penalty *= self._repeats / exposure.sum()
         regression = PoissonRegressor(alpha=penalty, solver="newton-cholesky", tol=1e-8)
         regression.fit(terms.of(self.landmarks, self.ahead), self.failed / exposure, exposure)
         mean_rate = self.failed.sum() / self._exposure.sum()

@@ -31,7 +31,7 @@ from searchrun_trainer.tasks.rul.fleet import FleetSource, select_signals, with_
 from searchrun_trainer.tasks.rul.labelling import Labeller
 from searchrun_trainer.tasks.rul.signals import find_unused_signals
 from searchrun_trainer.tasks.rul.sources import read_test, read_units
-from searchrun_trainer.tasks.rul.summaries import long_window
+from searchrun_trainer.tasks.rul.summaries import index_window
 
 
 def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
@@ -97,7 +97,7 @@ def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
     # 5. Complete the lives that were not seen to fail.
     typical = split.typical_life(fleet)
     scaled = replace(fleet, names=inputs.signals, signals=series)
-    window = long_window(typical.rows, regimes, age=None)
+    window = index_window(typical.rows, regimes)
     labeller = Labeller(scaled, windows, window, cap, inputs.timing.step)
     fold_labels = [labeller.fold_labels(folds == fold) for fold in range(fold_count)]
     training = TrainingFleet(

@@ -17,7 +17,7 @@ from searchrun_trainer.tasks.rul.windows import FleetWindows
 
 _MOST_WINDOWS, _MOST_CHOSEN = 5_000, 24
 _WORTH_A_SIGNAL, _NEARLY_AS_GOOD = 0.02, 1.2  # as shares of the squared error
-_MISSED = 0.02  # of the RMSE
+_MISSED = 0.03  # of the RMSE, or of the greatest importance if that is more
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,8 @@ def signals_that_trees_use(fleet: TrainingFleet) -> int:
     boosting = fleet.baselines["boosting"]
     assert isinstance(boosting.model, RulModel)
     permuted = fleet.baseline_permutations[list(fleet.baselines).index("boosting")]
-    rises, least = importance(fleet, boosting.model, permuted), _MISSED * boosting.validation_error
+    rises = importance(fleet, boosting.model, permuted)
+    least = _MISSED * max(boosting.validation_error, *rises.values())
     used = [n for n, name in enumerate(fleet.inputs.signals, start=1) if rises.get(name, 0) > least]
     return max(used, default=1)
 

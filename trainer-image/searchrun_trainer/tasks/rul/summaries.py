@@ -1,4 +1,4 @@
-"""The long window whose summaries the baselines and the health index read."""
+"""The long windows whose summaries the baselines and the health index read."""
 
 import numpy as np
 
@@ -10,14 +10,25 @@ DECIMALS = 6
 """Trees are fitted to rounded summaries. Otherwise they would split on rounding errors, which
 differ from one BLAS to the next."""
 
-_STEPS, _SHARE_OF_A_LIFE = 20, 0.3
+_STEPS = 20
+_FOR_BASELINES, _FOR_THE_INDEX = 0.3, 0.2  # as shares of a typical life
 
 
-def long_window(life: int, regimes: RegimeScaling | None, age: AgeChannel | None) -> RulWindow:
+def long_window(life: int, regimes: RegimeScaling | None, age: AgeChannel) -> RulWindow:
     """For a typical `life` of this many rows."""
+    return _window(life, _FOR_BASELINES, regimes, age)
+
+
+def index_window(life: int, regimes: RegimeScaling | None) -> RulWindow:
+    """Without the age: an index would learn it from the very labels that it is to complete."""
+    return _window(life, _FOR_THE_INDEX, regimes, None)
+
+
+def _window(
+    life: int, share: float, regimes: RegimeScaling | None, age: AgeChannel | None
+) -> RulWindow:
     length = max(2, min(_STEPS, life // 3))
-    spacing = max(1, round(_SHARE_OF_A_LIFE * life / length))
-    return RulWindow.of(length, spacing, regimes, age)
+    return RulWindow.of(length, max(1, round(share * life / length)), regimes, age)
 
 
 def summarise_life(window: RulWindow, scaled: Array, age: Array, rows: Array) -> Array:
