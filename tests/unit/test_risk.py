@@ -14,14 +14,19 @@ def model(tmp_path_factory):
     return baselines(tmp_path_factory.mktemp("risk"), fleet)["boosting"].model
 
 
-@pytest.mark.parametrize("within", [3, 10, 25])
-def test_a_risk_is_the_share_of_new_units_that_fail_in_that_time(model, within):
+@pytest.fixture(scope="module")
+def new_units(model):
+    """Each reading's prediction, and its true life left."""
     rng = np.random.default_rng(1)
-    lives = lifetimes(LAWS["rising"], 500, rng)
-    rows = predictions(model.with_risk(within), watched(lives, 120, rng, wear=3))
-    rows = [row for row in rows if row.status == "ok"]
-    risks = np.array([row.risk for row in rows])
-    failed = np.array([lives[int(row.unit)] - int(row.time) <= within for row in rows])
+    lives = lifetimes(LAWS["rising"], 1200, rng)
+    rows = [row for row in predictions(model, watched(lives, 120, rng, 3)) if row.status == "ok"]
+    return np.array([(row.rul, lives[int(row.unit)] - int(row.time)) for row in rows]).T
+
+
+@pytest.mark.parametrize("within", [3, 10, 25])
+def test_a_risk_is_the_share_of_new_units_that_fail_in_that_time(model, new_units, within):
+    predicted, left = new_units
+    risks, failed = model.calibration.risks.risk(predicted, within), left <= within
     fifths = np.minimum(5 * risks, 4).astype(int)
     for fifth in range(5):
         chosen = fifths == fifth
