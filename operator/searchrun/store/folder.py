@@ -18,11 +18,14 @@ class FolderStore(Store):
         partial = path.with_name(f".{uuid.uuid4().hex}")
         with self._reporting():
             path.parent.mkdir(parents=True, exist_ok=True)
-            with partial.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
+            try:
+                with partial.open("wb") as file:
+                    file.write(content)
+                    file.flush()
+                    os.fsync(file.fileno())
+                partial.replace(path)
+            finally:
+                partial.unlink(missing_ok=True)
 
     def get(self, key: str, limit: int | None = None) -> bytes | None:
         with self._reporting():
