@@ -1,5 +1,7 @@
 """One contract for every store."""
 
+import errno
+import os
 import uuid
 
 import pytest
@@ -7,7 +9,8 @@ import pytest
 from searchrun.api.results import Curve
 from searchrun.store.base import MAX_RECORD_BYTES, BadRecordError, StoreError
 from searchrun.store.folder import FolderStore
-from searchrun.store.s3 import S3Settings, S3Store
+from searchrun.store.s3 import S3Store
+from searchrun.store.s3_settings import S3Settings
 from tests.testbed.processes import free_port
 from tests.testbed.stores import Minio, start_seaweedfs
 
@@ -48,6 +51,16 @@ def test_what_was_deleted_is_gone_and_can_be_deleted_again(store, prefix):
         store.delete(f"{prefix}/a/b")
     assert (store.has(f"{prefix}/a/b"), store.has(f"{prefix}/c")) == (False, True)
     assert store.keys(prefix) == [f"{prefix}/c"]
+
+
+def test_a_write_that_fills_the_disk_leaves_no_partial_file(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(StoreError, match="No space left"):
+        FolderStore(tmp_path).put("trials/checkpoint", b"weights")
+    assert list((tmp_path / "trials").iterdir()) == []
 
 
 def test_a_newer_record_is_not_taken_for_a_damaged_one(store, prefix):

@@ -6,10 +6,11 @@ import secrets
 import trustme
 from minio import Minio as Client
 from minio import MinioAdmin
-from minio.credentials import StaticProvider
+from minio.credentials import AssumeRoleProvider, StaticProvider
 
 from searchrun.store.base import StoreError
-from searchrun.store.s3 import S3Settings, S3Store
+from searchrun.store.s3 import S3Store
+from searchrun.store.s3_settings import S3Settings
 from tests.testbed.processes import eventually, free_port
 from tests.testbed.programs import SEAWEEDFS, fetch
 
@@ -41,6 +42,12 @@ class Minio:
             "metadata": {"name": name},
             "stringData": keys,
         }
+
+    def temporary_keys(self):
+        """From MinIO's own token service. They work only with their session token."""
+        return AssumeRoleProvider(
+            sts_endpoint=self.settings.endpoint, access_key="tests", secret_key=self._password
+        ).retrieve()
 
     def limit_bucket(self, size):
         """To this many bytes; 0 lifts the limit."""

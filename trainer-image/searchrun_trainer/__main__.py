@@ -19,7 +19,8 @@ from searchrun.api.environment import ASSIGNMENT_VARIABLE, EXIT_STORE_UNAVAILABL
 from searchrun.api.requests import Assignment
 from searchrun.store.base import BadRecordError, StoreError
 from searchrun.store.folder import FolderStore
-from searchrun.store.s3 import S3Settings, S3Store
+from searchrun.store.s3 import S3Store
+from searchrun.store.s3_settings import S3Settings
 from searchrun_trainer.runtime.worker import Worker, import_tensorflow
 
 

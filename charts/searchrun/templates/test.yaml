@@ -19,7 +19,8 @@ spec:
         - -c
         - |
           from urllib.request import urlopen
-          from searchrun.store.s3 import S3Settings, S3Store
+          from searchrun.store.s3 import S3Store
+          from searchrun.store.s3_settings import S3Settings
           urlopen("http://searchrun-operator:8080/readyz", timeout=10)
           store = S3Store(S3Settings.from_environment())
           store.put("helm-test", b"written")

@@ -11,7 +11,7 @@ from searchrun.api.spec import Spec
 from searchrun.cluster.kube import Object
 from searchrun.cluster.settings import Settings
 from searchrun.engine.ledger import RunKey
-from searchrun.store.s3 import S3Settings
+from searchrun.store.s3_settings import S3Settings
 
 NAME_LABEL = f"{GROUP}/run"
 UID_LABEL = f"{GROUP}/run-uid"

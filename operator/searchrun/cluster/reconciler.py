@@ -23,7 +23,8 @@ from searchrun.engine.needs.plan import Platform
 from searchrun.engine.step import Engine, Facts
 from searchrun.report.page import publish_report
 from searchrun.store.base import Store, StoreError
-from searchrun.store.s3 import S3Settings, S3Store
+from searchrun.store.s3 import S3Store
+from searchrun.store.s3_settings import S3Settings
 
 
 def is_settled(resource: Object) -> bool:

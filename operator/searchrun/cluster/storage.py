@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from searchrun.api.base import explain
 from searchrun.cluster.kube import Kube
 from searchrun.store.base import StoreError
-from searchrun.store.s3 import S3Settings
+from searchrun.store.s3_settings import S3Settings
 
 
 def read_storage(kube: Kube, name: str) -> S3Settings:

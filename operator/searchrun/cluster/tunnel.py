@@ -8,7 +8,8 @@ import urllib3
 from urllib3.connection import HTTPConnection
 
 from searchrun.cluster.kube import Kube, KubeError
-from searchrun.store.s3 import S3Settings, S3Store
+from searchrun.store.s3 import S3Store
+from searchrun.store.s3_settings import S3Settings
 
 _SERVICE = re.compile(r"([^.]+)\.([^.]+)\.svc(\.cluster\.local)?")
 

@@ -1,70 +1,47 @@
 """A store in a bucket of MinIO or any other S3 server."""
 
 import io
-import os
-from collections.abc import Iterator, Mapping
+import ssl
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 from urllib.parse import urlsplit
 
+import certifi
 import urllib3
 from minio import Minio
 from minio.error import MinioException, S3Error
-from pydantic import Field, SecretStr
-from pydantic.alias_generators import to_snake
 
-from searchrun.api.base import Schema
 from searchrun.store.base import Store, StoreError, checked
+from searchrun.store.s3_credentials import TokenSource, credentials_for, token_from_file
+from searchrun.store.s3_settings import S3Settings
 
-
-class S3Settings(Schema):
-    """The content of a storage Secret."""
-
-    endpoint: Annotated[str, Field(pattern=r"^https?://[\w.:\[\]-]+/?$")]
-    bucket: Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$")]
-    access_key: SecretStr
-    secret_key: SecretStr
-    region: str = "us-east-1"
-    ca: str | None = None
-    """A private authority's certificate, in PEM, for an https endpoint."""
-
-    @classmethod
-    def variables(cls) -> dict[str, str]:
-        """The environment variable that carries each key of the Secret to a trainer."""
-        keys = (str(field.alias) for field in cls.model_fields.values())
-        return {key: f"SEARCHRUN_S3_{to_snake(key).upper()}" for key in keys}
-
-    @classmethod
-    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "S3Settings":
-        variables = cls.variables().items()
-        return cls.model_validate(
-            {key: environment[name].strip() for key, name in variables if name in environment}
-        )
+_BUSY = (429, 500, 502, 503, 504)
+_AWS = (".amazonaws.com", ".amazonaws.com.cn")
 
 
 class S3Store(Store):
     def __init__(
-        self, settings: S3Settings, retries: int = 2, pool: urllib3.PoolManager | None = None
+        self,
+        settings: S3Settings,
+        token: TokenSource = token_from_file,
+        retries: int = 3,
+        pool: urllib3.PoolManager | None = None,
     ) -> None:
+        """Three retries outlast the second for which some stores refuse a key's next write."""
         self.settings = settings
         self._bucket = settings.bucket
-        pool = pool or urllib3.PoolManager()
-        pool.connection_pool_kw |= {
-            "timeout": urllib3.Timeout(connect=5, read=30),
-            "retries": urllib3.Retry(
-                retries, backoff_factor=0.2, backoff_max=10, status_forcelist=(500, 502, 503, 504)
-            ),
-        }
         endpoint = urlsplit(settings.endpoint)
-        if settings.ca and endpoint.scheme == "https":
-            pool.connection_pool_kw["ca_cert_data"] = settings.ca
+        options = _connection_options(settings, retries)
+        pool = pool or urllib3.PoolManager()
+        pool.connection_pool_kw |= options
+        is_aws = str(endpoint.hostname).endswith(_AWS)  # there the endpoint or the bucket tells
         self._client = Minio(
             endpoint=endpoint.netloc,
             secure=endpoint.scheme == "https",
-            access_key=settings.access_key.get_secret_value(),
-            secret_key=settings.secret_key.get_secret_value(),
-            region=settings.region,
+            credentials=credentials_for(settings, token, urllib3.PoolManager(**options)),
+            region=settings.region or (None if is_aws else "us-east-1"),
             http_client=pool,
         )
 
@@ -100,7 +77,11 @@ class S3Store(Store):
 
     def delete(self, key: str) -> None:
         with self._reporting():
-            self._client.remove_object(bucket_name=self._bucket, object_name=checked(key))
+            try:
+                self._client.remove_object(bucket_name=self._bucket, object_name=checked(key))
+            except S3Error as error:
+                if error.code != "NoSuchKey":  # as Google Cloud Storage answers
+                    raise
 
     def uri(self, key: str) -> str:
         return f"s3://{self._bucket}/{key}"
@@ -160,6 +141,39 @@ class S3Store(Store):
             raise StoreError(f"{where}: {error.code}: {error.message}") from error
         except urllib3.exceptions.HTTPError as error:
             cause = getattr(error, "reason", error)
+            if isinstance(cause, urllib3.exceptions.ResponseError):
+                raise StoreError(f"{where} is busy or down ({cause})") from error
             raise StoreError(f"{where} does not answer ({type(cause).__name__})") from error
         except MinioException as error:
             raise StoreError(f"{where} does not answer as S3 does") from error
+
+
+def _connection_options(settings: S3Settings, retries: int) -> dict[str, Any]:
+    """No redirect is followed, since it could lead to an endpoint that nobody has allowed."""
+    retry = urllib3.Retry(
+        retries,
+        redirect=False,
+        backoff_factor=0.3,
+        backoff_max=10,
+        status_forcelist=_BUSY,
+        respect_retry_after_header=False,
+    )
+    options = {"timeout": urllib3.Timeout(connect=5, read=30), "retries": retry}
+    if "https" not in (
+        urlsplit(url or "").scheme for url in (settings.endpoint, settings.sts_endpoint)
+    ):
+        return options
+    return options | {"ssl_context": _trusting(settings.ca)}
+
+
+def _trusting(ca: str | None) -> ssl.SSLContext:
+    """The system's authorities, and certifi's for an image that has none."""
+    context = urllib3.util.create_urllib3_context()
+    context.load_default_certs()
+    context.load_verify_locations(certifi.where())
+    try:
+        if ca:
+            context.load_verify_locations(cadata=ca)
+    except (ssl.SSLError, TypeError):
+        raise StoreError("the storage Secret's ca is no certificate in PEM") from None
+    return context

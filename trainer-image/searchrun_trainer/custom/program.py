@@ -15,7 +15,7 @@ from searchrun.api.requests import TrialRequest
 from searchrun.api.results import Curve
 from searchrun.api.tasks.custom import Custom
 from searchrun.store.base import Store
-from searchrun.store.s3 import S3Settings
+from searchrun.store.s3_settings import S3Settings
 from searchrun_trainer.failure import AttemptError, explain_death
 
 Reports = list[list[float]]

@@ -11,7 +11,8 @@ from pydantic import ValidationError
 
 from searchrun.api.base import UserError
 from searchrun.api.data import Data, Format, files_in, is_path, name_within
-from searchrun.store.s3 import S3Settings, S3Store
+from searchrun.store.s3 import S3Store
+from searchrun.store.s3_settings import S3Settings
 from searchrun_trainer.portable.omissions import Omissions
 
 MAX_BYTES = 16 * 2**30
@@ -90,6 +91,7 @@ def _download(uri: str, folder: Path) -> Path:
     try:
         settings = S3Settings.from_environment()
     except ValidationError:
-        variables = ", ".join(S3Settings.variables().values())
+        keys = ("endpoint", "bucket", "accessKey", "secretKey")
+        variables = ", ".join(S3Settings.variables()[key] for key in keys)
         raise UserError(f"{uri}: to read from S3, set {variables}") from None
     return S3Store(settings).download(uri, folder, MAX_BYTES)
