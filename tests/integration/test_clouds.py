@@ -1,12 +1,16 @@
 """The S3 store against other stores' habits, and with temporary credentials."""
 
+import time
+
 import certifi
 import pytest
 import urllib3
 
+from searchrun.api.results import Curve
 from searchrun.store.base import StoreError
 from searchrun.store.s3 import S3Store
 from searchrun.store.s3_settings import TOKEN_FILE_VARIABLE, S3Settings
+from searchrun_trainer.heartbeat import Heartbeat
 from tests.testbed.clouds import SecurityTokenService, StrictBucket, serving
 from tests.testbed.stores import Minio
 
@@ -23,6 +27,19 @@ def test_deleting_what_is_absent_and_writing_a_key_twice_in_a_second_succeed():
         store.put("state", b"first")
         store.put("state", b"second")
         assert (store.get("state"), bucket.refused > 0) == (b"second", True)
+
+
+def test_a_curve_is_written_no_more_often_than_such_a_store_allows():
+    with serving(bucket := StrictBucket()) as endpoint:
+        store = S3Store(settings_for(endpoint))
+        heartbeat = Heartbeat(store, "attempt")
+        for epoch in range(1, 41):
+            heartbeat.beat([1.0] * epoch)
+            time.sleep(0.05)
+        assert (len(store.read("attempt/curve.json", Curve).errors) > 1, bucket.refused) == (
+            True,
+            0,
+        )
 
 
 def test_a_redirect_is_not_followed():

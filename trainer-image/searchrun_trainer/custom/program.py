@@ -9,14 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from searchrun.api.environment import ASSIGNMENT_VARIABLE
-from searchrun.api.keys import curve_key
 from searchrun.api.problems import BAD_REPORT, DIVERGED
 from searchrun.api.requests import TrialRequest
-from searchrun.api.results import Curve
 from searchrun.api.tasks.custom import Custom
 from searchrun.store.base import Store
 from searchrun.store.s3_settings import S3Settings
 from searchrun_trainer.failure import AttemptError, explain_death
+from searchrun_trainer.heartbeat import Heartbeat
 
 Reports = list[list[float]]
 """Each epoch's objectives, signed so that less is better."""
@@ -48,7 +47,7 @@ def run_program(
     environment = _environment(request, folder, data, len(earlier)) | {
         "SEARCHRUN_REPORT": str(file)
     }
-    reports = earlier
+    reports, heartbeat = earlier, Heartbeat(store, request.output)
     with subprocess.Popen(
         custom.command, env=environment, stdin=subprocess.DEVNULL, stdout=2
     ) as program:
@@ -61,11 +60,8 @@ def run_program(
                 latest = earlier + [_read(line, custom) for line in lines if line.strip()]
                 if len(latest) > request.epochs:
                     raise _bad(f"it went on after epoch {request.epochs}; see custom.epochs")
-                if latest != reports:
-                    reports = latest
-                    store.write(
-                        curve_key(request.output), Curve(errors=tuple(r[0] for r in reports))
-                    )
+                reports = latest
+                heartbeat.beat(report[0] for report in reports)
         finally:
             program.send_signal(signal.SIGKILL)
     if program.returncode:

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from searchrun.api.base import rounded
 from searchrun.api.card import Card
-from searchrun.api.keys import curve_key
 from searchrun.api.requests import FinishRequest
-from searchrun.api.results import Curve, Exported
+from searchrun.api.results import Exported
 from searchrun.store.base import Store
 from searchrun_trainer.data.dataset import Dataset, TrainingData
 from searchrun_trainer.data.profile import Profile
@@ -21,6 +20,7 @@ from searchrun_trainer.export.bundle import (
     write_network,
     write_series_errors,
 )
+from searchrun_trainer.heartbeat import Heartbeat
 from searchrun_trainer.pipeline import pipeline_of
 from searchrun_trainer.portable.model import Model, Networks
 from searchrun_trainer.portable.runtimes import load_networks
@@ -57,7 +57,7 @@ class Exporter:
         self._spelling = from_json(Spelling, json.loads(str(request.spelling)))
         self._converted: dict[TrainedNetwork, _NetworkFiles] = {}
         self._profiles: dict[tuple[str, ...], Profile] = {}
-        self._count = 0
+        self._heartbeat, self._count = Heartbeat(store, request.output), 0
 
     def export(self, validated: ValidatedModel, rival: TestPredictions | None) -> TestedModel:
         """The test runs the very files that are exported."""
@@ -82,9 +82,8 @@ class Exporter:
         for path in filter(Path.is_file, folder.rglob("*")):
             self._store.put(f"{prefix}/{path.relative_to(folder).as_posix()}", path.read_bytes())
         shutil.rmtree(folder)
-        # A growing curve tells the engine that a long front is no hang.
         self._count += 1
-        self._store.write(curve_key(self._request.output), Curve(errors=(0,) * self._count))
+        self._heartbeat.beat([0] * self._count)
         exported = exported.replace(
             correction=card.correction, alarm=alarm, importance=card.importance
         )

@@ -6,11 +6,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from searchrun.api.keys import curve_key
 from searchrun.api.requests import TrialRequest
-from searchrun.api.results import Curve, Trained
+from searchrun.api.results import Trained
 from searchrun.store.base import BadRecordError, Store
 from searchrun_trainer.data.dataset import TrainingData
+from searchrun_trainer.heartbeat import Heartbeat
 from searchrun_trainer.pipeline import pipeline_of
 from searchrun_trainer.training.batches import on_device
 from searchrun_trainer.training.checkpoint import Checkpoint
@@ -18,7 +18,7 @@ from searchrun_trainer.training.schedule import TrainingSchedule
 from searchrun_trainer.training.score import SCORED_WINDOWS, score_network
 from searchrun_trainer.training.sources import source_of
 
-_CURVE_SECONDS, _CHECKPOINT_SECONDS = 0.5, 5
+_CHECKPOINT_SECONDS = 5
 
 
 def run_trial(request: TrialRequest, data: TrainingData, store: Store) -> Trained:
@@ -44,7 +44,7 @@ def _train(
     """Every so often it stores its curve for the engine, and its progress for the next attempt."""
     print(f"training from epoch {start.epochs} to {request.epochs}", file=sys.stderr)
     loop = schedule.loop(schedule.setup.training_set)
-    shown_at = saved_at = time.monotonic()
+    heartbeat, saved_at = Heartbeat(store, request.output), time.monotonic()
     reached = start
     for reached in schedule.carry_on(loop, start, request.epochs):
         now, error = time.monotonic(), reached.first_curve[-1]
@@ -52,9 +52,7 @@ def _train(
         if request.progress and now - saved_at > _CHECKPOINT_SECONDS:
             reached.save(store, request.progress)
             saved_at = time.monotonic()
-        if now - shown_at > _CURVE_SECONDS or reached.epochs == request.epochs:
-            store.write(curve_key(request.output), Curve(errors=reached.first_curve))
-            shown_at = time.monotonic()
+        heartbeat.beat(reached.first_curve)
     return reached
 
 
