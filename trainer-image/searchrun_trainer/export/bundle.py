@@ -14,7 +14,7 @@ from searchrun.api.keys import CARD_FILE, MODEL_FILE
 from searchrun.api.layers import Network
 from searchrun.api.results import SeriesError
 from searchrun_trainer import portable
-from searchrun_trainer.export.keras_model import keras_model
+from searchrun_trainer.export.keras_model import keras_model, save_keras_model
 from searchrun_trainer.export.litert_model import litert_model
 from searchrun_trainer.export.onnx_model import onnx_model
 from searchrun_trainer.portable.arrays import Array
@@ -39,7 +39,7 @@ if __name__ == "__main__":
 
 def write_network(folder: Path, network: Network, weights: Sequence[Array]) -> None:
     model = keras_model(network, weights)
-    model.save(folder / MODEL_FILE)
+    save_keras_model(model, folder / MODEL_FILE)
     unrolled = keras_model(network, weights, unroll=True) if network.recurrent else model
     (folder / "model.tflite").write_bytes(litert_model(unrolled))
     (folder / "model.onnx").write_bytes(onnx_model(network, weights))

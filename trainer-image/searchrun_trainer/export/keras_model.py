@@ -1,6 +1,10 @@
 """A network in stock Keras layers."""
 
+import json
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
 
 import keras
 
@@ -16,3 +20,23 @@ def keras_model(network: Network, weights: Sequence[Array], unroll: bool = False
     for layer, own in with_weights(network, weights):
         layer.to_keras(graph, own)
     return keras.Model(window, graph.output())
+
+
+def save_keras_model(model: keras.Model, path: Path) -> None:
+    """Without the arguments that are None. Keras writes each new one, and older ones refuse it."""
+    model.save(path)
+    with ZipFile(path) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    config = json.loads(files["config.json"], object_hook=_without_unset_arguments)
+    files["config.json"] = json.dumps(config).encode()
+    with ZipFile(path, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+
+
+def _without_unset_arguments(node: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(arguments := node.get("config"), dict):
+        node["config"] = {name: value for name, value in arguments.items() if value is not None}
+        if node.get("class_name") == "InputLayer":
+            node["config"].pop("optional", None)
+    return node
