@@ -2,8 +2,11 @@ PYTHON ?= python3
 DOCKER ?= docker
 REGISTRY ?= localhost
 TAG ?= 0.1.0
+# Images for a registry are for a cluster, whatever this machine is. Those for kind are native.
+PLATFORM ?= $(if $(filter localhost,$(REGISTRY)),,linux/amd64)
 
 BIN := .venv/bin
+BUILD := $(DOCKER) build $(if $(PLATFORM),--platform $(PLATFORM))
 INSTALLED := .venv/.installed
 
 .PHONY: install demo lint test test-manual e2e benchmark images image-cuda generate lock
@@ -39,12 +42,12 @@ benchmark: $(INSTALLED) ## Speed and memory, beside Keras and PyTorch
 	$(BIN)/python -m benchmarks
 
 images: ## The operator, the CPU trainer and MinIO
-	$(DOCKER) build -f operator/Dockerfile -t $(REGISTRY)/searchrun-operator:$(TAG) .
-	$(DOCKER) build -f trainer-image/Dockerfile -t $(REGISTRY)/searchrun-trainer:$(TAG) .
-	$(DOCKER) build -f minio-image/Dockerfile -t $(REGISTRY)/searchrun-minio:$(TAG) .
+	$(BUILD) -f operator/Dockerfile -t $(REGISTRY)/searchrun-operator:$(TAG) .
+	$(BUILD) -f trainer-image/Dockerfile -t $(REGISTRY)/searchrun-trainer:$(TAG) .
+	$(BUILD) -f minio-image/Dockerfile -t $(REGISTRY)/searchrun-minio:$(TAG) .
 
 image-cuda: ## The GPU trainer
-	$(DOCKER) build -f trainer-image/Dockerfile --build-arg EXTRA=gpu \
+	$(BUILD) -f trainer-image/Dockerfile --build-arg EXTRA=gpu \
 		-t $(REGISTRY)/searchrun-trainer-cuda:$(TAG) .
 
 generate: $(INSTALLED) ## The CRD, the plain manifests and the resource reference
