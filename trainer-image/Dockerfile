@@ -12,6 +12,9 @@ COPY pyproject.toml constraints.txt README.md LICENSE /source/
 RUN cd /source && uv pip install --constraint constraints.txt -r pyproject.toml --extra ${EXTRA}
 COPY . /source
 RUN uv pip install --no-deps /source
+# GKE mounts the driver there. Elsewhere NVIDIA's runtime adds it, and libnvidia-ml for "utility".
+ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64:/usr/local/nvidia/lib
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
 ENV HOME=/tmp PYTHONUNBUFFERED=1
 USER 10001
 ENTRYPOINT ["python", "-P", "-m", "searchrun_trainer"]
