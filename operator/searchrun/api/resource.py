@@ -1,5 +1,6 @@
 """The SearchRun resource, and reading one from a file."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -15,6 +16,8 @@ GROUP = "searchrun.dev"
 VERSION = "v1alpha1"
 PLURAL = "searchruns"
 MAX_NAME_LENGTH = 63  # the name labels the run's Jobs
+
+_MOST_BYTES = 2**20
 
 
 class Metadata(Schema):
@@ -40,8 +43,9 @@ class SearchRun(Schema):
 
 def load_resource(path: Path) -> SearchRun:
     try:
-        with path.open("rb") as file:
-            documents = [document for document in yaml.safe_load_all(file) if document]
+        documents = _read_yaml(path)
+    except RecursionError:
+        raise UserError(f"{path} is nested too deeply to be a SearchRun") from None
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from None
     except yaml.YAMLError as error:
@@ -52,3 +56,27 @@ def load_resource(path: Path) -> SearchRun:
         return SearchRun.model_validate(documents[0], by_name=False, by_alias=True)
     except ValidationError as error:
         raise UserError(f"{path}: {explain(error)}") from None
+
+
+def _read_yaml(path: Path) -> list[object]:
+    with path.open("rb") as file:
+        text = file.read(_MOST_BYTES + 1)
+    if len(text) > _MOST_BYTES:
+        raise UserError(f"{path} is over {_MOST_BYTES >> 20} MiB, which no SearchRun is")
+    sizes: dict[int, int] = {}
+    nodes = list(yaml.compose_all(text, yaml.SafeLoader))
+    if sum(_expanded_size(node, sizes) for node in nodes) > 2 * _MOST_BYTES:
+        raise UserError(
+            f"{path}: its aliases expand to over {2 * _MOST_BYTES >> 20} MiB; use fewer"
+        )
+    return [document for document in yaml.load_all(text, yaml.SafeLoader) if document]
+
+
+def _expanded_size(node: yaml.Node, sizes: dict[int, int]) -> int:
+    """In characters, with each alias written out. `sizes` has those of the nodes seen so far."""
+    if isinstance(node, yaml.ScalarNode):
+        return 1 + len(node.value)
+    if id(node) not in sizes:
+        children = chain(*node.value) if isinstance(node, yaml.MappingNode) else node.value
+        sizes[id(node)] = 1 + sum(_expanded_size(child, sizes) for child in children)
+    return sizes[id(node)]

@@ -17,6 +17,7 @@ from python_calamine import CalamineError
 from searchrun.api.base import UserError
 from searchrun.api.data import Data
 from searchrun_trainer.data.files import File
+from searchrun_trainer.data.tables.bounds import check_text, check_workbook
 from searchrun_trainer.data.tables.declared import declared_spelling
 from searchrun_trainer.data.tables.layout import (
     BLANKS,
@@ -36,7 +37,6 @@ from searchrun_trainer.portable.spelling import Spelling
 
 MAX_CELLS = 300_000_000
 MAX_COLUMNS = 1000
-MAX_WORKBOOK_BYTES = 200 * 2**20
 
 _SAMPLED_LINES = 1000
 _CHUNK_ROWS = 200_000
@@ -123,6 +123,7 @@ class _Reader:
         return pd.concat(parts, ignore_index=True)
 
     def _read_text(self, file: File) -> Iterator[pd.DataFrame]:
+        check_text(file)
         read: Callable[..., Any] = partial(
             pd.read_csv,
             file.path,
@@ -199,8 +200,7 @@ class _Reader:
         self.omissions.add(self.title, "row", reason, len(rows), places)
 
     def _read_workbook(self, file: File) -> Iterator[pd.DataFrame]:
-        if file.path.stat().st_size > MAX_WORKBOOK_BYTES:
-            raise UserError(f"{file.name} is over {MAX_WORKBOOK_BYTES >> 20} MiB; save it as CSV")
+        check_workbook(file)
         with pd.ExcelFile(file.path, engine="calamine") as book:
             chosen = self.data.sheet or book.sheet_names[0]
             sheet = pd.read_excel(book, chosen, header=None, dtype=object, na_filter=False)
