@@ -114,13 +114,13 @@ class InstantRunner:
 
     @property
     def modes(self):
-        return Counter(trial.mode for trial in self.ledger.trials.records.values())
+        return Counter(trial.mode for trial in self.ledger.trials.values())
 
     @property
     def findings(self):
         """What a seed must fix."""
         front = [member.replace(model=None) for member in self.statuses[-1].front]
-        return self.ledger.generations.records, front
+        return self.ledger.generations, front
 
 
 def small(strategy="hybrid", **changes):

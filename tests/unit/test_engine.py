@@ -27,7 +27,7 @@ STRATEGIES = ("full", "truncated", "extrapolated", "score", "hybrid", "adaptive"
 )
 def test_a_strategy_judges_by_its_own_measure_and_finishes_the_front_in_full(strategy, epochs):
     runner = finished(small(strategy))
-    status, trials = runner.statuses[-1], runner.ledger.trials.records
+    status, trials = runner.statuses[-1], runner.ledger.trials
     for trial in (trial for name, trial in trials.items() if name.endswith(f"-{epochs}")):
         if strategy == "extrapolated":
             assert trial.fitness < trial.error
@@ -41,7 +41,7 @@ def test_a_strategy_judges_by_its_own_measure_and_finishes_the_front_in_full(str
 
 def test_hybrid_trains_the_first_generation_and_then_scores_the_small():
     runner = finished(small(search={"population": 20}))
-    trials = runner.ledger.trials.records.values()
+    trials = runner.ledger.trials.values()
     first = [trial for trial in trials if trial.generation == 0]
     assert [trial.mode for trial in first] == ["full"] * 20
     assert set(runner.modes) == {"score", "short", "full"}
@@ -55,7 +55,7 @@ def test_hybrid_trains_the_first_generation_and_then_scores_the_small():
 
 def test_the_status_never_shows_an_estimate():
     runner = finished(small("extrapolated"))
-    trials = runner.ledger.trials.records
+    trials = runner.ledger.trials
     members = [member for status in runner.statuses for member in status.front]
     assert {member.epochs for member in members} == {15, 30}
     for member in members:
@@ -238,7 +238,7 @@ def test_a_small_space_is_exhausted_and_says_so(algorithm):
 
 
 def test_max_parameters_bounds_every_trial_or_fails_the_run_with_the_smallest_size():
-    trials = finished(small(search={"maxParameters": 14_500})).ledger.trials.records
+    trials = finished(small(search={"maxParameters": 14_500})).ledger.trials
     assert 0 < max(trial.parameters for trial in trials.values()) <= 14_500
     reason = finished(small(search={"maxParameters": 100})).statuses[-1].reason
     assert reason.startswith("EmptySpace: the smallest network of the space has 13,366 parameters")

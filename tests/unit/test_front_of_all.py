@@ -38,7 +38,7 @@ def test_the_front_has_baselines_from_the_start_and_ensembles_at_the_end():
     assert end.front[1].model.endswith("/model.keras")
     (finish,) = runner.started[-1].requests
     offered = {each.id for each in (*finish.front, *finish.ensembling.others)}
-    full = [trial for trial in runner.ledger.trials.records.values() if trial.mode == "full"]
+    full = [trial for trial in runner.ledger.trials.values() if trial.mode == "full"]
     most_accurate = sorted(full, key=lambda trial: (trial.error, trial.id))[:40]
     assert {trial.id for trial in most_accurate} <= offered <= {trial.id for trial in full}
 

@@ -80,7 +80,7 @@ def test_a_failed_trial_keeps_its_log():
     crash = Problem(reason="Crashed", message="KeyError", log="Traceback ...")
     runner = finished(small(), trainer=failing(lambda r: r.genes["kernel"] % 3 == 0, crash))
     runner.restart()
-    assert {t.problem for t in runner.ledger.trials.records.values()} == {None, crash}
+    assert {t.problem for t in runner.ledger.trials.values()} == {None, crash}
 
 
 def test_an_outage_of_the_store_uses_up_no_attempts():

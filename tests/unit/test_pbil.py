@@ -78,7 +78,7 @@ def test_pbil_beats_random_search_on_a_rugged_function():
 
 
 def test_each_generation_records_the_vector_that_it_was_drawn_from():
-    generations = finished(small("full", search={"algorithm": "pbil"})).ledger.generations.records
+    generations = finished(small("full", search={"algorithm": "pbil"})).ledger.generations
     first, *later = (generation.probabilities for generation in generations.values())
     assert first == (0.5,) * (3 + 5 + 5 + 4)
     assert len({first, *later}) == 4

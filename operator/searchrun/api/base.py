@@ -58,6 +58,9 @@ class Record(Schema):
 
     format: int = 1
 
+    def as_bytes(self) -> bytes:
+        return self.model_dump_json(exclude_none=True).encode()
+
 
 def explain(error: ValidationError) -> str:
     """Each fault as `path.to.field: what is wrong`."""

@@ -1,5 +1,6 @@
 """What the engine records about a run. All but `RunState` are written once, and never change."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -159,6 +160,13 @@ class FailedAttempt(Record):
     """A changed resource, or a local run started again, gets fresh attempts."""
 
 
+class Bundle(Record):
+    """Many trials of a long run in one object, so that a restart reads few."""
+
+    records: dict[str, str]
+    """The JSON of each, by its name."""
+
+
 class Finish(Record):
     finished: Finished
 
@@ -178,7 +186,9 @@ class RunRecords:
 
     name: str
     plan: Plan
-    generations: list[Generation]
+    generations: Sequence[Generation]
     trials: list[Trial]
     status: Status
     finished: Finished | None
+    is_sample: bool = False
+    """Whether some trials are left out."""

@@ -26,7 +26,7 @@ def find_garbage(store: Store, forget: str | None = None) -> list[str]:
             raise UserError(f"{trouble}; let the run finish, or give it up with --forget {name}")
         if plan := ledger.plan:
             data |= {dataset_key(n) for n in (plan.prepared.data, plan.prepared.test_data) if n}
-        candidates |= {trial.id for trial in ledger.trials.records.values()}
+        candidates |= {trial.id for trial in ledger.trials.values()}
 
     garbage = [key for key in store.keys("trials") if key.split("/")[1] not in candidates]
     garbage += [key for key in store.keys("prepared") if key not in data]

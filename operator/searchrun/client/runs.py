@@ -82,7 +82,7 @@ class Run:
             return state.status
         if not plan:
             return Status(phase="Preparing")
-        generation = max(0, len(self.ledger.generations.records) - 1)
+        generation = max(0, len(self.ledger.generations) - 1)
         progress = Progress(
             generation=generation, generations=max(generation, plan.spec.search.generations)
         )

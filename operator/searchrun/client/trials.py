@@ -30,7 +30,7 @@ def list_trials(ledger: Ledger) -> list[TrialRow]:
     """By generation, then id and length."""
     if not ledger.plan:
         return []
-    rows = [_row(ledger.plan, trial) for trial in ledger.trials.records.values()]
+    rows = [_row(ledger.plan, trial) for trial in ledger.trials.values()]
     return sorted(rows, key=lambda row: (row.generation, row.id, row.epochs))
 
 

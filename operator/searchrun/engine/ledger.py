@@ -1,9 +1,9 @@
 """A run's records: read from the store once, then written through."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Generic
+from typing import Any
 
 from searchrun.api.format1 import migrate_plan, migrate_result, migrate_trial
 from searchrun.api.objectives import Objective
@@ -14,11 +14,13 @@ from searchrun.api.records import (
     Plan,
     RunRecords,
     RunState,
-    Trial,
 )
 from searchrun.api.results import Result
 from searchrun.api.status import Status
-from searchrun.store.base import AnyRecord, BadRecordError, Store
+from searchrun.engine.folders import RecordFolder, Repairs, TrialFolder
+from searchrun.store.base import AnyRecord, Store
+
+_MOST_TRIALS = 2000
 
 
 @dataclass(frozen=True)
@@ -32,58 +34,42 @@ class RunKey:
         return f"runs/{self.name}/{self.id}"
 
 
-class RecordFolder(Generic[AnyRecord]):
-    """The records of one kind, by name."""
+class _InOrder(Sequence[Generation]):
+    """Each is unpacked as it is asked for."""
 
-    def __init__(
-        self,
-        ledger: "Ledger",
-        folder: str,
-        kind: type[AnyRecord],
-        migrate: Callable[[bytes], AnyRecord] | None = None,
-    ) -> None:
-        self._store = ledger.store
-        self._prefix = f"{ledger.run.prefix}/{folder}"
-        self.records: dict[str, AnyRecord] = {}
-        for key in self._store.keys(self._prefix):
-            if record := ledger.read(key, kind, migrate):
-                name = key.removeprefix(f"{self._prefix}/").removesuffix(".json")
-                self.records[name] = record
+    def __init__(self, generations: Mapping[str, Generation]) -> None:
+        self._generations, self._names = generations, sorted(generations)
 
-    def add(self, name: str, record: AnyRecord) -> AnyRecord:
-        self._store.write(f"{self._prefix}/{name}.json", record)
-        self.records[name] = record
-        return record
+    def __len__(self) -> int:
+        return len(self._names)
 
-    def get(self, name: str) -> AnyRecord | None:
-        return self.records.get(name)
+    def __getitem__(self, place: Any) -> Any:
+        return self._generations[self._names[place]]
 
 
 class Ledger:
     def __init__(self, store: Store, run: RunKey) -> None:
         self.store = store
         self.run = run
-        self.damaged: list[str] = []
+        self.damaged = Repairs()
         self._plan_key, self._state_key = f"{run.prefix}/plan.json", f"{run.prefix}/state.json"
         self.plan = self.read(self._plan_key, Plan, migrate_plan)
         self.state = self.read(self._state_key, RunState)
-        self.generations = RecordFolder(self, "generations", Generation)
-        self.trials = RecordFolder(
-            self, "trials", Trial, partial(migrate_trial, objectives=self._objectives)
-        )
-        self.finishes = RecordFolder(self, "finishes", Finish)
-        self._failures = RecordFolder(self, "failures", FailedAttempt)
+        self.generations = self._folder("generations", Generation)
+        migrate = partial(migrate_trial, objectives=self._objectives)
+        self.trials = TrialFolder(store, run.prefix, self.damaged, migrate)
+        self.finishes = self._folder("finishes", Finish)
+        self._failures = self._folder("failures", FailedAttempt)
+
+    def _folder(self, name: str, kind: type[AnyRecord]) -> RecordFolder[AnyRecord]:
+        return RecordFolder(self.store, f"{self.run.prefix}/{name}", kind, self.damaged)
 
     def read(
         self, key: str, kind: type[AnyRecord], migrate: Callable[[bytes], AnyRecord] | None = None
     ) -> AnyRecord | None:
-        """A damaged record is noted and counts as absent, so the engine makes it again."""
-        try:
+        with self.damaged.skipping_damage():
             return self.store.read(key, kind, migrate)
-        except BadRecordError as error:
-            if (damage := str(error)[:500]) not in self.damaged:
-                self.damaged.append(damage)
-            return None
+        return None
 
     def read_result(self, key: str) -> Result | None:
         return self.read(key, Result, partial(migrate_result, objectives=self._objectives))
@@ -102,18 +88,17 @@ class Ledger:
             self.state = state
 
     def snapshot(self, status: Status) -> RunRecords:
-        """Of a run that has its plan."""
+        """Of a run that has its plan. Of very many trials it has the front's, and a sample."""
         assert self.plan
-        generations = [record for _, record in sorted(self.generations.records.items())]
-        trials = [record for _, record in sorted(self.trials.records.items())]
         finish = self.finishes.get(self.state.finish or "") if self.state else None
+        finished = finish.finished if finish else None
+        shown = {*(member.id for member in status.front), *(finished.models if finished else ())}
+        names = sorted(self.trials)  # ids are digests, so the first are as good as random
+        others = [name for name in names[_MOST_TRIALS:] if name.partition("-")[0] in shown]
+        trials = [self.trials[name] for name in (*names[:_MOST_TRIALS], *others)]
+        generations, is_sample = _InOrder(self.generations), len(trials) < len(names)
         return RunRecords(
-            self.run.name,
-            self.plan,
-            generations,
-            trials,
-            status,
-            finish.finished if finish else None,
+            self.run.name, self.plan, generations, trials, status, finished, is_sample
         )
 
     def failures(self, need: str) -> list[FailedAttempt]:

@@ -157,7 +157,7 @@ class SearchProgress:
         return NeedTrial(self._ledger, self._strategy, trial.genes, trial.generation, epochs, trial)
 
     def _nothing_left(self) -> PendingWork:
-        trials = sorted(self._ledger.trials.records.items())
+        trials = sorted(self._ledger.trials.items())
         cause = next(trial.problem for _, trial in trials if trial.problem)
         return failed("AllTrialsFailed", f"no candidate could be trained; one says {cause}")
 

@@ -31,7 +31,7 @@ def summarise(
     if not (plan := ledger.plan):
         return status
 
-    trials = list(ledger.trials.records.values())
+    trials = list(ledger.trials.values())
     finished = models.finished if models else None
     front = models.front if models else measured_front(plan, trials)
     members = [_member(trial, plan, finished, ledger) for trial in front]

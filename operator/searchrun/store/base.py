@@ -54,7 +54,7 @@ class Store(ABC):
         return self.get(key, limit=1) is not None
 
     def write(self, key: str, record: Record) -> None:
-        self.put(key, record.model_dump_json(exclude_none=True).encode())
+        self.put(key, record.as_bytes())
 
     def read(
         self, key: str, kind: type[AnyRecord], migrate: Callable[[bytes], AnyRecord] | None = None
@@ -68,17 +68,23 @@ class Store(ABC):
             return None
         if len(content) > MAX_RECORD_BYTES:
             raise BadRecordError(f"{self.uri(key)} is larger than {MAX_RECORD_BYTES >> 20} MiB")
-        try:
-            found = _Header.model_validate_json(content).format
-            current = kind.model_fields["format"].default
-            if found > current:
-                raise StoreError(f"{self.uri(key)} has a newer format; upgrade SearchRun")
-            if found < current and migrate:
-                return migrate(content)
-            return kind.model_validate_json(content)
-        except ValueError as error:
-            cause = explain(error) if isinstance(error, ValidationError) else error
-            raise BadRecordError(f"{self.uri(key)} is damaged: {cause}") from None
+        return parse_record(content, kind, migrate, self.uri(key))
+
+
+def parse_record(
+    content: bytes, kind: type[AnyRecord], migrate: Callable[[bytes], AnyRecord] | None, uri: str
+) -> AnyRecord:
+    try:
+        found = _Header.model_validate_json(content).format
+        current = kind.model_fields["format"].default
+        if found > current:
+            raise StoreError(f"{uri} has a newer format; upgrade SearchRun")
+        if found < current and migrate:
+            return migrate(content)
+        return kind.model_validate_json(content)
+    except ValueError as error:
+        cause = explain(error) if isinstance(error, ValidationError) else error
+        raise BadRecordError(f"{uri} is damaged: {cause}") from None
 
 
 def checked(key: str) -> str:

@@ -92,7 +92,7 @@ class NeedTrial(Need):
 
     def give_up(self, problem: Problem) -> bool:
         """The candidate is to blame only if the trainer has got as far with another one."""
-        others = self.ledger.trials.records.values()
+        others = self.ledger.trials.values()
         works = any(not t.problem and (t.curve or not self.epochs) for t in others)
         if problem.reason in (NO_GPU, TRAINER_CHANGED) or not works:
             return False
