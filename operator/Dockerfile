@@ -26,5 +26,7 @@ FROM ${BASE_IMAGE}
 RUN useradd --uid 10001 --no-create-home searchrun
 COPY --from=build /opt/searchrun /opt/searchrun
 ENV PATH=/opt/searchrun/bin:$PATH PYTHONUNBUFFERED=1 OPENBLAS_NUM_THREADS=1 USER=searchrun
+# Otherwise each run's thread would keep the memory that it has freed.
+ENV MALLOC_ARENA_MAX=1
 USER 10001
 ENTRYPOINT ["python", "-m", "searchrun.cluster"]

@@ -12,6 +12,7 @@ from searchrun.engine.jobs import Job
 from searchrun.engine.ledger import Ledger, RunKey
 from searchrun.engine.needs.plan import Platform
 from searchrun.engine.step import Engine, Facts
+from searchrun.search.algorithm import History
 from searchrun.search.space import Space
 from searchrun.store.base import Store
 from tests.support import make_spec, merged
@@ -143,7 +144,9 @@ def search(algorithm, space, objectives, size, generations, seed=0):
     history, populations = {}, [None]
     for number in range(generations + 1):
         populations.append(
-            algorithm(space, size, populations[-1], history, Random(f"{seed}/{number}"))
+            algorithm(
+                space, size, populations[-1], History(history, history), Random(f"{seed}/{number}")
+            )
         )
         history |= {c: objectives(space.genes(c)) for c in populations[-1].candidates}
     return history, populations[1:]

@@ -13,7 +13,7 @@ from searchrun.api.spec import Pbil
 from searchrun.api.tasks.backbones import BACKBONES
 from searchrun.api.tasks.base import DataShape
 from searchrun.api.tasks.forecast import ON_LAGS, Forecast
-from searchrun.search.algorithm import Population, random_search
+from searchrun.search.algorithm import History, Population, random_search
 from searchrun.search.gray import decode, encode, width
 from searchrun.search.pbil import pbil
 from searchrun.search.space import Space
@@ -51,7 +51,9 @@ def test_the_best_pull_and_the_worst_pushes_where_it_differs_from_the_best():
     history = {(1, 1, 0): (1.0,), (1, 0, 0): (2.0,), (0, 0, 1): (3.0,), (0, 1, 0): None}
     previous = Population(tuple(history), probabilities=(0.5,) * 3)
     settings = Pbil(best=2, mutation_probability=0)
-    learned = pbil(settings, grid(3, (0, 1)), 4, previous, history, Random(0)).probabilities
+    learned = pbil(
+        settings, grid(3, (0, 1)), 4, previous, History(history, history), Random(0)
+    ).probabilities
     assert learned == pytest.approx((0.55 + 0.075 * 0.45, 0.5, 0.45))
 
 

@@ -20,6 +20,10 @@ from searchrun.api.status import Recipe, Status
 Mode = Literal["score", "short", "full"]
 
 
+def trial_name(candidate: str, epochs: int) -> str:
+    return f"{candidate}-{epochs}"
+
+
 class Trial(Record):
     """A trial's adopted outcome, cut to the epochs that this run asked for."""
 

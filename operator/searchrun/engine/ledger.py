@@ -18,6 +18,7 @@ from searchrun.api.records import (
 from searchrun.api.results import Result
 from searchrun.api.status import Status
 from searchrun.engine.folders import RecordFolder, Repairs, TrialFolder
+from searchrun.engine.tally import Tally
 from searchrun.store.base import AnyRecord, Store
 
 _MOST_TRIALS = 2000
@@ -58,6 +59,7 @@ class Ledger:
         self.generations = self._folder("generations", Generation)
         migrate = partial(migrate_trial, objectives=self._objectives)
         self.trials = TrialFolder(store, run.prefix, self.damaged, migrate)
+        self._tally: Tally | None = None
         self.finishes = self._folder("finishes", Finish)
         self._failures = self._folder("failures", FailedAttempt)
 
@@ -77,6 +79,14 @@ class Ledger:
     @property
     def _objectives(self) -> tuple[Objective, ...]:
         return self.plan.objectives if self.plan else ()
+
+    @property
+    def tally(self) -> Tally:
+        """Of a run that has its plan."""
+        assert self.plan
+        self._tally = self._tally or Tally(self.plan, self.trials)
+        self._tally.update()
+        return self._tally
 
     def record_plan(self, plan: Plan) -> None:
         self.store.write(self._plan_key, plan)

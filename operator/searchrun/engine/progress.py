@@ -1,13 +1,15 @@
 """A search from its first generation to its exported front, as far as the records carry it."""
 
+import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from searchrun.api.data import seconds
 from searchrun.api.execution import Budget
 from searchrun.api.genes import Genes
 from searchrun.api.problems import Problem
-from searchrun.api.records import Plan, Trial
+from searchrun.api.records import Plan, Trial, trial_name
 from searchrun.api.spec import Spec
 from searchrun.api.status import Phase
 from searchrun.engine.ledger import Ledger
@@ -16,9 +18,13 @@ from searchrun.engine.needs.models import NeedModels
 from searchrun.engine.needs.trial import NeedTrial
 from searchrun.engine.proposals import propose_generation
 from searchrun.search.algorithm import Population
+from searchrun.search.contenders import narrowed
 from searchrun.search.front import measured_front
 from searchrun.search.space import Candidate
 from searchrun.search.strategies import strategy_of
+
+_MOST_MEMORY = 140_000_000
+_PROPOSING = threading.Lock()  # a surrogate takes 100 MB for a moment, so runs take turns
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,30 @@ def failed(reason: str, message: str) -> PendingWork:
     return PendingWork("Failed", remark=Problem(reason=reason, message=message))
 
 
+class _Asked(NamedTuple):
+    epochs: int
+    """The most so far."""
+    generation: int
+    """The first that proposed the candidate."""
+
+
+@dataclass
+class _Spending:
+    """Of the generations that have ended."""
+
+    seconds: float = 0
+    failures: int = 0
+    memory: int = 0
+    """Roughly the bytes that their records take in the operator."""
+
+    def add(self, trial: Trial) -> None:
+        self.seconds += trial.seconds
+        self.failures += bool(trial.problem)
+        self.memory += (
+            600 + 12 * len(trial.curve) + 30 * len(trial.genes) + 3000 * bool(trial.problem)
+        )
+
+
 class SearchProgress:
     """Holds only what replaying the ledger gives, so it can be dropped at any time."""
 
@@ -48,8 +78,11 @@ class SearchProgress:
         self._strategy = strategy_of(plan)
         self._space = self._strategy.space
         self._population: Population | None = None
-        self._asked: list[NeedTrial] = []
-        self._latest: dict[Candidate, NeedTrial] = {}
+        self._asked: dict[Candidate, _Asked] = {}
+        self._current: dict[Candidate, NeedTrial] = {}  # what this generation asks for anew
+        self._contenders: dict[Candidate, Trial] = {}
+        self._initial: list[Trial] = []
+        self._spending = _Spending()
         self._finalists: dict[frozenset[str], list[NeedTrial]] = {}
 
     def advance(self, spec: Spec, age: float) -> PendingWork:
@@ -65,72 +98,92 @@ class SearchProgress:
                 "raise search.maxParameters, or allow smaller genes in search.space",
             )
         while True:
-            current = dict.fromkeys(self._population.candidates if self._population else ())
-            if needs := _open(self._latest[candidate] for candidate in current):
+            if needs := _open(self._current.values()):
                 return PendingWork("Searching", needs)
-            if self._latest and all(trial.problem for trial in self._trials().values()):
+            self._close_generation()
+            if self._contenders and all(trial.problem for trial in self._contenders.values()):
                 return self._nothing_left()
             if self.generation >= spec.search.generations:
                 return self._finish()
-            if self._space.exhausted(self._latest):
-                tried = f"all {len(self._latest)} candidates of the space were tried"
-                return self._finish(Problem(reason="Exhausted", message=tried))
-            begun = self.generation < 0 or self._ledger.generations.get(_name(self.generation + 1))
-            if not begun and (spent := self._spent(spec.budget, age)):
-                message = f"budget.{spent} ended the search; raise it to go on"
-                return self._finish(Problem(reason="BudgetSpent", message=message))
+            begun = self.generation < 0 or _name(self.generation + 1) in self._ledger.generations
+            if not begun and (remark := self._reason_to_end(spec.budget, age)):
+                return self._finish(remark)
             self._enter(self.generation + 1)
 
-    def _trials(self) -> dict[Candidate, Trial]:
-        return {candidate: need.trial for candidate, need in self._latest.items() if need.trial}
+    def _close_generation(self) -> None:
+        if not (self._current and self._population):
+            return
+        for candidate, need in self._current.items():
+            assert need.trial
+            self._contenders[candidate] = need.trial
+            self._spending.add(need.trial)
+        if self.generation == 0:
+            self._initial = list(self._contenders.values())
+        needed = (*self._population.candidates, *self._population.parents)
+        self._contenders, self._current = narrowed(self._strategy, self._contenders, needed), {}
+
+    def _reason_to_end(self, budget: Budget, age: float) -> Problem | None:
+        if self._space.exhausted(self._asked):
+            tried = f"all {len(self._asked)} candidates of the space were tried"
+            return Problem(reason="Exhausted", message=tried)
+        if spent := self._spent(budget, age):
+            message = f"budget.{spent} ended the search; raise it to go on"
+            return Problem(reason="BudgetSpent", message=message)
+        if self._spending.memory > _MOST_MEMORY:
+            message = "one run holds no more; go on in another, with search.warmStart"
+            return Problem(reason="TooManyTrials", message=message)
+        return None
 
     def _spent(self, budget: Budget, age: float) -> str | None:
-        trials = [need.trial for need in self._asked if need.trial]
-        failures = sum(bool(trial.problem) for trial in trials)
-        if budget.max_failed_trials is not None and failures > budget.max_failed_trials:
+        spending = self._spending
+        if budget.max_failed_trials is not None and spending.failures > budget.max_failed_trials:
             return "maxFailedTrials"
-        if budget.trainer_time and sum(t.seconds for t in trials) >= seconds(budget.trainer_time):
+        if budget.trainer_time and spending.seconds >= seconds(budget.trainer_time):
             return "trainerTime"
         return "deadline" if budget.deadline and age >= seconds(budget.deadline) else None
 
     def _enter(self, number: int) -> None:
         """Take up a generation, which is proposed now unless it has been recorded."""
-        trials = self._trials()
-        record = self._ledger.generations.get(_name(number))
-        if not record:
-            record = propose_generation(self._strategy, number, self._population, trials)
+        if not (record := self._ledger.generations.get(_name(number))):
+            with _PROPOSING:
+                record = propose_generation(
+                    self._strategy, number, self._population, self._contenders, self._asked
+                )
             self._ledger.generations.add(_name(number), record)
 
-        initial = [trial for trial in trials.values() if trial.generation == 0]
-        for genes, epochs in zip(record.candidates, record.epochs, strict=True):
-            self._ask(genes, epochs, number, initial)
         candidates = tuple(map(self._space.candidate, record.candidates))
+        for candidate, genes, epochs in zip(
+            candidates, record.candidates, record.epochs, strict=True
+        ):
+            self._ask(candidate, genes, epochs, number)
         parents = tuple(map(self._space.candidate, record.parents))
         self._population = Population(candidates, parents, record.probabilities)
         self.generation, self._finalists = number, {}
 
-    def _ask(self, genes: Genes, epochs: int, generation: int, initial: list[Trial]) -> None:
-        candidate = self._space.candidate(genes)
-        before = self._latest.get(candidate)
+    def _ask(self, candidate: Candidate, genes: Genes, epochs: int, generation: int) -> None:
+        before = self._asked.get(candidate)
+        if before and candidate not in self._contenders and candidate not in self._current:
+            name = trial_name(self.plan.training.candidate_id(genes), before.epochs)
+            self._contenders[candidate] = self._ledger.trials[name]
         if before and epochs <= before.epochs:
             self.repeats += 1
             return
-        first_proposed = before.generation if before else generation
-        earlier = before.trial if before else None
-        need = NeedTrial(
-            self._ledger, self._strategy, genes, first_proposed, epochs, earlier, initial
+        asked = self._asked[candidate] = _Asked(epochs, before.generation if before else generation)
+        earlier = self._contenders.get(candidate)
+        self._current[candidate] = NeedTrial(
+            self._ledger, self._strategy, genes, asked.generation, epochs, earlier, self._initial
         )
-        self._latest[candidate] = need
-        self._asked.append(need)
 
     def _finish(self, remark: Problem | None = None) -> PendingWork:
         """Train the search's front in full. Where that fails, the next best takes the place."""
-        judged = {c: trial for c, trial in self._trials().items() if not trial.problem}
+        judged = {c: trial for c, trial in self._contenders.items() if not trial.problem}
         lost: frozenset[str] = frozenset()
         while True:
             if lost not in self._finalists:
                 left = {c: trial for c, trial in judged.items() if trial.id not in lost}
-                self._finalists[lost] = list(map(self._in_full, self._strategy.finalists(left)))
+                with _PROPOSING:
+                    chosen = self._strategy.finalists(left)
+                self._finalists[lost] = list(map(self._in_full, chosen))
             finalists = self._finalists[lost]
             if needs := _open(finalists):
                 return PendingWork("Finishing", needs)
@@ -157,8 +210,8 @@ class SearchProgress:
         return NeedTrial(self._ledger, self._strategy, trial.genes, trial.generation, epochs, trial)
 
     def _nothing_left(self) -> PendingWork:
-        trials = sorted(self._ledger.trials.items())
-        cause = next(trial.problem for _, trial in trials if trial.problem)
+        trials = map(self._ledger.trials.__getitem__, sorted(self._ledger.trials))
+        cause = next(trial.problem for trial in trials if trial.problem)
         return failed("AllTrialsFailed", f"no candidate could be trained; one says {cause}")
 
 

@@ -7,7 +7,7 @@ from random import Random
 from searchrun.api.genes import Genes
 from searchrun.api.records import Generation
 from searchrun.api.spec import Search
-from searchrun.search.algorithm import Algorithm, Population, random_search
+from searchrun.search.algorithm import Algorithm, History, Population, Seen, random_search
 from searchrun.search.nsga2 import nsga2
 from searchrun.search.pbil import pbil
 from searchrun.search.space import Space
@@ -24,18 +24,18 @@ def algorithm_of(search: Search) -> Algorithm:
 
 
 def propose_generation(
-    strategy: Strategy, number: int, previous: Population | None, trials: LatestTrials
+    strategy: Strategy, number: int, previous: Population | None, trials: LatestTrials, seen: Seen
 ) -> Generation:
     spec, space = strategy.plan.spec, strategy.space
     rng = Random(f"{spec.seed}/{number}")
     breed = partial(algorithm_of(spec.search), space, spec.search.population, previous)
     if previous:
-        population, epochs = strategy.propose(number, breed, trials, rng)
+        population, epochs = strategy.propose(number, breed, trials, seen, rng)
     elif strategy.plan.refit:
         population = Population(tuple(map(space.candidate, strategy.plan.initial)))
         epochs = strategy.epochs_of(population, number)
     else:
-        population = _with_initial(breed({}, rng), strategy.plan.initial, space, rng)
+        population = _with_initial(breed(History({}, ()), rng), strategy.plan.initial, space, rng)
         epochs = strategy.epochs_of(population, number)
     return Generation(
         candidates=tuple(map(space.genes, population.candidates)),

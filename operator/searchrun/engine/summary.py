@@ -15,7 +15,7 @@ from searchrun.api.status import (
 )
 from searchrun.engine.ledger import Ledger
 from searchrun.engine.needs.models import NeedModels
-from searchrun.search.front import find_front, hypervolume, measured_front
+from searchrun.search.front import find_front, hypervolume
 
 
 def summarise(
@@ -31,33 +31,31 @@ def summarise(
     if not (plan := ledger.plan):
         return status
 
-    trials = list(ledger.trials.values())
+    tally = ledger.tally
     finished = models.finished if models else None
-    front = models.front if models else measured_front(plan, trials)
+    front = models.front if models else tally.front
     members = [_member(trial, plan, finished, ledger) for trial in front]
     if plan.ensemble_size:
         members = _front_of_all(members, plan, finished, ledger)
     points = [plan.point(trial) for trial in front]
     volume = round(hypervolume(points, plan.reference), 4) if front and plan.reference else None
-    failed = sum(bool(trial.problem) for trial in trials)
-    reused = sum(trial.reused for trial in trials)
-    seconds = round(sum(trial.seconds for trial in trials), 1)
+    seconds = round(tally.seconds, 1)
     return status.replace(
         data=plan.prepared.description,
         left_out=plan.prepared.left_out,
         progress=progress,
         trials=TrialCounts(
             running=running,
-            succeeded=len(trials) - failed - reused,
-            failed=failed,
-            reused=reused + repeats,
+            succeeded=tally.count - tally.failed - tally.reused,
+            failed=tally.failed,
+            reused=tally.reused + repeats,
         ),
         best=members[0] if members else None,
         front=tuple(reversed(members)),
         hypervolume=volume,
         baselines=tuple(_baseline(baseline, finished) for baseline in plan.prepared.baselines),
         cost=Cost(
-            epochs=sum(trial.trained_epochs for trial in trials),
+            epochs=tally.epochs,
             trainer_seconds=seconds,
             gpu_seconds=seconds * plan.training.gpus,
         ),

@@ -1,14 +1,22 @@
 """What a search algorithm is: a function from the search so far to its next generation."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from random import Random
 
 from searchrun.api.objectives import Point
 from searchrun.search.space import Candidate, Space
 
-History = Mapping[Candidate, Point | None]
-"""Every candidate proposed so far, with its objectives, all minimised; None if its trial failed."""
+Seen = Collection[Candidate]
+"""Every candidate proposed so far."""
+
+
+@dataclass(frozen=True)
+class History:
+    points: Mapping[Candidate, Point | None]
+    """The objectives, all minimised, of the previous population, its parents, and maybe others.
+    None for one whose trial failed."""
+    seen: Seen
 
 
 @dataclass(frozen=True)
@@ -26,4 +34,4 @@ Algorithm = Callable[[Space, int, Population | None, History, Random], Populatio
 def random_search(
     space: Space, size: int, previous: Population | None, history: History, rng: Random
 ) -> Population:
-    return Population(tuple(space.sample(size, history, rng)))
+    return Population(tuple(space.sample(size, history.seen, rng)))

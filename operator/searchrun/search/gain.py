@@ -23,17 +23,28 @@ def pick_by_gain(
     rivals_reach = (rivals[:, None, 1:] <= starts).all(axis=2)
     # In each cell, the least error that is already to be had there.
     ceiling = np.where(rivals_reach, rivals[:, :1], np.inf).min(axis=0, initial=corner[0])
+    below = _expected_below(errors, ceiling)
     picked: list[int] = []
     for _ in range(min(count, len(errors))):
-        below = np.maximum(ceiling[:, None] - errors[:, None], 0).mean(axis=2)
-        worth = (below * reaches) @ areas / costs
-        worth = np.round(worth / (worth.max() or 1), 7)  # later digits depend on the LAPACK
+        gains = (below * reaches) @ areas / costs
+        worth = np.round(gains / (gains.max() or 1), 7)  # later digits depend on the LAPACK
         worth[picked] = -1
         # Where nothing is expected to gain, the most hopeful error decides.
         best = int(np.lexsort((errors[:, 0], -worth))[0])
         picked.append(best)
-        ceiling = np.minimum(ceiling, np.where(reaches[best], np.median(errors[best]), np.inf))
+        lowered = reaches[best] & (np.median(errors[best]) < ceiling)
+        ceiling[lowered] = np.median(errors[best])
+        below[:, lowered] = _expected_below(errors, ceiling[lowered])
     return picked
+
+
+def _expected_below(errors: Array, ceiling: Array) -> Array:
+    """By how much each option stays under each cell's ceiling, on average."""
+    total = np.zeros((len(errors), len(ceiling)))
+    for outcome in errors.T:
+        total += np.maximum(ceiling - outcome[:, None], 0)
+    total /= errors.shape[1]
+    return total
 
 
 def _cells(points: Array, corner: Array) -> tuple[Array, Array]:

@@ -30,7 +30,7 @@ def pbil(
         for _ in range(_REDRAWS):  # a repeat teaches nothing, but is kept once little else is left
             bits = [rng.random() < probability for probability in probabilities]
             candidate = space.shrink(decode(bits, space.sizes), rng)
-            if candidate not in history and candidate not in drawn:
+            if candidate not in history.seen and candidate not in drawn:
                 break
         drawn.append(candidate)
     return Population(tuple(drawn), probabilities=probabilities)
@@ -42,7 +42,7 @@ def _learn(
     ranked = [ranked.candidate for ranked in rank(previous.candidates, history)]
     if not ranked:
         return previous.probabilities
-    failed = [candidate for candidate in previous.candidates if not history[candidate]]
+    failed = [candidate for candidate in previous.candidates if not history.points[candidate]]
     bits = np.array([encode(candidate, space.sizes) for candidate in ranked + failed])
     pulling = bits[: max(1, min(settings.best, len(ranked), len(bits) // 2))]
 

@@ -22,7 +22,7 @@ def rank(candidates: Iterable[Candidate], history: History) -> list[Ranked]:
     """The best first; each once, and none that failed."""
     individuals = []
     for candidate in dict.fromkeys(candidates):
-        if point := history[candidate]:
+        if point := history.points[candidate]:
             fitness = _fitness_type(len(point))
             individuals.append(Ranked(candidate, fitness(point)))
     ranked: list[Ranked] = []

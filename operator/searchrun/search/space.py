@@ -1,7 +1,6 @@
 """The candidates that a search may propose."""
 
-from collections.abc import Callable, Collection
-from itertools import product
+from collections.abc import Callable, Collection, Iterable
 from random import Random
 
 from searchrun.api.genes import Genes, GeneValues, Value
@@ -79,7 +78,7 @@ class Space:
         return drawn
 
     def exhausted(self, seen: Collection[Candidate]) -> bool:
-        return self._first_unseen(set(seen)) is None
+        return self._first_unseen(seen, seen) is None
 
     def _implied(self, genes: Genes, rng: Random) -> Genes:
         """Values that these genes do not name, under which they exist."""
@@ -103,15 +102,17 @@ class Space:
             if candidate not in taken and self.allows(candidate):
                 return candidate
         candidate = self.shrink(candidate, rng)
-        return self._first_unseen(taken) if candidate in taken else candidate
+        return self._first_unseen(taken, sorted(taken)) if candidate in taken else candidate
 
-    def _first_unseen(self, seen: set[Candidate]) -> Candidate | None:
+    def _first_unseen(
+        self, seen: Collection[Candidate], in_order: Iterable[Candidate]
+    ) -> Candidate | None:
         """Single steps up from the smallest reach every allowed candidate, so if one is unseen,
         then one that is a step above a seen one is too."""
         if self.smallest not in seen:
             return self.smallest
-        for candidate, gene in product(sorted(seen), self.free):
-            if candidate[gene] < self.largest[gene]:
+        for candidate in in_order:
+            for gene in (gene for gene in self.free if candidate[gene] < self.largest[gene]):
                 above = _moved(candidate, gene, 1)
                 if above not in seen and self.allows(above):
                     return above

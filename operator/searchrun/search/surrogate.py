@@ -22,6 +22,7 @@ _OWN, _OWN_LASTS = 0.15, 0.6  # one candidate's luck
 _NOISE = 0.02
 _MAIN_REACH, _JOINT_REACH = 0.72, 0.22  # squared distances, with each gene's range as 1
 _FLOOR_BELOW = 0.1  # the lowest error, as a share of its distance from the median
+_BLOCK = 256  # candidates whose kernel is in memory at a time
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,10 @@ class Surrogate:
 
     def outcomes(self, candidates: Sequence[Candidate], deviations: Array) -> Array:
         """Each candidate's final value, at these many standard deviations from the prediction."""
+        blocks = (candidates[start : start + _BLOCK] for start in range(0, len(candidates), _BLOCK))
+        return np.vstack([self._outcomes(block, deviations) for block in blocks])
+
+    def _outcomes(self, candidates: Sequence[Candidate], deviations: Array) -> Array:
         across = self._kernel(candidates, np.ones(len(candidates)))
         prior = _LEVEL + _MAIN + _JOINT + _OWN + _SIZE * self._sizes(candidates) ** 2
         uncertainty = np.sqrt(np.maximum(prior - (across @ self._inverse * across).sum(axis=1), 0))

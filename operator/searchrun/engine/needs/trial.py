@@ -6,7 +6,7 @@ from functools import cached_property
 
 from searchrun.api.genes import Genes
 from searchrun.api.problems import BAD_REPORT, DIVERGED, NO_GPU, TRAINER_CHANGED, Problem
-from searchrun.api.records import Mode, Plan, Trial
+from searchrun.api.records import Mode, Plan, Trial, trial_name
 from searchrun.api.requests import Request, TrialRequest
 from searchrun.api.results import Result, Trained
 from searchrun.engine.needs.base import Need
@@ -34,7 +34,7 @@ class NeedTrial(Need):
 
     @cached_property
     def name(self) -> str:
-        return f"{self.id}-{self.epochs}"
+        return trial_name(self.id, self.epochs)
 
     @property
     def output(self) -> str:

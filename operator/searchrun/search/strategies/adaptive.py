@@ -22,7 +22,7 @@ from searchrun.api.base import rounded
 from searchrun.api.genes import Genes
 from searchrun.api.objectives import PARAMETERS, Objective, Point
 from searchrun.api.records import Plan, Trial
-from searchrun.search.algorithm import Population
+from searchrun.search.algorithm import History, Population, Seen
 from searchrun.search.gain import pick_by_gain
 from searchrun.search.space import Candidate
 from searchrun.search.strategies.base import ESTIMATE_DIGITS, Breed, LatestTrials, Strategy
@@ -50,15 +50,16 @@ class Adaptive(Strategy):
         return self._rungs(genes)[0]
 
     def propose(
-        self, generation: int, breed: Breed, trials: LatestTrials, rng: Random
+        self, generation: int, breed: Breed, trials: LatestTrials, seen: Seen, rng: Random
     ) -> tuple[Population, list[int]]:
         ladder = _Ladder(self, trials)
         size = self.plan.spec.search.population
-        history = {candidate: ladder.expected.get(candidate) for candidate in trials}
+        history = History({candidate: ladder.expected.get(candidate) for candidate in trials}, seen)
         broods = [breed(history, rng) for _ in range(_BROODS)]
         bred = dict.fromkeys(chain.from_iterable(brood.candidates for brood in broods))
-        offspring = [candidate for candidate in bred if candidate not in history]
-        offspring += self.space.sample(size - len(offspring), {*history, *offspring}, rng)
+        offspring = [candidate for candidate in bred if candidate not in seen]
+        if len(offspring) < size:
+            offspring += self.space.sample(size - len(offspring), {*seen, *offspring}, rng)
 
         epochs = {candidate: self.rungs(candidate)[_TOP] for candidate in ladder.wild_cards()}
         if (self.plan.ensemble_size or 1) > 1:

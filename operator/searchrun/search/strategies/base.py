@@ -7,12 +7,12 @@ from random import Random
 from searchrun.api.genes import Genes
 from searchrun.api.objectives import Point
 from searchrun.api.records import Plan, Trial
-from searchrun.search.algorithm import History, Population
+from searchrun.search.algorithm import History, Population, Seen
 from searchrun.search.front import find_front
 from searchrun.search.space import Candidate, Space
 
 LatestTrials = Mapping[Candidate, Trial]
-"""Each candidate's latest trial."""
+"""The latest trial of each candidate that still contends."""
 Breed = Callable[[History, Random], Population]
 """The run's algorithm, which is to propose the next generation."""
 
@@ -34,11 +34,11 @@ class Strategy(ABC):
         """How long to train a candidate that this generation first proposes. 0 only scores it."""
 
     def propose(
-        self, generation: int, breed: Breed, trials: LatestTrials, rng: Random
+        self, generation: int, breed: Breed, trials: LatestTrials, seen: Seen, rng: Random
     ) -> tuple[Population, list[int]]:
         """A generation after the first, and the epochs that each of its candidates is to reach."""
-        history = {candidate: self._fitness(trial) for candidate, trial in trials.items()}
-        population = breed(history, rng)
+        points = {candidate: self.fitness(trial) for candidate, trial in trials.items()}
+        population = breed(History(points, seen), rng)
         return population, self.epochs_of(population, generation)
 
     def estimate(self, trial: Trial, initial: Sequence[Trial]) -> float | None:
@@ -50,13 +50,13 @@ class Strategy(ABC):
 
     def finalists(self, trials: LatestTrials) -> list[Trial]:
         """Of these, which all succeeded, the ones whose candidates deserve full training."""
-        return find_front(trials.values(), lambda trial: self._fitness(trial) or ())
+        return find_front(trials.values(), lambda trial: self.fitness(trial) or ())
 
     def epochs_of(self, population: Population, generation: int) -> list[int]:
         proposed = map(self.space.genes, population.candidates)
         return [self.first_epochs(genes, generation) for genes in proposed]
 
-    def _fitness(self, trial: Trial) -> Point | None:
+    def fitness(self, trial: Trial) -> Point | None:
         """One within the limits beats any beyond them, and there the nearer beats the farther."""
         if trial.fitness is None:
             return None
