@@ -96,6 +96,9 @@ class InstantRunner:
         return decision.status
 
     def end_a_job(self):
+        if not self.running:
+            self.age += 20
+            return
         assignment = self.running.pop(self.rng.randrange(len(self.running)))
         self.ended.append(Job(assignment.outputs, ended=True))
         for request in assignment.requests:

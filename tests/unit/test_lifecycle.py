@@ -1,5 +1,7 @@
 """Suspending, budgets, hangs and pruning, on the engine alone."""
 
+from collections import Counter
+
 import pytest
 
 from searchrun.api.base import UserError
@@ -73,7 +75,8 @@ def test_too_little_memory_for_every_candidate_is_not_held_against_them():
     runner = finished(small(), trainer=starved)
     assert runner.statuses[2].reason == runner.statuses[-1].reason == "OutOfMemory: more"
     runner.trainer = answer
-    assert runner.run(small(), revision=2) == finished(small()).statuses[-1]
+    assert runner.run(small(), revision=2).trials == finished(small()).statuses[-1].trials
+    assert runner.findings == finished(small()).findings
 
 
 def test_a_failed_trial_keeps_its_log():
@@ -83,12 +86,35 @@ def test_a_failed_trial_keeps_its_log():
     assert {t.problem for t in runner.ledger.trials.values()} == {None, crash}
 
 
-def test_an_outage_of_the_store_uses_up_no_attempts():
-    outage = Problem(reason=STORE_UNAVAILABLE, message="full")
-    runner = under_way(small(), steps=60, trainer=failing(lambda _: True, outage))
-    assert runner.statuses[-1].reason == "StoreUnavailable: full"
+REFUSING = failing(lambda _: True, Problem(reason=STORE_UNAVAILABLE, message="full"))
+
+
+def test_an_outage_of_the_store_pauses_the_run_and_is_held_against_no_candidate():
+    runner = under_way(small(), steps=18, trainer=REFUSING)
+    assert (runner.statuses[-1].reason, runner.age > 0) == ("StoreUnavailable: full", True)
     runner.trainer = answer
-    assert runner.run(small()) == finished(small()).statuses[-1]
+    assert runner.run(small()).trials.failed == 0
+    assert runner.findings == finished(small()).findings
+
+
+def test_a_store_that_goes_on_refusing_fails_the_run_and_shows_what_that_cost():
+    runner = finished(small(), trainer=REFUSING)
+    status, tried = runner.statuses[-1], len(runner.trial_requests)
+    assert (status.phase, status.reason) == ("Failed", "StoreUnavailable: full")
+    assert max(Counter(str(request.genes) for request in runner.trial_requests).values()) == 5
+    assert runner.age > 5 + 15 + 45 + 135
+    assert 2 * (tried - 4) <= status.cost.trainer_seconds <= 2 * tried
+    runner.trainer = answer
+    runner.run(small(), revision=2)
+    assert runner.findings == finished(small()).findings
+
+
+def test_a_packed_job_that_is_killed_whole_charges_only_the_trial_that_it_was_at():
+    spec = small("full", execution={"candidatesPerJob": 8}, search={"generations": 0})
+    victim = finished(spec).trial_requests[2].genes
+    runner = finished(spec, trainer=failing(lambda request: request.genes == victim, None))
+    assert len(runner.store.keys(f"{runner.key.prefix}/failures")) == 3
+    assert sorted(len(job.requests) for job in runner.started[1:-1]) == [1, 1, 5, 8]
 
 
 def test_prune_refuses_during_a_run_and_lists_results_first():

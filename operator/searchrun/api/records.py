@@ -162,6 +162,9 @@ class FailedAttempt(Record):
     problem: Problem
     revision: int
     """A changed resource, or a local run started again, gets fresh attempts."""
+    age: float = 0
+    """The run's, when the failure was seen."""
+    seconds: float = 0
 
 
 class Bundle(Record):

@@ -62,6 +62,8 @@ class Ledger:
         self._tally: Tally | None = None
         self.finishes = self._folder("finishes", Finish)
         self._failures = self._folder("failures", FailedAttempt)
+        self.failed_seconds = sum(failure.seconds for failure in self._failures.values())
+        """Spent in trials' attempts that failed."""
 
     def _folder(self, name: str, kind: type[AnyRecord]) -> RecordFolder[AnyRecord]:
         return RecordFolder(self.store, f"{self.run.prefix}/{name}", kind, self.damaged)
@@ -120,3 +122,4 @@ class Ledger:
 
     def record_failure(self, need: str, failure: FailedAttempt) -> None:
         self._failures.add(f"{need}/{len(self.failures(need))}", failure)
+        self.failed_seconds += failure.seconds

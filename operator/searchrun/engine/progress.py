@@ -138,7 +138,8 @@ class SearchProgress:
         spending = self._spending
         if budget.max_failed_trials is not None and spending.failures > budget.max_failed_trials:
             return "maxFailedTrials"
-        if budget.trainer_time and spending.seconds >= seconds(budget.trainer_time):
+        in_trials = spending.seconds + self._ledger.failed_seconds
+        if budget.trainer_time and in_trials >= seconds(budget.trainer_time):
             return "trainerTime"
         return "deadline" if budget.deadline and age >= seconds(budget.deadline) else None
 

@@ -6,11 +6,12 @@ from itertools import chain
 
 from searchrun.api.data import seconds
 from searchrun.api.keys import result_key
-from searchrun.api.problems import BAD_DATA, STORE_UNAVAILABLE, Problem
-from searchrun.api.records import FailedAttempt, RunState
+from searchrun.api.problems import Problem
+from searchrun.api.records import RunState
 from searchrun.api.requests import Assignment
 from searchrun.api.spec import Spec
 from searchrun.api.status import Progress, Recipe, Status
+from searchrun.engine.attempts import Attempts, is_store_fault
 from searchrun.engine.jobs import Job, Watchdog
 from searchrun.engine.ledger import Ledger
 from searchrun.engine.needs.base import Need
@@ -19,8 +20,6 @@ from searchrun.engine.needs.trial import NeedTrial
 from searchrun.engine.packing import pack
 from searchrun.engine.progress import PendingWork, SearchProgress, failed
 from searchrun.engine.summary import summarise
-
-MAX_ATTEMPTS = 3
 
 _NO_RESULT = Problem(reason="NoResult", message="the trainer ended without a usable result")
 
@@ -33,6 +32,10 @@ class Facts:
     age: float
     """Seconds since the run began."""
     jobs: Sequence[Job]
+
+    @property
+    def attempts(self) -> Attempts:
+        return Attempts(self.revision, self.age)
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,8 @@ class Engine:
     def step(self, facts: Facts) -> Decision:
         """After it returns, the ended Jobs are accounted for, and need not be reported again."""
         spec, live = facts.spec, [job for job in facts.jobs if not job.ended]
-        carriers = {output: job for job in facts.jobs for output in job.outputs}
+        ended_first = sorted(facts.jobs, key=lambda job: not job.ended)
+        carriers = {output: job for job in ended_first for output in job.outputs}
 
         # 1. Adopt what has ended, and move on, until every need has to wait.
         pending = self._advance(facts, carriers)
@@ -83,6 +87,7 @@ class Engine:
         per_job, start_up = spec.candidates_per_job, self._platform.start_up_seconds
         packs = pack(unstarted, per_job, slots - len(needed), start_up)
         packs = packs[: max(0, slots - len(live) + len(stop))]
+        packs = [] if facts.attempts.are_paused(pending.needs) else packs
         start = [self._assign(needs, spec) for needs in packs]
         self._queued -= {output for assignment in start for output in assignment.outputs}
 
@@ -113,10 +118,12 @@ class Engine:
     def _advance(self, facts: Facts, carriers: dict[str, Job]) -> PendingWork:
         while True:
             pending = self._find_pending(facts)
-            hopeless = [(need, self._hopeless(need, facts)) for need in pending.needs]
+            hopeless = [(need, facts.attempts.hopeless(need)) for need in pending.needs]
+            if fatal := [problem for _, problem in hopeless if problem and is_store_fault(problem)]:
+                return PendingWork("Failed", remark=fatal[0])
             needs = [need for need, problem in hopeless if not problem]
             advanced = [need.give_up(problem) for need, problem in hopeless if problem]
-            advanced += [self._settle(need, carriers.get(need.output), facts) for need in needs]
+            advanced += [self._settle(need, carriers, facts) for need in needs]
             if any(advanced):
                 continue
             if hopeless and not needs:
@@ -133,18 +140,22 @@ class Engine:
         self._progress = self._progress or SearchProgress(self.ledger, plan)
         return self._progress.advance(facts.spec, facts.age)
 
-    def _settle(self, need: Need, job: Job | None, facts: Facts) -> bool:
+    def _settle(self, need: Need, carriers: dict[str, Job], facts: Facts) -> bool:
         """Record how the need's current attempt went, if that is known."""
+        job = carriers.get(need.output)
         if not job and need.output in self._queued:
             return False
-        problem = (job.problem or _NO_RESULT) if job and job.ended else None
         if result := self.ledger.read_result(result_key(need.output)):
-            if need.adopt(result):
-                return True
-            problem = result.outcome if isinstance(result.outcome, Problem) else _NO_RESULT
-        if problem:
-            self._fail(need, problem, facts)
+            if not need.adopt(result):
+                problem = result.outcome if isinstance(result.outcome, Problem) else _NO_RESULT
+                facts.attempts.fail(need, problem, result.seconds * isinstance(need, NeedTrial))
             return True
+        if job and job.ended:
+            if self._had_begun(job, need.output):
+                facts.attempts.fail(need, job.problem or _NO_RESULT)
+                return True
+            job = None
+            del carriers[need.output]
         if job:
             return False
         if need.reuse():
@@ -152,36 +163,25 @@ class Engine:
         self._queued.add(need.output)
         return False
 
+    def _had_begun(self, job: Job, output: str) -> bool:
+        """A Job takes its requests in turn, so it died at the first that has no result."""
+        earlier = job.outputs[: job.outputs.index(output)]
+        return all(self.ledger.store.has(result_key(each)) for each in reversed(earlier))
+
     def _blame(self, job: Job, pending: PendingWork, facts: Facts) -> None:
         owed = {need.output: need for need in pending.needs}
         if need := next((owed[output] for output in job.outputs if output in owed), None):
             timeout = facts.spec.execution.stall_timeout
             message = f"the trainer made no progress for {timeout} (execution.stallTimeout)"
-            self._fail(need, Problem(reason="Hung", message=message), facts)
+            facts.attempts.fail(need, Problem(reason="Hung", message=message))
 
     def _find_trouble(
         self, pending: PendingWork, carriers: dict[str, Job], facts: Facts
     ) -> Problem | None:
         """What a Job waits for, or else why a request is being tried again."""
         waits = [carriers[need.output].problem for need in pending.needs if need.output in carriers]
-        retries = [
-            problem for need in pending.needs for problem in self._problems(need, facts)[-1:]
-        ]
+        retries = map(facts.attempts.last_problem, pending.needs)
         return next(filter(None, [*waits, *retries]), None)
 
     def _owes(self, job: Job) -> bool:
         return not all(self.ledger.store.has(result_key(output)) for output in job.outputs)
-
-    def _fail(self, need: Need, problem: Problem, facts: Facts) -> None:
-        failure = FailedAttempt(problem=problem, revision=facts.revision)
-        self.ledger.record_failure(need.name, failure)
-
-    def _problems(self, need: Need, facts: Facts) -> list[Problem]:
-        return [f.problem for f in self.ledger.failures(need.name) if f.revision == facts.revision]
-
-    def _hopeless(self, need: Need, facts: Facts) -> Problem | None:
-        """An outage of the store uses up no attempts."""
-        problems = [p for p in self._problems(need, facts) if p.reason != STORE_UNAVAILABLE]
-        if problems and (len(problems) >= MAX_ATTEMPTS or problems[-1].reason == BAD_DATA):
-            return problems[-1]
-        return None

@@ -39,7 +39,7 @@ def summarise(
         members = _front_of_all(members, plan, finished, ledger)
     points = [plan.point(trial) for trial in front]
     volume = round(hypervolume(points, plan.reference), 4) if front and plan.reference else None
-    seconds = round(tally.seconds, 1)
+    seconds = round(tally.seconds + ledger.failed_seconds, 1)
     return status.replace(
         data=plan.prepared.description,
         left_out=plan.prepared.left_out,
