@@ -5,6 +5,8 @@ from collections import Counter
 from random import Random
 
 from searchrun.api.base import digest
+from searchrun.api.keys import dataset_key
+from searchrun.api.problems import LOST, Problem
 from searchrun.api.results import Exported, Finished, Prepared, Result, Trained
 from searchrun.api.status import Baseline, Tested
 from searchrun.api.tasks.base import DataShape
@@ -102,10 +104,13 @@ class InstantRunner:
         assignment = self.running.pop(self.rng.randrange(len(self.running)))
         self.ended.append(Job(assignment.outputs, ended=True))
         for request in assignment.requests:
-            if not (outcome := self.trainer(request)):
+            if not (outcome := self._carry_out(request)):
                 return
             result = Result(run=assignment.run, seconds=2, outcome=outcome)
             MemoryStore.put(self.store, request.result_key, result.model_dump_json().encode())
+
+    def _carry_out(self, request):
+        return self.trainer(request)
 
     def run(self, spec, revision=1):
         while not (status := self.step(spec, revision)).ended:
@@ -125,6 +130,35 @@ class InstantRunner:
         """What a seed must fix."""
         front = [member.replace(model=None) for member in self.statuses[-1].front]
         return self.ledger.generations, front
+
+
+class StoringRunner(InstantRunner):
+    """Its trainer stores data, checkpoints and models, and misses them, as the real one does."""
+
+    def _carry_out(self, request):
+        if gone := [key for key in self._inputs(request) if key not in self.store.content]:
+            return Problem(reason=LOST, message=f"{gone[0]} has been removed from the store")
+        outcome = self.trainer(request)
+        match outcome:
+            case Prepared():
+                keys = list(map(dataset_key, (outcome.data, outcome.test_data)))
+            case Trained():
+                keys = list(filter(None, [outcome.checkpoint]))
+            case Finished():
+                keys = [f"{model.folder}/card.json" for model in outcome.models.values()]
+            case _:
+                keys = []
+        self.store.content |= dict.fromkeys(keys, b"made up")
+        return outcome
+
+    @staticmethod
+    def _inputs(request):
+        if request.kind == "prepare":
+            return []
+        if request.kind == "trial":
+            return [dataset_key(request.training.data)]
+        datasets = map(dataset_key, (request.training.data, request.test_data))
+        return [*datasets, *(member.checkpoint for member in request.front)]
 
 
 def small(strategy="hybrid", **changes):

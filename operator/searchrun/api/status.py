@@ -175,7 +175,7 @@ class Status(Schema):
     report: str | None = None
     """One HTML page on the finished run, as `searchrun report` writes it."""
     repaired: tuple[str, ...] = ()
-    """The latest few records that were found damaged, and were redone."""
+    """The latest few records and artifacts that were found damaged or gone, and were made again."""
 
     @property
     def ended(self) -> bool:

@@ -75,6 +75,14 @@ class RecordFolder(Mapping[str, AnyRecord]):
         self._remember(name, record)
         self._loose[name] = None
 
+    def restore(self) -> int:
+        """Write again what has gone from the store, and count it."""
+        present = set(self._store.keys(self._prefix))
+        gone = [name for name in self._loose if self._key(name) not in present]
+        for name in gone:
+            self._store.put(self._key(name), self._content(name))
+        return len(gone)
+
     def _key(self, name: str) -> str:
         return f"{self._prefix}/{name}.json"
 
@@ -116,6 +124,12 @@ class TrialFolder(RecordFolder[Trial]):
             self._unbundled.append(name)
         if len(self._unbundled) >= _MOST_LOOSE:
             self._bundle()
+
+    def restore(self) -> int:
+        gone = self._bundles.keys() - self._store.keys(self._bundle_prefix)
+        for key in gone:
+            self._write_bundle(key, self._bundles[key])
+        return super().restore() + sum(len(self._bundles[key]) for key in gone)
 
     def _read_bundle(self, key: str) -> None:
         bundle, uri = self._store.read(key, Bundle), self._store.uri(key)

@@ -14,6 +14,7 @@ from searchrun.api.records import (
     Plan,
     RunRecords,
     RunState,
+    Trial,
 )
 from searchrun.api.results import Result
 from searchrun.api.status import Status
@@ -98,6 +99,24 @@ class Ledger:
         if self.state != state:
             self.store.write(self._state_key, state)
             self.state = state
+
+    def replace_trial(self, name: str, trial: Trial) -> None:
+        self.trials.add(name, trial)
+        self._tally = None
+
+    def has_lost_its_plan(self) -> bool:
+        return bool(self.plan) and not self.store.has(self._plan_key)
+
+    def restore(self) -> None:
+        """Write again the records that have gone from the store."""
+        folders = (self.generations, self.trials, self.finishes, self._failures)
+        gone = sum(folder.restore() for folder in folders)
+        for key, record in ((self._state_key, self.state), (self._plan_key, self.plan)):
+            if record and not self.store.has(key):
+                self.store.write(key, record)
+                gone += 1
+        if gone:
+            self.damaged.note(f"{gone} records had gone from {self.store.uri(self.run.prefix)}")
 
     def snapshot(self, status: Status) -> RunRecords:
         """Of a run that has its plan. Of very many trials it has the front's, and a sample."""

@@ -6,7 +6,7 @@ from itertools import chain
 
 from searchrun.api.data import seconds
 from searchrun.api.keys import result_key
-from searchrun.api.problems import Problem
+from searchrun.api.problems import LOST, Problem
 from searchrun.api.records import RunState
 from searchrun.api.requests import Assignment
 from searchrun.api.spec import Spec
@@ -14,14 +14,14 @@ from searchrun.api.status import Progress, Recipe, Status
 from searchrun.engine.attempts import Attempts, is_store_fault
 from searchrun.engine.jobs import Job, Watchdog
 from searchrun.engine.ledger import Ledger
-from searchrun.engine.needs.base import Need
+from searchrun.engine.needs.base import NO_RESULT, Need
 from searchrun.engine.needs.plan import NeedPlan, Platform
 from searchrun.engine.needs.trial import NeedTrial
 from searchrun.engine.packing import pack
 from searchrun.engine.progress import PendingWork, SearchProgress, failed
 from searchrun.engine.summary import summarise
 
-_NO_RESULT = Problem(reason="NoResult", message="the trainer ended without a usable result")
+_LOOK_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,7 @@ class Engine:
         self._refit = refit
         self._watchdog = Watchdog(ledger.store)
         self._progress: SearchProgress | None = None
+        self._next_look = 0.0
         self._queued: set[str] = set()  # attempts not yet started, for which the store has nothing
 
     @property
@@ -91,10 +92,20 @@ class Engine:
         start = [self._assign(needs, spec) for needs in packs]
         self._queued -= {output for assignment in start for output in assignment.outputs}
 
-        # 5. Say where the run stands.
+        # 5. Say where the run stands, once the store is seen to hold its records.
+        self._keep_records(pending, facts.age)
         running = sum(isinstance(need, NeedTrial) for need in chain(carried, *packs))
         status = self._sum_up(pending, spec, running, self._find_trouble(pending, carriers, facts))
         return Decision(start, stop, status)
+
+    def _keep_records(self, pending: PendingWork, age: float) -> None:
+        """An emptied store is noticed soon, and a single lost record when the run ends."""
+        if pending.phase == "Succeeded":
+            self.ledger.restore()
+        elif age >= self._next_look:
+            self._next_look = age + _LOOK_SECONDS
+            if self.ledger.has_lost_its_plan():
+                self.ledger.restore()
 
     def _assign(self, needs: list[Need], spec: Spec) -> Assignment:
         return Assignment.of(self.ledger.run.id, [need.request() for need in needs], spec)
@@ -117,7 +128,7 @@ class Engine:
 
     def _advance(self, facts: Facts, carriers: dict[str, Job]) -> PendingWork:
         while True:
-            pending = self._find_pending(facts)
+            pending = self._with_repairs(self._find_pending(facts), carriers)
             hopeless = [(need, facts.attempts.hopeless(need)) for need in pending.needs]
             if fatal := [problem for _, problem in hopeless if problem and is_store_fault(problem)]:
                 return PendingWork("Failed", remark=fatal[0])
@@ -140,6 +151,17 @@ class Engine:
         self._progress = self._progress or SearchProgress(self.ledger, plan)
         return self._progress.advance(facts.spec, facts.age)
 
+    def _with_repairs(self, pending: PendingWork, carriers: dict[str, Job]) -> PendingWork:
+        """A need whose inputs have gone gives way to those that make them again."""
+        needs: dict[str, Need] = {}
+        for need in pending.needs:
+            failures = [] if need.output in carriers else self.ledger.failures(need.name)
+            lost = need.lost_inputs() if failures and failures[-1].problem.reason == LOST else []
+            if lost:
+                self.ledger.damaged.note(failures[-1].problem.message)
+            needs |= {each.name: each for each in lost or [need]}
+        return replace(pending, needs=list(needs.values()))
+
     def _settle(self, need: Need, carriers: dict[str, Job], facts: Facts) -> bool:
         """Record how the need's current attempt went, if that is known."""
         job = carriers.get(need.output)
@@ -147,12 +169,12 @@ class Engine:
             return False
         if result := self.ledger.read_result(result_key(need.output)):
             if not need.adopt(result):
-                problem = result.outcome if isinstance(result.outcome, Problem) else _NO_RESULT
+                problem = need.objection(result)
                 facts.attempts.fail(need, problem, result.seconds * isinstance(need, NeedTrial))
             return True
         if job and job.ended:
             if self._had_begun(job, need.output):
-                facts.attempts.fail(need, job.problem or _NO_RESULT)
+                facts.attempts.fail(need, job.problem or NO_RESULT)
                 return True
             job = None
             del carriers[need.output]

@@ -24,6 +24,10 @@ class BadRecordError(StoreError):
     """What is stored under a key is not the record that belongs there."""
 
 
+class LostError(BadRecordError):
+    """What was stored under a key is gone."""
+
+
 class _Header(Schema, extra="ignore"):
     format: int = 1
 
@@ -49,6 +53,11 @@ class Store(ABC):
     @abstractmethod
     def uri(self, key: str) -> str:
         """Where a user finds this key."""
+
+    def require(self, key: str) -> bytes:
+        if (content := self.get(key)) is None:
+            raise LostError(f"{self.uri(key)} has been removed from the store")
+        return content
 
     def has(self, key: str) -> bool:
         return self.get(key, limit=1) is not None

@@ -17,7 +17,7 @@ from searchrun.api.requests import FinishRequest, PrepareRequest, Request, Trial
 from searchrun.api.results import Exported, Finished, Outcome, Prepared, Trained
 from searchrun.api.spec import Spec
 from searchrun.api.tasks.custom import Custom
-from searchrun.store.base import BadRecordError, Store, as_key
+from searchrun.store.base import Store, as_key
 from searchrun_trainer.custom.program import REPORT_FILE, Reports, run_program, search_path
 from searchrun_trainer.data.files import fetch
 
@@ -84,8 +84,7 @@ def _finish(request: FinishRequest, store: Store) -> Finished:
         member.id: Exported(folder=f"{request.output}/{member.id}") for member in request.front
     }
     for member in request.front:
-        if (archive := store.get(member.checkpoint)) is None:
-            raise BadRecordError(f"{store.uri(member.checkpoint)} has been removed from the store")
+        archive = store.require(member.checkpoint)
         with tempfile.TemporaryDirectory() as name:
             _unpack(archive, Path(name))
             artifacts = Path(name, "artifacts")

@@ -35,8 +35,7 @@ def pack_arrays(arrays: dict[str, Array]) -> bytes:
 
 
 def load_arrays(store: Store, key: str) -> dict[str, Array]:
-    if (content := store.get(key)) is None:
-        raise BadRecordError(f"{store.uri(key)} has been removed from the store")
+    content = store.require(key)
     try:
         return dict(np.load(io.BytesIO(content), allow_pickle=False))
     except (BadZipFile, EOFError, ValueError):

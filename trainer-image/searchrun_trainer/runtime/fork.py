@@ -15,10 +15,10 @@ from typing import Any
 
 from searchrun.api.base import UserError
 from searchrun.api.environment import EXIT_STORE_UNAVAILABLE
-from searchrun.api.problems import BAD_DATA, CRASHED, MAX_LOG, STORE_UNAVAILABLE, Problem
+from searchrun.api.problems import BAD_DATA, CRASHED, LOST, MAX_LOG, STORE_UNAVAILABLE, Problem
 from searchrun.api.requests import Assignment, Request
 from searchrun.api.results import Outcome, Result
-from searchrun.store.base import BadRecordError, Store, StoreError
+from searchrun.store.base import BadRecordError, LostError, Store, StoreError
 from searchrun_trainer.failure import AttemptError, explain_death
 
 Handler = Callable[[Any, Store], Outcome]
@@ -135,6 +135,8 @@ def _explain_error(error: Exception) -> Problem:
         return error.problem
     if isinstance(error, UserError):
         return Problem(reason=BAD_DATA, message=str(error))
+    if isinstance(error, LostError):
+        return Problem(reason=LOST, message=str(error))
     if isinstance(error, StoreError) and not isinstance(error, BadRecordError):
         return Problem(reason=STORE_UNAVAILABLE, message=str(error))
     traceback.print_exception(error)

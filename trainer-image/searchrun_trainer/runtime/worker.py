@@ -13,11 +13,11 @@ from importlib import import_module
 from multiprocessing.connection import wait
 from typing import Any
 
-from searchrun.api.problems import TRAINER_CHANGED, Problem
+from searchrun.api.problems import LOST, TRAINER_CHANGED, Problem
 from searchrun.api.requests import Assignment, PrepareRequest, Request, TrialRequest
 from searchrun.api.results import Outcome
 from searchrun.api.spec import Spec
-from searchrun.store.base import Store
+from searchrun.store.base import LostError, Store
 from searchrun_trainer.runtime.fork import Fork, Handler
 from searchrun_trainer.version import trainer_version
 
@@ -77,7 +77,11 @@ class Worker:
                 "restore them, or start a run under another name, whose search.warmStart can name "
                 "this one",
             )
-        dataset = self._load(request.training.data)
+        try:
+            dataset = self._load(request.training.data)
+        except LostError as error:
+            lost = Problem(reason=LOST, message=str(error))
+            return lambda *_: lost
         if isinstance(request, TrialRequest):
             from searchrun_trainer.stages.trial import run_trial
 

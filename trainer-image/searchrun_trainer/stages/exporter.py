@@ -11,7 +11,7 @@ from searchrun.api.base import rounded
 from searchrun.api.card import Card
 from searchrun.api.requests import FinishRequest
 from searchrun.api.results import Exported
-from searchrun.store.base import Store
+from searchrun.store.base import LostError, Store
 from searchrun_trainer.data.dataset import Dataset, TrainingData
 from searchrun_trainer.data.profile import Profile
 from searchrun_trainer.export.bundle import (
@@ -57,6 +57,7 @@ class Exporter:
         self._spelling = from_json(Spelling, json.loads(str(request.spelling)))
         self._converted: dict[TrainedNetwork, _NetworkFiles] = {}
         self._profiles: dict[tuple[str, ...], Profile] = {}
+        self._stored: set[str] = set()
         self._heartbeat, self._count = Heartbeat(store, request.output), 0
 
     def export(self, validated: ValidatedModel, rival: TestPredictions | None) -> TestedModel:
@@ -80,7 +81,9 @@ class Exporter:
         if predictions and predictions.series_names:
             write_series_errors(folder, card, predictions.series_errors().values())
         for path in filter(Path.is_file, folder.rglob("*")):
-            self._store.put(f"{prefix}/{path.relative_to(folder).as_posix()}", path.read_bytes())
+            key = f"{prefix}/{path.relative_to(folder).as_posix()}"
+            self._store.put(key, path.read_bytes())
+            self._stored.add(key)
         shutil.rmtree(folder)
         self._count += 1
         self._heartbeat.beat([0] * self._count)
@@ -88,6 +91,10 @@ class Exporter:
             correction=card.correction, alarm=alarm, importance=card.importance
         )
         return TestedModel(model, networks, predictions, exported)
+
+    def check_stored(self) -> None:
+        if gone := self._stored - set(self._store.keys(self._request.output)):
+            raise LostError(f"{self._store.uri(min(gone))} has been removed from the store")
 
     def _profile(self, model: Model) -> Profile:
         signals = model.inputs.signals

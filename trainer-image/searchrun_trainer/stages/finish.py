@@ -37,6 +37,7 @@ def finish(request: FinishRequest, data: TrainingData, store: Store) -> Finished
         rivals = [baseline.predictions for baseline in tested.values() if baseline.predictions]
         rival = min(rivals, key=lambda predictions: predictions.error, default=None)
         tested |= {model.id: exporter.export(model, rival) for model in (*front, *ensembles)}
+        exporter.check_stored()
     finished = Finished(
         models={model.id: tested[model.id].exported for model in (*front, *ensembles)},
         ensembles=tuple(map(_describe, ensembles)),

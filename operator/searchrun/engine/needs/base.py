@@ -8,6 +8,8 @@ from searchrun.api.requests import Request
 from searchrun.api.results import Result
 from searchrun.engine.ledger import Ledger
 
+NO_RESULT = Problem(reason="NoResult", message="the trainer ended without a usable result")
+
 
 @dataclass
 class Need(ABC):
@@ -24,6 +26,14 @@ class Need(ABC):
     @abstractmethod
     def adopt(self, result: Result) -> bool:
         """Record the result, if it is an answer to this need."""
+
+    def objection(self, result: Result) -> Problem:
+        """Why a result was not adopted."""
+        return result.outcome if isinstance(result.outcome, Problem) else NO_RESULT
+
+    def lost_inputs(self) -> list["Need"]:
+        """What has to be made again first, once the trainer has missed something."""
+        return []
 
     def reuse(self) -> bool:
         """Adopt a result that some other attempt left in the store, if there is one."""

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from searchrun.api.base import digest
-from searchrun.api.records import Finish, Plan, Trial
+from searchrun.api.records import Finish, Plan, Trial, trial_name
 from searchrun.api.requests import Ensembling, Finalist, FinishRequest, Request
 from searchrun.api.results import Finished, Result
 from searchrun.engine.needs.base import Need
+from searchrun.engine.needs.lost import NeedCheckpoint, NeedData
 
 _MOST_OTHERS = 40
 
@@ -48,7 +49,7 @@ class NeedModels(Need):
             left_out=self.plan.prepared.left_out,
             spelling=self.plan.prepared.spelling,
             on_everything=bool(self.plan.refit),
-            front=tuple(map(_finalist, self.front)),
+            front=tuple(map(self._finalist, self.front)),
             ensembling=self._ensembling(),
         )
 
@@ -63,20 +64,30 @@ class NeedModels(Need):
         self.ledger.finishes.add(self.name, Finish(finished=finished))
         return True
 
+    def lost_inputs(self) -> list[Need]:
+        if (data := NeedData(self.ledger, self.plan)).is_lost:
+            return [data]
+        finalists = map(self._as_recorded, (*self.front, *self.others))
+        checkpoints = (NeedCheckpoint(self.ledger, self.plan, trial) for trial in finalists)
+        return [need for need in checkpoints if need.is_lost]
+
     def _ensembling(self) -> Ensembling | None:
         if not self.plan.ensemble_size:
             return None
         return Ensembling(
             most_members=self.plan.ensemble_size,
-            others=tuple(map(_finalist, self.others)),
+            others=tuple(map(self._finalist, self.others)),
             recipe=self.plan.refit,
         )
 
+    def _finalist(self, trial: Trial) -> Finalist:
+        return Finalist(
+            id=trial.id,
+            genes=trial.genes,
+            checkpoint=str(self._as_recorded(trial).checkpoint),
+            validation_error=trial.curve[-1],
+        )
 
-def _finalist(trial: Trial) -> Finalist:
-    return Finalist(
-        id=trial.id,
-        genes=trial.genes,
-        checkpoint=str(trial.checkpoint),
-        validation_error=trial.curve[-1],
-    )
+    def _as_recorded(self, trial: Trial) -> Trial:
+        """With its latest checkpoint."""
+        return self.ledger.trials[trial_name(trial.id, len(trial.curve))]

@@ -10,6 +10,7 @@ from searchrun.api.records import Mode, Plan, Trial, trial_name
 from searchrun.api.requests import Request, TrialRequest
 from searchrun.api.results import Result, Trained
 from searchrun.engine.needs.base import Need
+from searchrun.engine.needs.lost import NeedData
 from searchrun.search.strategies.base import Strategy
 
 
@@ -82,6 +83,10 @@ class NeedTrial(Need):
             trial = trial.replace(reused=True)
         self._record(trial.replace(estimate=self.strategy.estimate(trial, self.initial)))
         return True
+
+    def lost_inputs(self) -> list[Need]:
+        data = NeedData(self.ledger, self.plan)
+        return [data] if data.is_lost else []
 
     def reuse(self) -> bool:
         for key in self.ledger.store.keys(f"trials/{self.id}"):
