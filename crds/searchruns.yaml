@@ -1705,6 +1705,12 @@ spec:
                     maxLength: 16
                     pattern: ^[1-9][0-9]*[smhd]$
                     description: Time since the resource was created; locally, since the command was started.
+                  hardDeadline:
+                    type: string
+                    maxLength: 16
+                    pattern: ^[1-9][0-9]*[smhd]$
+                    description: Counted as `deadline` is. Then every Job is stopped at once, and the
+                      run fails unfinished.
                   maxFailedTrials:
                     type: integer
                     minimum: 0
@@ -2266,4 +2272,5 @@ spec:
                 type: array
                 items:
                   type: string
-                description: The latest few records that were found damaged, and were redone.
+                description: The latest few records and artifacts that were found damaged or gone, and
+                  were made again.

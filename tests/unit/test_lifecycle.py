@@ -49,6 +49,15 @@ def test_a_spent_budget_ends_the_run_with_its_front_and_a_larger_one_goes_on(
     assert runner.findings == finished(small(), trainer=DIVERGING).findings
 
 
+def test_a_hard_deadline_stops_every_job_at_once_and_a_later_one_goes_on():
+    runner = under_way(spec := small(budget={"hardDeadline": "1m"}))
+    runner.age = 60
+    status = runner.step(spec)
+    assert (status.phase, status.reason[:17], runner.running) == ("Failed", "DeadlineExceeded:", [])
+    assert runner.run(small(budget={"hardDeadline": "2m"}), 2) == finished(small()).statuses[-1]
+    assert runner.step(spec, revision=3).phase == "Succeeded"
+
+
 def test_a_restart_past_the_deadline_keeps_the_generations_that_were_begun():
     spec = small(budget={"deadline": "1m"})
     runner = under_way(spec, steps=10)

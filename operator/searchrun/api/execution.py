@@ -18,6 +18,8 @@ class Budget(Schema):
     """Time spent in the search's trials, added up, such as `90m` or `2h`."""
     deadline: Duration | None = None
     """Time since the resource was created; locally, since the command was started."""
+    hard_deadline: Duration | None = None
+    """Counted as `deadline` is. Then every Job is stopped at once, and the run fails unfinished."""
     max_failed_trials: Annotated[int, Field(ge=0)] | None = None
     """Failed trials that the search puts up with."""
 

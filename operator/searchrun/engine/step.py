@@ -74,8 +74,7 @@ class Engine:
         for job in hung:
             self._blame(job, pending, facts)
         pending = self._advance(facts, carriers) if hung else pending
-        if spec.suspend and pending.phase not in ("Succeeded", "Failed"):
-            pending = PendingWork("Suspended")
+        pending = _interruption(pending, facts) or pending
 
         # 3. Stop the Jobs whose work nobody needs. One that is only exiting is left to exit.
         carried = [need for need in pending.needs if need.output in carriers]
@@ -207,3 +206,14 @@ class Engine:
 
     def _owes(self, job: Job) -> bool:
         return not all(self.ledger.store.has(result_key(output)) for output in job.outputs)
+
+
+def _interruption(pending: PendingWork, facts: Facts) -> PendingWork | None:
+    if pending.phase in ("Succeeded", "Failed"):
+        return None
+    if facts.spec.suspend:
+        return PendingWork("Suspended")
+    deadline = facts.spec.budget.hard_deadline
+    if deadline and facts.age >= seconds(deadline):
+        return failed("DeadlineExceeded", "budget.hardDeadline stopped the run; raise it to go on")
+    return None
