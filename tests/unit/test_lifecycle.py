@@ -88,6 +88,23 @@ def test_too_little_memory_for_every_candidate_is_not_held_against_them():
     assert runner.findings == finished(small()).findings
 
 
+@pytest.mark.parametrize("reason", ["Crashed", "BadReport"])
+def test_failed_trials_are_tried_again_once_for_each_time_that_is_asked(reason):
+    def again(times):
+        return small("full", search={"algorithm": "random"}, execution={"retryFailedTrials": times})
+
+    broken = failing(lambda r: r.genes["kernel"] % 3 == 0, Problem(reason=reason, message="bug"))
+    runner = finished(again(0), trainer=broken)
+    failures = runner.statuses[-1].trials.failed
+    assert runner.run(again(1), revision=2).trials.failed == failures > 0
+    runner.trainer, tried = answer, len(runner.trial_requests)
+    runner.restart()
+    assert runner.run(again(1), revision=3).trials.failed == failures
+    assert runner.run(again(2), revision=4).trials.failed == 0
+    assert len(runner.trial_requests) == tried + failures
+    assert runner.findings == finished(again(0)).findings
+
+
 def test_a_failed_trial_keeps_its_log():
     crash = Problem(reason="Crashed", message="KeyError", log="Traceback ...")
     runner = finished(small(), trainer=failing(lambda r: r.genes["kernel"] % 3 == 0, crash))

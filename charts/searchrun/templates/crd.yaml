@@ -1762,6 +1762,11 @@ spec:
                     default: 30m
                     description: A running Job that ends no epoch and no request for this long is taken
                       to hang.
+                  retryFailedTrials:
+                    type: integer
+                    minimum: 0
+                    description: Each time that this number is raised, the trials that have failed so
+                      far are tried again.
                   queueName:
                     type: string
                     maxLength: 63

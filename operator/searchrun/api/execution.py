@@ -123,6 +123,8 @@ class Execution(Schema):
     left out `auto`; 1 under `preset: paper` and for a custom trainer."""
     stall_timeout: Duration = "30m"
     """A running Job that ends no epoch and no request for this long is taken to hang."""
+    retry_failed_trials: Annotated[int, Field(ge=0)] | None = None
+    """Each time that this number is raised, the trials that have failed so far are tried again."""
     queue_name: Annotated[ObjectName, Field(max_length=63)] | None = None
     """The Kueue LocalQueue that admits the run's Jobs."""
     pod_template: PodTemplate = PodTemplate()

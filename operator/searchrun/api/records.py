@@ -185,6 +185,8 @@ class RunState(Record):
     status: Status | None = None
     finish: str | None = None
     """The name of the record that belongs to the final front."""
+    retries: int | None = None
+    """The `execution.retryFailedTrials` that has been acted on."""
 
 
 @dataclass(frozen=True)

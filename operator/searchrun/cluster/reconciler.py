@@ -92,7 +92,9 @@ class Reconciler:
 
         status, ledger = decision.status, engine.ledger
         if status.phase == "Succeeded":
-            status = publish_report(ledger.snapshot(status), ledger.store, self._run.prefix)
+            status = publish_report(
+                ledger.snapshot(status), ledger.store, self._run.prefix, ledger.retries
+            )
         self._children.stop(decision.stop)
         try:
             for assignment in decision.start:

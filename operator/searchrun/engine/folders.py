@@ -131,6 +131,13 @@ class TrialFolder(RecordFolder[Trial]):
             self._write_bundle(key, self._bundles[key])
         return super().restore() + sum(len(self._bundles[key]) for key in gone)
 
+    def remove_failed(self, name: str) -> None:
+        """Such a trial is in no bundle."""
+        self._store.delete(self._key(name))
+        del self._packed[name], self._loose[name]
+        self._unpacked.pop(name, None)
+        self.names.remove(name)
+
     def _read_bundle(self, key: str) -> None:
         bundle, uri = self._store.read(key, Bundle), self._store.uri(key)
         for name, text in bundle.records.items() if bundle else ():

@@ -104,6 +104,21 @@ class Ledger:
         self.trials.add(name, trial)
         self._tally = None
 
+    @property
+    def retries(self) -> int:
+        return (self.state and self.state.retries) or 0
+
+    def reopen_failed_trials(self, retries: int) -> None:
+        """Each is left as a failed attempt of no revision, so that its next one starts afresh."""
+        for name in list(self.trials):
+            if problem := (trial := self.trials[name]).problem:
+                self.record_failure(
+                    name, FailedAttempt(problem=problem, revision=-1, seconds=trial.seconds)
+                )
+                self.trials.remove_failed(name)
+                self._tally = None
+        self.record_state(RunState(ended=False, retries=retries))
+
     def has_lost_its_plan(self) -> bool:
         return bool(self.plan) and not self.store.has(self._plan_key)
 

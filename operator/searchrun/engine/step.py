@@ -66,6 +66,10 @@ class Engine:
         ended_first = sorted(facts.jobs, key=lambda job: not job.ended)
         carriers = {output: job for job in ended_first for output in job.outputs}
 
+        if (retries := spec.execution.retry_failed_trials or 0) > self.ledger.retries:
+            self.ledger.reopen_failed_trials(retries)
+            self._progress = None
+
         # 1. Adopt what has ended, and move on, until every need has to wait.
         pending = self._advance(facts, carriers)
 
@@ -118,7 +122,7 @@ class Engine:
         repeats = self._progress.repeats if self._progress else 0
         reached = Progress(generation=generation, generations=spec.search.generations)
         status = summarise(status, self.ledger, reached, running, repeats, pending.models)
-        state = RunState(ended=status.ended)
+        state = RunState(ended=status.ended, retries=self.ledger.retries or None)
         if status.ended:
             finish = pending.models and pending.models.name
             state = state.replace(status=status.replace(repaired=()), finish=finish)

@@ -49,7 +49,9 @@ def run_locally(resource: SearchRun, folder: Path, store: FolderStore) -> Iterat
             if status.phase == "Finishing":  # a core is free now, and the report is slow to import
                 import_module("searchrun.report.figures")
             if status.phase == "Succeeded":
-                yield publish_report(ledger.snapshot(status), store, ledger.run.prefix)
+                yield publish_report(
+                    ledger.snapshot(status), store, ledger.run.prefix, ledger.retries
+                )
             else:
                 yield status
 

@@ -36,9 +36,10 @@ def render_report(records: RunRecords) -> str:
     )
 
 
-def publish_report(records: RunRecords, store: Store, prefix: str) -> Status:
+def publish_report(records: RunRecords, store: Store, prefix: str, retries: int) -> Status:
     """The run's status, with the address of its report."""
-    key = f"{prefix}/report-{len(records.generations) - 1:04}.html"
+    version = f"{len(records.generations) - 1:04}" + (f"-{retries}" if retries else "")
+    key = f"{prefix}/report-{version}.html"
     if not store.has(key):
         store.put(key, render_report(records).encode())
     return records.status.replace(report=store.uri(key))
