@@ -19,6 +19,7 @@ from searchrun.engine.jobs import Job
 from searchrun.engine.ledger import Ledger, RunKey
 from searchrun.engine.needs.plan import Platform
 from searchrun.engine.step import Engine, Facts
+from searchrun.local.lock import holding_run
 from searchrun.local.workers import Workers, require_trainer
 from searchrun.report.page import publish_report
 from searchrun.store.base import StoreError
@@ -40,6 +41,11 @@ def run_locally(resource: SearchRun, folder: Path, store: FolderStore) -> Iterat
         require_trainer()
     if spec.suspend:
         raise UserError("spec.suspend is set; remove it to run here, and pause with Ctrl-C")
+    with holding_run(store, name):
+        yield from _run_to_its_report(name, spec, folder, store)
+
+
+def _run_to_its_report(name: str, spec: Spec, folder: Path, store: FolderStore) -> Iterator[Status]:
     ledger = Ledger(store, RunKey(name, digest(name, spec.identity)))
     _check_files(ledger, folder)
     store.write(_latest_key(name), Latest(id=ledger.run.id))
