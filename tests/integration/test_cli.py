@@ -6,15 +6,20 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from searchrun.api.resource import SearchRun
+from searchrun.local.runner import run_locally
+from searchrun.store.folder import FolderStore
 from tests.support import (
     SEARCHRUN,
     TINY,
     cmapss_table,
+    example,
     findings,
     manifest,
     run_file,
@@ -185,3 +190,17 @@ def test_help_imports_nothing_heavy():
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "typer" in loaded
     assert not loaded & {"numpy", "pydantic", "kubernetes", "minio", "rich"}
+
+
+def test_a_run_that_is_under_way_is_neither_started_again_nor_forgotten(tmp_path):
+    resource, store = example("shell"), FolderStore(tmp_path / "store")
+    with closing(run_locally(SearchRun.model_validate(resource), tmp_path, store)) as statuses:
+        next(statuses)
+        forgetting = searchrun("prune", "--store", store.root, "--forget", "shell", "--yes")
+        for refused in (run_file(tmp_path, resource), forgetting):
+            assert (refused.returncode, "run shell is under way" in refused.stderr) == (2, True)
+    status_of(run_file(tmp_path, resource))
+
+    (partial := store.root / "trials" / f".{'0' * 32}").write_bytes(b"of a killed write")
+    searchrun("prune", "--store", store.root, "--yes", check=True)
+    assert not partial.exists()

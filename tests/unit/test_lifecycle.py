@@ -9,7 +9,8 @@ from searchrun.api.keys import curve_key
 from searchrun.api.problems import OUT_OF_MEMORY, STORE_UNAVAILABLE, Problem
 from searchrun.api.results import Curve
 from searchrun.client.prune import find_garbage
-from tests.instant import InstantRunner, answer, failing, finished, small
+from searchrun.engine.ledger import RunKey
+from tests.instant import InstantRunner, MemoryStore, answer, failing, finished, small
 
 DIVERGING = failing(lambda r: r.genes["kernel"] % 3 == 0, Problem(reason="Diverged", message=""))
 
@@ -150,9 +151,32 @@ def test_prune_refuses_during_a_run_and_lists_results_first():
         find_garbage(runner.store)
     runner.run(small())
     assert find_garbage(runner.store) == []
-    garbage = find_garbage(runner.store, forget="example")
+    garbage = find_garbage(runner.store, forget=["example"])
     results = [key.endswith("result.json") for key in garbage]
     assert (sorted(garbage), results) == (
         sorted(runner.store.content),
         sorted(results, reverse=True),
     )
+
+
+def test_runs_that_were_deleted_unfinished_are_forgotten_together():
+    store = under_way(small()).store
+    other = InstantRunner(store)
+    other.key = RunKey("other", "second")
+    other.restart()
+    other.step(small())
+    with pytest.raises(UserError, match="give it up with --forget example --forget other"):
+        find_garbage(store, ["example"])
+    assert sorted(find_garbage(store, ["example", "other"])) == sorted(store.content)
+
+
+def test_a_run_that_starts_while_prune_looks_loses_nothing():
+    class Busy(MemoryStore):
+        def keys(self, prefix):
+            found = super().keys(prefix)
+            if prefix == "runs":
+                under_way(small(), store=self)
+            return found
+
+    assert find_garbage(store := Busy()) == []
+    assert store.keys("trials")

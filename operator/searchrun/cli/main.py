@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -226,7 +226,9 @@ def refit(
 
 @app.command()
 def prune(
-    forget: Annotated[str | None, Option(help="Also this run's records and models.")] = None,
+    forget: Annotated[
+        list[str] | None, Option(help="Also this run's records and models. May be repeated.")
+    ] = None,
     yes: Annotated[bool, Option("--yes", help="Remove what is listed.")] = False,
     store: StoreOption = None,
     namespace: Namespace = None,
@@ -235,17 +237,29 @@ def prune(
     """List, and with --yes remove, what no run's records refer to."""
     from searchrun.client.cluster import open_cluster_store
     from searchrun.client.prune import find_garbage
+    from searchrun.local.lock import holding_run
     from searchrun.store.folder import FolderStore
 
-    with _reporting_errors():
+    forget = forget or []
+    with _reporting_errors(), ExitStack() as locks:
         opened = FolderStore(store) if store else open_cluster_store(namespace, secret, forget)
+        partial_files = []
+        if isinstance(opened, FolderStore):
+            partial_files = opened.partial_files()
+            for name in forget:
+                locks.enter_context(holding_run(opened, name))
         garbage = find_garbage(opened, forget)
         for key in garbage:
             print(opened.uri(key))
             if yes:
                 opened.delete(key)
-    hint = "; add --yes to remove them" if garbage and not yes else ""
-    print(f"{'Removed' if yes else 'Unused'}: {len(garbage)} objects{hint}", file=sys.stderr)
+        for path in partial_files:
+            print(path)
+            if yes:
+                path.unlink(missing_ok=True)
+    count = len(garbage) + len(partial_files)
+    hint = "; add --yes to remove them" if count and not yes else ""
+    print(f"{'Removed' if yes else 'Unused'}: {count} objects{hint}", file=sys.stderr)
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Runs and data on the cluster of the current kubeconfig."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -62,11 +62,14 @@ def upload(path: Path, namespace: str | None, secret: str | None) -> str:
     return store.uri(key)
 
 
-def open_cluster_store(namespace: str | None, secret: str | None, forget: str | None) -> S3Store:
+def open_cluster_store(
+    namespace: str | None, secret: str | None, forget: Collection[str]
+) -> S3Store:
     """For pruning. A run that still exists cannot be forgotten: its status names its models."""
     kube = Kube.from_kubeconfig(namespace)
-    if forget and kube.get(f"{PLURAL}/{forget}"):
-        raise UserError(f"SearchRun {forget} still exists; delete it first")
+    for name in forget:
+        if kube.get(f"{PLURAL}/{name}"):
+            raise UserError(f"SearchRun {name} still exists; delete it first")
     return _open_bucket(kube, secret)
 
 

@@ -48,6 +48,11 @@ class FolderStore(Store):
             for folder in Path(key).parents[:-1]:
                 (self.root / folder).rmdir()
 
+    def partial_files(self) -> list[Path]:
+        """Those of writes that are under way, or whose process was killed."""
+        with self._reporting():
+            return sorted(self.root.rglob("." + 32 * "[0-9a-f]"))
+
     def uri(self, key: str) -> str:
         return str(self.root / key)
 
