@@ -5,8 +5,10 @@ import time
 import certifi
 import pytest
 import urllib3
+from kubernetes import client
 
 from searchrun.api.results import Curve
+from searchrun.cluster.kube import Kube, KubeError
 from searchrun.store.base import StoreError
 from searchrun.store.s3 import S3Store
 from searchrun.store.s3_settings import TOKEN_FILE_VARIABLE, S3Settings
@@ -40,6 +42,14 @@ def test_a_curve_is_written_no_more_often_than_such_a_store_allows():
             True,
             0,
         )
+
+
+def test_an_api_servers_429_in_plain_text_is_named():
+    with serving(lambda *_: (429, b"Too many requests, please try again later.\n")) as host:
+        kube = Kube(client.ApiClient(client.Configuration(host)), "default")
+        with pytest.raises(KubeError, match="answers 429: Too many requests") as raised:
+            kube.find("jobs")
+    assert raised.value.code == 429
 
 
 def test_a_redirect_is_not_followed():

@@ -86,12 +86,18 @@ class Kube:
         )
         try:
             response = self.api.call_api(*request, _request_timeout=_TIMEOUT)
-            answer: Object = json.loads(response.read())
-        except (urllib3.exceptions.HTTPError, client.ApiException, ValueError) as error:
+            received = response.read()
+        except (urllib3.exceptions.HTTPError, client.ApiException) as error:
             cause = type(getattr(error, "reason", error)).__name__
             raise KubeError(f"{self.api.configuration.host} does not answer ({cause})") from error
         if response.status == unless:
             return None
+        try:
+            answer: Object = json.loads(received)
+        except ValueError:  # a 429 may be plain text, and a proxy's page is
+            said = " ".join(received[:200].decode(errors="replace").split())
+            message = f"{self.api.configuration.host} answers {response.status}: {said}"
+            raise KubeError(message, response.status) from None
         if response.status >= 400:
             raise KubeError(answer.get("message", response.reason), response.status)
         return answer
