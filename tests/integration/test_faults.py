@@ -13,6 +13,7 @@ from searchrun.cluster import loops
 from searchrun.cluster.kube import Kube, KubeError
 from searchrun.cluster.reconciler import Reconciler
 from searchrun.engine.ledger import RunKey
+from searchrun.engine.step import Engine
 from searchrun.store.s3 import S3Store
 from tests.support import manifest
 from tests.testbed.control_plane import ControlPlane
@@ -256,6 +257,18 @@ def test_a_suspended_run_has_no_jobs_and_a_run_is_deleted_with_the_operator_gone
     cluster.kubectl("delete", "searchrun/paused", "--timeout=10s")
     eventually(lambda: not cluster.kube.find("jobs"))
     assert jobs.store.keys(run.prefix)
+
+
+def test_an_unexpected_exception_gives_the_run_a_reason_until_it_passes(
+    cluster, jobs, settings, monkeypatch
+):
+    reconciler = Reconciler(cluster.kube, create(cluster, "buggy"), settings)
+    with monkeypatch.context() as patch:
+        patch.setattr(Engine, "step", lambda *_: 1 / 0)
+        assert reconciler.reconcile()
+    assert cluster.status("buggy")["reason"].startswith("InternalError: ZeroDivisionError")
+    reconciler.reconcile()
+    assert "reason" not in cluster.status("buggy")
 
 
 def test_a_job_carries_its_template_and_its_queue_and_is_replaced_while_it_waits(

@@ -1,5 +1,6 @@
 """One pass over one run: fetch, let the engine decide, carry it out, write the status once."""
 
+import logging
 from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
@@ -25,6 +26,8 @@ from searchrun.report.page import publish_report
 from searchrun.store.base import Store, StoreError
 from searchrun.store.s3 import S3Store
 from searchrun.store.s3_settings import S3Settings
+
+logger = logging.getLogger(__name__)
 
 
 def is_settled(resource: Object) -> bool:
@@ -78,10 +81,17 @@ class Reconciler:
             return Status(phase="Failed", reason=f"{BAD_DATA}: {fault}")
         try:
             return self._step(spec, resource["metadata"])
+        except KubeError:
+            raise
         except StoreError as error:
-            self._opened = None  # a write that timed out may have landed, so read everything again
-            phase = "Pending" if previous.ended or previous.phase == "Suspended" else previous.phase
-            return previous.replace(phase=phase, reason=f"{STORE_UNAVAILABLE}: {error}")
+            reason = f"{STORE_UNAVAILABLE}: {error}"
+        except Exception as error:
+            metrics.RECONCILE_ERRORS.inc()
+            logger.exception("%s/%s: %s", self._kube.namespace, self._run.name, error)
+            reason = f"InternalError: {type(error).__name__}; the operator's log has more"
+        self._opened = None  # a write that failed may have landed, so read everything again
+        phase = "Pending" if previous.ended or previous.phase == "Suspended" else previous.phase
+        return previous.replace(phase=phase, reason=reason)
 
     def _step(self, spec: Spec, metadata: Object) -> Status:
         engine = self._open_engine(spec)
