@@ -5,7 +5,6 @@ import queue
 import threading
 import time
 from collections import Counter
-from contextlib import suppress
 
 import urllib3
 
@@ -79,14 +78,19 @@ class InstantJobs:
         self._stopped = True
 
     def _listen(self):
+        """Each watch is short, and begins with all the Jobs that there are. So none is missed when
+        the API server restarts, or leaves a watch hanging."""
+        seen = set()
         while not self._stopped:
-            with suppress(*_OUTAGES):
+            try:
                 for event in map(json.loads, self._watch()):
-                    if event["type"] == "ADDED" and not event["object"]["status"].get("succeeded"):
-                        self.appeared(event["object"])
-                    if self._stopped:
-                        return
-            time.sleep(0.5)
+                    job = event["object"]
+                    if event["type"] == "ADDED" and job["metadata"]["uid"] not in seen:
+                        seen.add(job["metadata"]["uid"])
+                        if not (self._stopped or job["status"].get("succeeded")):
+                            self.appeared(job)
+            except _OUTAGES:
+                time.sleep(0.5)
 
     def _serve(self):
         while (job := self._waiting.get()) and self.gate.wait() and not self._stopped:
@@ -98,16 +102,22 @@ class InstantJobs:
                 self._waiting.put(job)
 
     def _is_unfinished(self, job):
-        """A watch that starts again repeats the Jobs that were waiting."""
+        """A test may have ended it meanwhile."""
         return job["metadata"]["uid"] not in self._ended_uids
 
     def _watch(self):
         request = self.kube.api.param_serialize(
             "GET",
             f"/apis/batch/v1/namespaces/{self.kube.namespace}/jobs",
-            query_params=[("watch", "true"), ("labelSelector", f"!{COLLECTED_LABEL}")],
+            query_params=[
+                ("watch", "true"),
+                ("timeoutSeconds", "2"),
+                ("labelSelector", f"!{COLLECTED_LABEL}"),
+            ],
             header_params={},
             auth_settings=["BearerToken"],
         )
-        response = self.kube.api.call_api(*request).response
-        return response if response.status == 200 else ()
+        response = self.kube.api.call_api(*request, _request_timeout=5).response
+        if response.status != 200:
+            raise KubeError(response.reason)
+        return response
