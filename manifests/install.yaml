@@ -28,6 +28,18 @@ spec:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
+  name: searchrun-leader
+  namespace: searchrun
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [searchrun-operator]
+    verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
   name: searchrun-operator
   namespace: searchrun
 rules:
@@ -37,6 +49,15 @@ rules:
   - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
   - {apiGroups: [""], resources: [events], verbs: [list, create]}
   - {apiGroups: [""], resources: [secrets], verbs: [get]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: searchrun-leader
+  namespace: searchrun
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: searchrun-leader}
+subjects:
+  - {kind: ServiceAccount, name: searchrun-operator, namespace: searchrun}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -145,7 +166,8 @@ metadata:
     app.kubernetes.io/name: searchrun
     app.kubernetes.io/component: operator
 spec:
-  # A run has one writer. The operator keeps no state, so a gap between two Pods loses nothing.
+  # The operator keeps no state, so a gap between two Pods loses nothing. If two overlap, the one
+  # that holds the Lease works.
   replicas: 1
   strategy: {type: Recreate}
   selector:
@@ -189,6 +211,7 @@ spec:
                   "namespaces": [
                     "searchrun"
                   ],
+                  "ownNamespace": "searchrun",
                   "parallelism": 4,
                   "port": 8080,
                   "secretName": "searchrun-storage"

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import signal
 import socket
 import time
 from contextlib import contextmanager
@@ -19,7 +20,7 @@ from tests.support import manifest
 from tests.testbed.control_plane import ControlPlane
 from tests.testbed.instant_jobs import CONTROLLERS, InstantJobs
 from tests.testbed.operator import Operator, install_without_pods
-from tests.testbed.processes import eventually
+from tests.testbed.processes import eventually, free_port
 
 OUTAGE_SECONDS = int(os.environ.get("SEARCHRUN_OUTAGE_SECONDS", "5"))
 SEARCH = {"search": {"population": 3, "generations": 1}}
@@ -125,7 +126,7 @@ def test_lost_and_stray_events_double_pods_and_deleted_jobs_change_nothing(
 ):
     drive(cluster, settings, jobs, create(cluster, "calm"))
     monkeypatch.setattr(loops, "PASS_SECONDS", 0.2)
-    operator, rng = loops.Loops(cluster.kube, settings), Random(seed)
+    operator, rng = loops.Loops(cluster.kube, settings, lambda: 1), Random(seed)
     run, ended = create(cluster, "stormy"), []
     operator.resync()  # no event tells of the run, or of any of its Jobs
 
@@ -198,6 +199,36 @@ def test_a_run_outlasts_outages_a_rotated_token_a_full_bucket_and_a_cut_record(
         hardy, calm = cluster.await_end("hardy"), cluster.await_end("calm")
     assert front(hardy) == front(calm)
     assert "generations/0000.json is damaged" in hardy["repaired"][0]
+    assert set(jobs.trained.values()) == {1}
+
+
+def test_of_two_operators_one_works_though_the_leader_freezes_wakes_and_stops(
+    cluster, settings, jobs, operator
+):
+    def next_trial():
+        (job,) = eventually(jobs.unfinished)
+        jobs.end(job)
+
+    eventually(lambda: operator.leads)
+    second = Operator(cluster, settings.replace(port=free_port()), "second", alone=False)
+    changes = {"search": {"population": 8}, "execution": ONE_TRIAL_AT_A_TIME}
+    create(cluster, "shared", **changes)
+    next_trial(), next_trial()
+    assert not second.leads
+
+    operator.server.process.send_signal(signal.SIGSTOP)
+    next_trial(), next_trial()
+    operator.server.process.send_signal(signal.SIGCONT)
+    next_trial(), next_trial()
+    assert (operator.leads, second.leads) == (False, True)
+
+    second.server.process.terminate()
+    assert second.server.process.wait(30) == 0
+    holder = cluster.kube.get("leases/searchrun-operator")["spec"].get("holderIdentity")
+    assert f"{holder} leads" not in str(second.log)
+    create(cluster, "calm", **changes)
+    with jobs:
+        assert front(cluster.await_end("shared")) == front(cluster.await_end("calm"))
     assert set(jobs.trained.values()) == {1}
 
 

@@ -18,18 +18,21 @@ def install_without_pods(cluster, minio, *arguments):
     eventually(lambda: not cluster.get("pods")["items"])
     pod = cluster.get("deployment/searchrun-operator")["spec"]["template"]["spec"]
     settings = Settings.model_validate_json(pod["containers"][0]["env"][0]["value"])
-    return settings.replace(address="127.0.0.1", port=free_port())
+    return settings.replace(address="127.0.0.1", port=free_port(), lease_seconds=6)
 
 
 class Operator:
-    def __init__(self, cluster, settings):
-        self._cluster, self._port, self._anchor = cluster, settings.port, None
+    def __init__(self, cluster, settings, name="operator", alone=True):
+        """Unless it is `alone`, it waits for any other's Lease."""
+        self._cluster, self._port, self._anchor, self._name = cluster, settings.port, None, name
+        if alone:
+            cluster.kube.delete("leases/searchrun-operator")
         environment = os.environ | {
             "KUBECONFIG": str(self.rotate_token()),
             "SEARCHRUN_SETTINGS": settings.model_dump_json(),
         }
         command = (sys.executable, "-m", "searchrun.cluster")
-        self.server = cluster.processes.start("operator", *command, env=environment)
+        self.server = cluster.processes.start(name, *command, env=environment)
         eventually(lambda: self.get("/readyz") == "", tolerate=OSError)
 
     def rotate_token(self):
@@ -39,10 +42,14 @@ class Operator:
         kubectl("create", "secret", "generic", self._anchor)
         binding = ("--bound-object-kind=Secret", f"--bound-object-name={self._anchor}")
         token = kubectl("create", "token", "searchrun-operator", *binding).strip()
-        kubeconfig = self._cluster.write_kubeconfig("operator", token)
+        kubeconfig = self._cluster.write_kubeconfig(self._name, token)
         if earlier:
             kubectl("delete", "secret", earlier)
         return kubeconfig
+
+    @property
+    def leads(self):
+        return "searchrun_leader 1.0" in self.get("/metrics")
 
     def get(self, path):
         with urlopen(f"http://127.0.0.1:{self._port}{path}", timeout=5) as response:
@@ -50,5 +57,5 @@ class Operator:
 
     @property
     def log(self):
-        lines = (self._cluster.folder / "operator.log").read_text().splitlines()
+        lines = (self._cluster.folder / f"{self._name}.log").read_text().splitlines()
         return list(map(json.loads, lines))

@@ -1,5 +1,6 @@
 {{- $settings := dict
   "namespaces" (ternary list (include "searchrun.namespaces" . | fromJsonArray) .Values.operator.allNamespaces)
+  "ownNamespace" .Release.Namespace
   "endpoints" (include "searchrun.endpoints" . | fromJsonArray)
   "secretName" (include "searchrun.secretName" .)
   "image" (include "searchrun.image" (list . "trainer"))
@@ -22,7 +23,8 @@ metadata:
   namespace: {{ .Release.Namespace }}
   labels: {{- include "searchrun.labels" "operator" | nindent 4 }}
 spec:
-  # A run has one writer. The operator keeps no state, so a gap between two Pods loses nothing.
+  # The operator keeps no state, so a gap between two Pods loses nothing. If two overlap, the one
+  # that holds the Lease works.
   replicas: 1
   strategy: {type: Recreate}
   selector:

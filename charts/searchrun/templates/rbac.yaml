@@ -3,6 +3,27 @@ kind: ServiceAccount
 metadata:
   name: searchrun-operator
   namespace: {{ .Release.Namespace }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: searchrun-leader
+  namespace: {{ .Release.Namespace }}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [searchrun-operator]
+    verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: searchrun-leader
+  namespace: {{ .Release.Namespace }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: searchrun-leader}
+subjects:
+  - {kind: ServiceAccount, name: searchrun-operator, namespace: {{ .Release.Namespace }}}
 {{- $all := .Values.operator.allNamespaces }}
 {{- $kind := ternary "ClusterRole" "Role" $all }}
 {{- range ternary (list "") (include "searchrun.namespaces" . | fromJsonArray) $all }}

@@ -14,8 +14,10 @@ from typing import Any
 import kopf
 
 from searchrun.api.resource import GROUP, PLURAL
+from searchrun.cluster import metrics
 from searchrun.cluster.jobs import COLLECTED_LABEL, NAME_LABEL, UID_LABEL
 from searchrun.cluster.kube import Kube, connect
+from searchrun.cluster.lease import Lease
 from searchrun.cluster.loops import Loops
 from searchrun.cluster.probes import serve_probes
 from searchrun.cluster.settings import Settings
@@ -25,7 +27,11 @@ _LOGIN_LIFETIME = timedelta(minutes=5)
 
 
 def main(settings: Settings) -> None:
-    loops = Loops(Kube(connect(), ""), settings)
+    kube = Kube(connect(), "")
+    lease = Lease(kube.within(settings.own_namespace), settings.lease_seconds)
+    loops = Loops(kube, settings, lease.term)
+    metrics.LEADER.set_function(lambda: lease.term() is not None)
+    threading.Thread(target=lease.hold_forever, args=[loops.resync_soon], daemon=True).start()
     threading.Thread(target=loops.resync_forever, daemon=True).start()
     serve_probes(loops, settings.address, settings.port)
 
@@ -52,6 +58,7 @@ def main(settings: Settings) -> None:
         clusterwide=not settings.namespaces,
         standalone=True,
     )
+    lease.release()
 
 
 def _login(**context: Any) -> kopf.ConnectionInfo | None:

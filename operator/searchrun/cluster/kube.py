@@ -1,6 +1,7 @@
 """The Kubernetes API as plain dictionaries, with a timeout on every call."""
 
 import json
+from collections.abc import Callable
 from typing import Any, Self
 
 import urllib3
@@ -12,7 +13,11 @@ from searchrun.api.resource import GROUP, PLURAL, VERSION
 Object = dict[str, Any]
 
 _TIMEOUT = (5, 30)
-_GROUPS = {"jobs": "apis/batch/v1", PLURAL: f"apis/{GROUP}/{VERSION}"}
+_GROUPS = {
+    "jobs": "apis/batch/v1",
+    "leases": "apis/coordination.k8s.io/v1",
+    PLURAL: f"apis/{GROUP}/{VERSION}",
+}
 
 
 class KubeError(UserError):
@@ -29,8 +34,11 @@ class Kube:
     `path` is a resource's plural, or `plural/name[/subresource]`.
     """
 
-    def __init__(self, api: client.ApiClient, namespace: str) -> None:
+    def __init__(
+        self, api: client.ApiClient, namespace: str, may_write: Callable[[], bool] = lambda: True
+    ) -> None:
         self.api = api
+        self._may_write = may_write
         self.namespace = namespace
 
     @classmethod
@@ -65,6 +73,11 @@ class Kube:
     def delete(self, path: str) -> None:
         self._call("DELETE", path, {"propagationPolicy": "Background"}, unless=404)
 
+    def log_in_after(self, error: KubeError) -> None:
+        """If it says that the token is no longer valid."""
+        if error.code == 401:
+            log_in(self.api.configuration)
+
     def _call(
         self,
         method: str,
@@ -73,6 +86,8 @@ class Kube:
         query: dict[str, str] | None = None,
         unless: int | None = None,
     ) -> Object | None:
+        if method != "GET" and not self._may_write():
+            raise KubeError("this operator no longer leads")
         group = _GROUPS.get(path.partition("/")[0], "api/v1")
         scope = f"namespaces/{self.namespace}/" if self.namespace else ""
         content = "application/merge-patch+json" if method == "PATCH" else "application/json"

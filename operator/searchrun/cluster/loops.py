@@ -3,11 +3,12 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from searchrun.api.resource import PLURAL
 from searchrun.cluster import metrics
-from searchrun.cluster.kube import Kube, KubeError, log_in
+from searchrun.cluster.kube import Kube, KubeError
 from searchrun.cluster.reconciler import Reconciler, is_settled
 from searchrun.cluster.settings import Settings
 from searchrun.engine.ledger import RunKey
@@ -28,11 +29,15 @@ class _Loop:
 class Loops:
     """Each loop has its own thread, so a store that hangs holds up only its own runs."""
 
-    def __init__(self, kube: Kube, settings: Settings) -> None:
+    def __init__(self, kube: Kube, settings: Settings, term: Callable[[], int | None]) -> None:
+        """Loops run only within a `term` as the leader, and what they hold ends with it."""
         self.ready = False
         """Whether the last resync could list the runs."""
         self._kube = kube
         self._settings = settings
+        self._term = term
+        self._synced_term: int | None = None
+        self._resync_alarm = threading.Event()
         self._loops: dict[RunKey, _Loop] = {}
         self._lock = threading.Lock()
         self._last_resync = time.monotonic()
@@ -44,6 +49,8 @@ class Loops:
         return time.monotonic() - min(times) < _STUCK_SECONDS
 
     def wake(self, namespace: str, run: RunKey) -> None:
+        if self._term() is None:
+            return
         with self._lock:
             if run not in self._loops:
                 loop = self._loops[run] = _Loop()
@@ -51,14 +58,16 @@ class Loops:
             self._loops[run].alarm.set()
 
     def resync(self) -> None:
-        """Give every unsettled run a loop, whether or not an event told of it."""
+        """Give every unsettled run a loop, whether or not an event told of it. A new leader looks
+        at the settled ones too, for their metrics and their last Jobs."""
+        term = self._term()
         try:
             for namespace in self._settings.namespaces or [""]:
                 for resource in self._kube.within(namespace).find(PLURAL):
                     metadata = resource["metadata"]
-                    if not is_settled(resource):
+                    if term != self._synced_term or not is_settled(resource):
                         self.wake(metadata["namespace"], RunKey(metadata["name"], metadata["uid"]))
-            self.ready = True
+            self.ready, self._synced_term = True, term
         except KubeError as error:
             self.ready = False
             self._note("resync", error)
@@ -67,25 +76,40 @@ class Loops:
     def resync_forever(self) -> None:
         while True:
             self.resync()
-            time.sleep(RESYNC_SECONDS if self.ready else 1)
+            self._resync_alarm.wait(RESYNC_SECONDS if self.ready else 1)
+            self._resync_alarm.clear()
+
+    def resync_soon(self) -> None:
+        self._resync_alarm.set()
 
     def _run(self, namespace: str, run: RunKey, loop: _Loop) -> None:
-        reconciler = Reconciler(self._kube.within(namespace), run, self._settings)
         while True:
-            loop.alarm.wait(PASS_SECONDS)
+            if (term := self._term()) is not None:
+                self._reconcile_to_rest(namespace, run, loop, term)
+            with self._lock:
+                if self._term() is None:
+                    metrics.forget(run)
+                if self._term() is None or (self._term() == term and not loop.alarm.is_set()):
+                    del self._loops[run]
+                    return
+
+    def _reconcile_to_rest(self, namespace: str, run: RunKey, loop: _Loop, term: int) -> None:
+        """Or to the end of the term."""
+
+        def leads() -> bool:
+            return self._term() == term
+
+        reconciler = Reconciler(Kube(self._kube.api, namespace, leads), run, self._settings)
+        while leads():
             loop.alarm.clear()
             loop.last_pass = time.monotonic()
             try:
                 with metrics.RECONCILE_SECONDS.time():
-                    if reconciler.reconcile():
-                        continue
+                    if not reconciler.reconcile():
+                        return
             except Exception as error:
                 self._note(f"{namespace}/{run.name}", error)
-                continue
-            with self._lock:
-                if not loop.alarm.is_set():
-                    del self._loops[run]
-                    return
+            loop.alarm.wait(PASS_SECONDS)
 
     def _note(self, subject: str, error: Exception) -> None:
         metrics.RECONCILE_ERRORS.inc()
@@ -93,5 +117,4 @@ class Loops:
             logger.error("%s: %s", subject, error, exc_info=error)
             return
         logger.warning("%s: %s", subject, error)
-        if error.code == 401:
-            log_in(self._kube.api.configuration)
+        self._kube.log_in_after(error)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from prometheus_client import REGISTRY, Counter, Histogram
+from prometheus_client import REGISTRY, Counter, Gauge, Histogram
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
@@ -11,6 +11,7 @@ from searchrun.engine.ledger import RunKey
 
 RECONCILE_SECONDS = Histogram("searchrun_reconcile_seconds", "Time of one pass over one run")
 RECONCILE_ERRORS = Counter("searchrun_reconcile_errors", "Passes that ended in an error")
+LEADER = Gauge("searchrun_leader", "1 while this operator holds the Lease")
 
 _statuses: dict[RunKey, tuple[str, Status]] = {}
 

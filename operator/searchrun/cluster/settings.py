@@ -12,6 +12,9 @@ DEFAULT_SECRET = "searchrun-storage"
 class Settings(Schema):
     namespaces: tuple[str, ...]
     """The namespaces to watch; none means all."""
+    own_namespace: str = "default"
+    lease_seconds: int = 15
+    """How long after a leader's last sign of life another operator takes over."""
     endpoints: tuple[str, ...]
     """The only S3 endpoints that the operator contacts, whatever a Secret says."""
     secret_name: str = DEFAULT_SECRET
