@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from searchrun.cluster.diagnosis import observe_job
+from searchrun.cluster.diagnosis import has_finished, observe_job
 from searchrun.cluster.jobs import COLLECTED_LABEL, SETUP_ANNOTATION, UID_LABEL
 from searchrun.cluster.kube import Kube, Object
 from searchrun.engine.jobs import Job
@@ -17,6 +17,7 @@ class Children:
         self._selector = f"{UID_LABEL}={run.id},!{COLLECTED_LABEL}"
         self._keep_seconds = keep_seconds
         self._seen: list[tuple[Object, Job]] = []
+        self._finished: set[str] = set()
         self._since: dict[str, str] = {}
 
     def observe(self) -> list[Job]:
@@ -25,6 +26,7 @@ class Children:
         found = self._kube.find("jobs", labelSelector=self._selector, **since)
         self._since = since
         self._seen = [(job["metadata"], observe_job(self._kube, job)) for job in found]
+        self._finished = {job["metadata"]["name"] for job in found if has_finished(job)}
         return [job for _, job in self._seen]
 
     def drop_outdated(self, setup: str) -> list[Job]:
@@ -54,10 +56,13 @@ class Children:
         self._seen = [(metadata, job) for metadata, job in self._seen if job not in jobs]
 
     def collect_ended(self) -> None:
-        """A Job's time to live starts only now, so that none is deleted unseen."""
+        """A Job's time to live starts only now, so that none is deleted unseen. One that a sidecar
+        holds would never finish, and is deleted."""
         labels, spec = {COLLECTED_LABEL: "true"}, {"ttlSecondsAfterFinished": self._keep_seconds}
         for metadata, job in self._seen:
-            if job.ended:
+            if job.ended and metadata["name"] not in self._finished:
+                self._delete(metadata)
+            elif job.ended:
                 patch = {"metadata": {"labels": labels, "uid": metadata["uid"]}, "spec": spec}
                 self._wrote(self._kube.patch(f"jobs/{metadata['name']}", patch))
 
