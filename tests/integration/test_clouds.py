@@ -9,6 +9,7 @@ from kubernetes import client
 
 from searchrun.api.results import Curve
 from searchrun.cluster.kube import Kube, KubeError
+from searchrun.cluster.self_test import check_bucket
 from searchrun.store.base import StoreError
 from searchrun.store.s3 import S3Store
 from searchrun.store.s3_settings import TOKEN_FILE_VARIABLE, S3Settings
@@ -120,3 +121,10 @@ def test_a_web_identity_token_is_read_anew_when_its_keys_expire(minio, tmp_path,
 def test_a_secret_without_whole_credentials_is_refused_and_nothing_else_is_asked(given):
     with pytest.raises(ValueError, match="either accessKey and secretKey, or stsEndpoint"):
         S3Settings.model_validate({"endpoint": "http://store", "bucket": "searchrun"} | given)
+
+
+def test_the_charts_own_test_needs_the_right_to_list(minio):
+    rights = ("s3:GetObject", "s3:PutObject", "s3:DeleteObject")
+    check_bucket(S3Store(minio.user_who_may(*rights, "s3:ListBucket")))
+    with pytest.raises(StoreError, match="AccessDenied"):
+        check_bucket(S3Store(minio.user_who_may(*rights)))

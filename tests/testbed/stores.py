@@ -49,11 +49,24 @@ class Minio:
             sts_endpoint=self.settings.endpoint, access_key="tests", secret_key=self._password
         ).retrieve()
 
+    def user_who_may(self, *actions):
+        """The settings of a new user with just these rights."""
+        statement = {"Effect": "Allow", "Action": actions, "Resource": ["arn:aws:s3:::*"]}
+        name, admin = secrets.token_hex(8), self._admin()
+        admin.policy_add(
+            policy_name=name, policy={"Version": "2012-10-17", "Statement": [statement]}
+        )
+        admin.user_add(access_key=name, secret_key=self._password)
+        admin.policy_set(policy_name=name, user=name)
+        return S3Settings(**dict(self.settings) | {"access_key": name})
+
+    def _admin(self):
+        credentials = StaticProvider("tests", self._password)
+        return MinioAdmin(endpoint=self._address, credentials=credentials, secure=False)
+
     def limit_bucket(self, size):
         """To this many bytes; 0 lifts the limit."""
-        credentials = StaticProvider("tests", self._password)
-        admin = MinioAdmin(endpoint=self._address, credentials=credentials, secure=False)
-        admin.bucket_quota_set(bucket="searchrun", size=size)
+        self._admin().bucket_quota_set(bucket="searchrun", size=size)
 
 
 def _issue_certificate(folder):

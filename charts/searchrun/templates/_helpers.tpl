@@ -16,6 +16,11 @@ app.kubernetes.io/component: {{ . }}
 {{ .Values.storage.existingSecret | default "searchrun-storage" }}
 {{- end }}
 
+{{/* `helm upgrade --reuse-values` has none. */}}
+{{- define "searchrun.tokenAudience" -}}
+{{ .Values.storage.tokenAudience | default "sts.amazonaws.com" }}
+{{- end }}
+
 {{- define "searchrun.minioEndpoint" -}}
 http://searchrun-minio.{{ .Release.Namespace }}.svc:9000
 {{- end }}
@@ -26,8 +31,11 @@ http://searchrun-minio.{{ .Release.Namespace }}.svc:9000
 {{- if not .Values.storage.existingSecret }}
   {{- $endpoints = append $endpoints (include "searchrun.minioEndpoint" .) }}
 {{- else }}
-  {{- with lookup "v1" "Secret" .Release.Namespace .Values.storage.existingSecret | dig "data" "endpoint" "" }}
-    {{- $endpoints = append $endpoints (b64dec . | trim) }}
+  {{- $secret := lookup "v1" "Secret" .Release.Namespace .Values.storage.existingSecret }}
+  {{- range list "endpoint" "stsEndpoint" }}
+    {{- with dig "data" . "" $secret }}
+      {{- $endpoints = append $endpoints (b64dec . | trim) }}
+    {{- end }}
   {{- end }}
 {{- end }}
 {{- if not $endpoints }}

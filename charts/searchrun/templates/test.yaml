@@ -1,3 +1,5 @@
+{{- $secret := lookup "v1" "Secret" .Release.Namespace (include "searchrun.secretName" .) }}
+{{- $account := dig "data" "serviceAccount" "" $secret | b64dec | trim -}}
 apiVersion: v1
 kind: Pod
 metadata:
@@ -14,24 +16,25 @@ spec:
     - name: test
       image: {{ include "searchrun.image" (list . "operator") }}
       imagePullPolicy: {{ .Values.images.pullPolicy }}
-      command:
-        - python
-        - -c
-        - |
-          from urllib.request import urlopen
-          from searchrun.store.s3 import S3Store
-          from searchrun.store.s3_settings import S3Settings
-          urlopen("http://searchrun-operator:8080/readyz", timeout=10)
-          store = S3Store(S3Settings.from_environment())
-          store.put("helm-test", b"written")
-          assert store.get("helm-test") == b"written"
-          store.delete("helm-test")
-          print("The operator can list runs, and the bucket can be written and read.")
+      command: [python, -m, searchrun.cluster.self_test]
       env:
-        {{- range list "endpoint" "bucket" "accessKey" "secretKey" "region" "ca" }}
+        {{- range list "endpoint" "bucket" "accessKey" "secretKey" "sessionToken" "region" "ca" "stsEndpoint" "roleArn" }}
         - name: SEARCHRUN_S3_{{ snakecase . | upper }}
           valueFrom:
             secretKeyRef: {name: {{ include "searchrun.secretName" $ }}, key: {{ . }}, optional: true}
         {{- end }}
+      {{- if $account }}
+        - {name: SEARCHRUN_S3_TOKEN_FILE, value: /var/run/secrets/searchrun/token}
+      volumeMounts:
+        - {name: token, mountPath: /var/run/secrets/searchrun, readOnly: true}
+      {{- end }}
       resources: {{- toYaml .Values.operator.resources | nindent 8 }}
       {{- include "searchrun.containerSecurity" . | nindent 6 }}
+  {{- if $account }}
+  serviceAccountName: {{ $account | quote }}
+  volumes:
+    - name: token
+      projected:
+        sources:
+          - serviceAccountToken: {path: token, audience: {{ include "searchrun.tokenAudience" . | quote }}}
+  {{- end }}
