@@ -13,6 +13,7 @@ metadata:
   namespace: searchrun
 data:
   secretName: searchrun-storage
+  tokenAudience: "sts.amazonaws.com"
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim
@@ -196,6 +197,14 @@ spec:
               value: |
                 {
                   "address": "0.0.0.0",
+                  "allowedKeys": [
+                    "sidecar.istio.io/inject",
+                    "linkerd.io/inject",
+                    "cluster-autoscaler.kubernetes.io/safe-to-evict",
+                    "karpenter.sh/do-not-disrupt",
+                    "prometheus.io/*",
+                    "app.kubernetes.io/*"
+                  ],
                   "endpoints": [
                     "http://searchrun-minio.searchrun.svc:9000"
                   ],
@@ -214,7 +223,9 @@ spec:
                   "ownNamespace": "searchrun",
                   "parallelism": 4,
                   "port": 8080,
-                  "secretName": "searchrun-storage"
+                  "secretName": "searchrun-storage",
+                  "serviceAccounts": [],
+                  "tokenAudience": "sts.amazonaws.com"
                 }
           ports:
             - {name: http, containerPort: 8080}

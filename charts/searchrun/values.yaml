@@ -25,17 +25,31 @@ trainer:
   parallelism: 4
   # How long an ended Job stays, for its logs.
   keepJobsSeconds: 600
+  # The service accounts that a run may name, each in the run's own namespace. Whoever can create a
+  # SearchRun there gets all that a cloud or a vault grants them.
+  serviceAccounts: []
+  # The labels and annotations with a prefix that a run may set; `*` stands for any text. Many such
+  # keys make a controller hand out an identity, a network or a container.
+  allowedKeys:
+    - sidecar.istio.io/inject
+    - linkerd.io/inject
+    - cluster-autoscaler.kubernetes.io/safe-to-evict
+    - karpenter.sh/do-not-disrupt
+    - prometheus.io/*
+    - app.kubernetes.io/*
 
 metrics:
   # Needs the Prometheus operator's CRDs.
   serviceMonitor: false
 
 storage:
-  # A Secret with endpoint, bucket, accessKey, secretKey and optionally region and ca. The bucket must
+  # A Secret with endpoint, bucket and credentials, as docs/cluster.md lists them. The bucket must
   # exist. If empty, the chart runs a MinIO of its own.
   existingSecret: ""
-  # The S3 endpoints that the operator may contact, besides that of the Secret above.
+  # The S3 and STS endpoints that the operator may contact, besides those of the Secret above.
   allowedEndpoints: []
+  # Of the web-identity tokens. Never one that the API server accepts.
+  tokenAudience: sts.amazonaws.com
 
 minio:
   # The volume and the credentials are kept when the chart is uninstalled.

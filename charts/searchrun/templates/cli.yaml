@@ -8,4 +8,5 @@ metadata:
   namespace: {{ . }}
 data:
   secretName: {{ include "searchrun.secretName" $ }}
+  tokenAudience: {{ include "searchrun.tokenAudience" $ | quote }}
 {{- end }}

@@ -1831,7 +1831,8 @@ spec:
                             tolerationSeconds:
                               type: integer
                         maxItems: 32
-                        description: As in a Pod. A Pod with a GPU also tolerates the taint `nvidia.com/gpu`.
+                        description: As in a Pod. In a run with a GPU, the taint `nvidia.com/gpu` is also
+                          tolerated by trials, and with a `nodeSelector` by all Pods.
                       priorityClassName:
                         type: string
                         maxLength: 253
@@ -1855,6 +1856,91 @@ spec:
                           - name
                         maxItems: 8
                         description: As in a Pod; added to the chart's.
+                      env:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            name:
+                              type: string
+                              maxLength: 128
+                              pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                              description: Not one that begins with `SEARCHRUN_`.
+                            value:
+                              type: string
+                              maxLength: 4096
+                              description: 'Taken as it stands: `$(NAME)` is not expanded.'
+                            valueFrom:
+                              type: object
+                              properties:
+                                secretKeyRef:
+                                  type: object
+                                  properties:
+                                    name:
+                                      type: string
+                                      maxLength: 253
+                                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                      description: A Secret of the run's namespace, other than a service
+                                        account's token.
+                                    key:
+                                      type: string
+                                      maxLength: 253
+                                      pattern: ^[-._a-zA-Z0-9]+$
+                                      description: One of its keys.
+                                  required:
+                                  - name
+                                  - key
+                                  description: As in a Pod.
+                              required:
+                              - secretKeyRef
+                              description: In place of `value`.
+                          required:
+                          - name
+                          x-kubernetes-validations:
+                          - rule: has(self.value) != has(self.valueFrom)
+                            message: give either value or valueFrom
+                            fieldPath: .value
+                          - rule: '!self.name.startsWith(''SEARCHRUN_'')'
+                            message: names that begin with SEARCHRUN_ are the operator's
+                            fieldPath: .name
+                        maxItems: 32
+                        description: The trainer's environment variables. They are no part of a trial's
+                          name, so put what changes its results into genes or the command.
+                      labels:
+                        type: object
+                        additionalProperties:
+                          type: string
+                          maxLength: 63
+                        maxProperties: 32
+                        description: Of the Pods and their Jobs. A key with a prefix must be in the chart's
+                          `trainer.allowedKeys`.
+                      annotations:
+                        type: object
+                        additionalProperties:
+                          type: string
+                          maxLength: 4096
+                        maxProperties: 32
+                        description: Of the Pods, with keys as for `labels`.
+                      sharedMemory:
+                        x-kubernetes-int-or-string: true
+                        pattern: ^[0-9]+([.][0-9]+)?([mkMGT]|[KMGT]i)?$
+                        description: The size of `/dev/shm`, which counts as the Pod's memory. If left
+                          out, a custom trainer may use as much as its memory limit allows.
+                      claims:
+                        type: array
+                        items:
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        maxItems: 8
+                        description: PersistentVolumeClaims of the run's namespace. Each is mounted read-only
+                          at `/mnt/NAME`.
+                      serviceAccountName:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        description: One of the chart's `trainer.serviceAccounts`. The Pods still get
+                          no API token.
                     description: Where and with what the run's Pods run. Local runs ignore it.
                     default: &id008 {}
                 default:
@@ -1876,9 +1962,8 @@ spec:
                     type: string
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                    description: A Secret in the run's namespace with `endpoint`, `bucket`, `accessKey`,
-                      `secretKey` and optionally `region` and `ca`. If left out the chart's. Local runs
-                      ignore it.
+                    description: A Secret in the run's namespace with `endpoint`, `bucket` and credentials.
+                      If left out the chart's. Local runs ignore it.
                 default: {}
                 description: Where records and artifacts go.
               suspend:

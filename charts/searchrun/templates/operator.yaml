@@ -8,6 +8,9 @@
   "launcherImage" (include "searchrun.image" (list . "operator"))
   "imagePullPolicy" .Values.images.pullPolicy
   "imagePullSecrets" .Values.images.pullSecrets
+  "serviceAccounts" (.Values.trainer.serviceAccounts | default list)
+  "allowedKeys" (.Values.trainer.allowedKeys | default list)
+  "tokenAudience" (include "searchrun.tokenAudience" .)
   "gpus" (int .Values.trainer.gpus)
   "memory" .Values.trainer.memory
   "parallelism" (int .Values.trainer.parallelism)

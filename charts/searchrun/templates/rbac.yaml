@@ -42,6 +42,12 @@ rules:
   - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
   - {apiGroups: [""], resources: [events], verbs: [list, create]}
   - {apiGroups: [""], resources: [secrets], verbs: [get]}
+  {{- with $.Values.trainer.serviceAccounts }}
+  - apiGroups: [""]
+    resources: [serviceaccounts/token]
+    resourceNames: {{ toJson . }}
+    verbs: [create]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}Binding

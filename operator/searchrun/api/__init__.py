@@ -4,9 +4,10 @@ A program builds its specs from the classes that are exported here.
 """
 
 from searchrun.api.data import Data, Pivot, Resample
-from searchrun.api.execution import Budget, Execution, PodTemplate, Resources
+from searchrun.api.execution import Budget, Execution
 from searchrun.api.objectives import Objective
 from searchrun.api.overrides import SpaceOverrides
+from searchrun.api.pod_template import PodTemplate, Resources
 from searchrun.api.spec import Evaluation, Pbil, Reference, Search, Spec, Storage
 from searchrun.api.tasks.custom import Custom, CustomGene
 from searchrun.api.tasks.forecast import Forecast

@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator
 from pydantic_core import PydanticCustomError
 
-from searchrun.api.base import Rule, Schema
+from searchrun.api.base import Schema
 from searchrun.api.data import ObjectName
+from searchrun.api.pod_template import PodTemplate
 
 MAX_CANDIDATES_PER_JOB = 100
 
@@ -50,60 +51,6 @@ Packing = Annotated[
         }
     ),
 ]
-
-_QUANTITY = r"^[0-9]+([.][0-9]+)?([mkMGT]|[KMGT]i)?$"
-Quantity = Annotated[
-    int | Annotated[str, Field(pattern=_QUANTITY)],
-    Field(json_schema_extra={"x-kubernetes-int-or-string": True, "pattern": _QUANTITY}),
-]
-Quantities = Annotated[dict[str, Quantity], Field(max_length=8)]
-Text = Annotated[str, Field(max_length=317)]
-
-
-class Resources(Schema):
-    limits: Quantities | None = None
-    """Such as `{memory: 8Gi}`. If left out, memory is the chart's `trainer.memory`."""
-    requests: Quantities | None = None
-    """If left out, as the limits, less a fifth of a CPU."""
-
-    rules = (
-        Rule(
-            "limits",
-            "set the CPU limit with execution.cpus, which the trainer's threads follow",
-            "!has(self.limits) || !('cpu' in self.limits)",
-            lambda resources: "cpu" not in (resources.limits or {}),
-        ),
-    )
-
-
-class Toleration(Schema):
-    key: Text | None = None
-    operator: Literal["Equal", "Exists"] | None = None
-    value: Text | None = None
-    effect: Literal["NoSchedule", "PreferNoSchedule", "NoExecute"] | None = None
-    toleration_seconds: int | None = None
-
-
-class SecretReference(Schema):
-    name: ObjectName
-
-
-class PodTemplate(Schema):
-    """An allow-list: nothing here gives a Pod an identity, a volume or another program."""
-
-    resources: Resources | None = None
-    """The trainer container's."""
-    node_selector: Annotated[dict[str, Text], Field(max_length=32)] | None = None
-    """As in a Pod."""
-    tolerations: Annotated[tuple[Toleration, ...], Field(max_length=32)] | None = None
-    """As in a Pod. A Pod with a GPU also tolerates the taint `nvidia.com/gpu`."""
-    priority_class_name: ObjectName | None = None
-    """As in a Pod."""
-    runtime_class_name: ObjectName | None = None
-    """As in a Pod."""
-    image_pull_secrets: Annotated[tuple[SecretReference, ...], Field(max_length=8)] | None = None
-    """As in a Pod; added to the chart's."""
-
 
 ResourceName = Annotated[str, Field(max_length=317, pattern=r"^[a-z0-9.-]+/[A-Za-z0-9._-]+$")]
 

@@ -112,7 +112,11 @@ class Assignment(Schema):
 
     @classmethod
     def of(cls, run: str, requests: Iterable[Request], spec: Spec) -> Self:
-        return cls(run=run, requests=tuple(requests), custom=spec if spec.task.program else None)
+        return cls(
+            run=run,
+            requests=tuple(requests),
+            custom=spec.without_pod_template if spec.task.program else None,
+        )
 
     @property
     def outputs(self) -> tuple[str, ...]:

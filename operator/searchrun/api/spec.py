@@ -10,6 +10,7 @@ from searchrun.api.execution import Budget, Execution
 from searchrun.api.genes import Genes, GeneValues
 from searchrun.api.objectives import Objective
 from searchrun.api.overrides import SpaceOverrides
+from searchrun.api.pod_template import PodTemplate
 from searchrun.api.status import MAX_ENSEMBLE_SIZE
 from searchrun.api.tasks.base import DataShape, PresetName, StrategyName, Task
 from searchrun.api.tasks.custom import Custom
@@ -108,8 +109,8 @@ class Evaluation(Schema):
 
 class Storage(Schema):
     secret_name: ObjectName | None = None
-    """A Secret in the run's namespace with `endpoint`, `bucket`, `accessKey`, `secretKey` and
-    optionally `region` and `ca`. If left out the chart's. Local runs ignore it."""
+    """A Secret in the run's namespace with `endpoint`, `bucket` and credentials.
+    If left out the chart's. Local runs ignore it."""
 
 
 class Spec(Schema):
@@ -234,6 +235,11 @@ class Spec(Schema):
         """Those of the URIs that name files on a disk."""
         uris = [self.data.uri, self.data.test_uri, self.data.test_labels_uri] if self.data else []
         return [uri for uri in (*uris, *self.task.uris) if uri and is_path(uri)]
+
+    @property
+    def without_pod_template(self) -> Self:
+        """For requests, records and cards, which its variables have no business in."""
+        return self.replace(execution=self.execution.replace(pod_template=PodTemplate()))
 
     @property
     def identity(self) -> str:

@@ -1,7 +1,7 @@
 """Runs and data on the cluster of the current kubeconfig."""
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from searchrun.api.base import UserError
@@ -9,8 +9,8 @@ from searchrun.api.data import files_in, name_within
 from searchrun.api.resource import PLURAL, SearchRun
 from searchrun.api.status import Status
 from searchrun.cluster.kube import Kube, KubeError, Object
-from searchrun.cluster.settings import DEFAULT_SECRET
-from searchrun.cluster.storage import read_storage
+from searchrun.cluster.settings import DEFAULT_AUDIENCE, DEFAULT_SECRET
+from searchrun.cluster.storage import read_storage, tokens_for
 from searchrun.cluster.tunnel import reach_store
 from searchrun.engine.ledger import Ledger, RunKey
 from searchrun.store.base import as_key
@@ -88,6 +88,10 @@ def _suggesting_a_store() -> Iterator[None]:
 
 
 def _open_bucket(kube: Kube, secret: str | None) -> S3Store:
-    """The chart publishes the name of its default Secret in a ConfigMap."""
-    secret = secret or (kube.get("configmaps/searchrun") or {}).get("data", {}).get("secretName")
-    return reach_store(kube, read_storage(kube, secret or DEFAULT_SECRET))
+    """The chart publishes its default Secret's name, and the tokens' audience, in a ConfigMap."""
+    published = {}
+    with suppress(KubeError):  # one who names the Secret need not be allowed to read that
+        published = (kube.get("configmaps/searchrun") or {}).get("data", {})
+    storage = read_storage(kube, secret or published.get("secretName", DEFAULT_SECRET))
+    token = tokens_for(kube, storage, published.get("tokenAudience", DEFAULT_AUDIENCE))
+    return reach_store(kube, storage, token)

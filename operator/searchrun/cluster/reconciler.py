@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from searchrun.api.base import explain
 from searchrun.api.problems import BAD_DATA, STORE_UNAVAILABLE
+from searchrun.api.requests import Assignment
 from searchrun.api.resource import PLURAL
 from searchrun.api.spec import Spec
 from searchrun.api.status import Status
@@ -16,15 +17,18 @@ from searchrun.cluster import metrics
 from searchrun.cluster.children import Children
 from searchrun.cluster.jobs import JobBuilder
 from searchrun.cluster.kube import Kube, KubeError, Object
+from searchrun.cluster.pods import PodBuilder
+from searchrun.cluster.policy import check_storage, objections
 from searchrun.cluster.settings import Settings
 from searchrun.cluster.status import write_status
-from searchrun.cluster.storage import read_storage
+from searchrun.cluster.storage import read_storage, tokens_for
 from searchrun.engine.ledger import Ledger, RunKey
 from searchrun.engine.needs.plan import Platform
 from searchrun.engine.step import Engine, Facts
 from searchrun.report.page import publish_report
 from searchrun.store.base import Store, StoreError
 from searchrun.store.s3 import S3Store
+from searchrun.store.s3_credentials import TokenSource
 from searchrun.store.s3_settings import S3Settings
 
 logger = logging.getLogger(__name__)
@@ -43,7 +47,7 @@ class Reconciler:
         kube: Kube,
         run: RunKey,
         settings: Settings,
-        open_store: Callable[[S3Settings], Store] = S3Store,
+        open_store: Callable[[S3Settings, TokenSource], Store] = S3Store,
     ) -> None:
         self._kube = kube
         self._run = run
@@ -94,9 +98,11 @@ class Reconciler:
         return previous.replace(phase=phase, reason=reason)
 
     def _step(self, spec: Spec, metadata: Object) -> Status:
-        engine = self._open_engine(spec)
+        storage = read_storage(self._kube, spec.storage.secret_name or self._settings.secret_name)
+        engine = self._open_engine(spec, storage)
         age = datetime.now(UTC) - datetime.fromisoformat(metadata["creationTimestamp"])
-        builder = JobBuilder(self._run, spec, self._settings, str(engine.image))
+        pods = PodBuilder(spec, self._settings, storage, str(engine.image), engine.gpus)
+        builder = JobBuilder(self._run, pods)
         jobs = self._children.drop_outdated(builder.setup)
         decision = engine.step(Facts(spec, metadata["generation"], age.total_seconds(), jobs))
 
@@ -106,30 +112,37 @@ class Reconciler:
                 ledger.snapshot(status), ledger.store, self._run.prefix, ledger.retries
             )
         self._children.stop(decision.stop)
+        if refusal := self._start(decision.start, builder):
+            status = status.replace(reason=refusal)
+        self._children.collect_ended()
+        return status
+
+    def _start(self, assignments: list[Assignment], builder: JobBuilder) -> str | None:
+        """Why they are refused, if they are."""
+        template, storage = builder.pods.spec.execution.pod_template, builder.pods.storage
+        if assignments and (
+            why := next(objections(self._kube, template, storage, self._settings), None)
+        ):
+            return f"NotAllowed: {why}"
         try:
-            for assignment in decision.start:
+            for assignment in assignments:
                 self._children.start(builder.build(assignment))
         except KubeError as error:
             if error.code not in (400, 403, 422):
                 raise
-            status = status.replace(reason=f"JobRefused: {error}")
-        self._children.collect_ended()
-        return status
+            return f"JobRefused: {error}"
+        return None
 
-    def _open_engine(self, spec: Spec) -> Engine:
+    def _open_engine(self, spec: Spec, storage: S3Settings) -> Engine:
         settings = self._settings
-        storage = read_storage(self._kube, spec.storage.secret_name or settings.secret_name)
-        if storage.endpoint.rstrip("/") not in (e.rstrip("/") for e in settings.endpoints):
-            raise StoreError(
-                f"{storage.endpoint} is not among the chart's storage.allowedEndpoints; "
-                "ask the operator's administrator to list it"
-            )
+        check_storage(storage, settings)
         if not self._opened or self._opened[0] != storage:
             # A run uses one image throughout, so that all its steps are the same trainer.
             gpus = settings.gpus if spec.execution.gpus is None else spec.execution.gpus
             own_image = settings.gpu_image if gpus else settings.image
             image = spec.task.program.image if spec.task.program else own_image
-            ledger = Ledger(self._open_store(storage), self._run)
+            token = tokens_for(self._kube, storage, settings.token_audience)
+            ledger = Ledger(self._open_store(storage, token), self._run)
             self._opened = storage, Engine(ledger, Platform(settings.parallelism, gpus, image))
         return self._opened[1]
 

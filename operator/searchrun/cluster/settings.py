@@ -7,6 +7,7 @@ from searchrun.api.base import Schema
 
 SETTINGS_VARIABLE = "SEARCHRUN_SETTINGS"
 DEFAULT_SECRET = "searchrun-storage"
+DEFAULT_AUDIENCE = "sts.amazonaws.com"
 
 
 class Settings(Schema):
@@ -25,6 +26,11 @@ class Settings(Schema):
     """The operator's own, which brings the worker into a custom trainer's Pod."""
     image_pull_policy: str = "IfNotPresent"
     image_pull_secrets: tuple[str, ...] = ()
+    service_accounts: tuple[str, ...] = ()
+    """Those that runs' Pods may have, and whose tokens may be exchanged for a store's keys."""
+    allowed_keys: tuple[str, ...] = ()
+    """Patterns of the labels and annotations with a prefix that a run may set."""
+    token_audience: str = DEFAULT_AUDIENCE
     gpus: int = 1
     gpu_resource: str = "nvidia.com/gpu"
     memory: str = "4Gi"

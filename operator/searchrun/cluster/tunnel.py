@@ -9,17 +9,18 @@ from urllib3.connection import HTTPConnection
 
 from searchrun.cluster.kube import Kube, KubeError
 from searchrun.store.s3 import S3Store
+from searchrun.store.s3_credentials import TokenSource
 from searchrun.store.s3_settings import S3Settings
 
 _SERVICE = re.compile(r"([^.]+)\.([^.]+)\.svc(\.cluster\.local)?")
 
 
-def reach_store(kube: Kube, settings: S3Settings) -> S3Store:
+def reach_store(kube: Kube, settings: S3Settings, token: TokenSource) -> S3Store:
     """Through a tunnel if the endpoint is `http://SERVICE.NAMESPACE.svc`, otherwise directly."""
     endpoint = urlsplit(settings.endpoint)
     service = _SERVICE.fullmatch(endpoint.hostname or "")
     if not service or endpoint.scheme != "http":
-        return S3Store(settings)
+        return S3Store(settings, token)
     kube = kube.within(service[2])
     pod, port = _find_pod(kube, service[1], endpoint.port or 80)
 
@@ -32,7 +33,7 @@ def reach_store(kube: Kube, settings: S3Settings) -> S3Store:
 
     pools = urllib3.PoolManager()
     pools.pool_classes_by_scheme = {"http": Pool}
-    return S3Store(settings, pool=pools)
+    return S3Store(settings, token, pool=pools)
 
 
 def _find_pod(kube: Kube, name: str, port: int) -> tuple[str, int]:

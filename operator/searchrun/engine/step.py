@@ -60,6 +60,10 @@ class Engine:
     def image(self) -> str | None:
         return self.ledger.plan.image if self.ledger.plan else self._platform.image
 
+    @property
+    def gpus(self) -> int:
+        return self.ledger.plan.training.gpus if self.ledger.plan else self._platform.gpus
+
     def step(self, facts: Facts) -> Decision:
         """After it returns, the ended Jobs are accounted for, and need not be reported again."""
         spec, live = facts.spec, [job for job in facts.jobs if not job.ended]

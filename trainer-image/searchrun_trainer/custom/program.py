@@ -13,7 +13,7 @@ from searchrun.api.problems import BAD_REPORT, DIVERGED
 from searchrun.api.requests import TrialRequest
 from searchrun.api.tasks.custom import Custom
 from searchrun.store.base import Store
-from searchrun.store.s3_settings import S3Settings
+from searchrun.store.s3_settings import TOKEN_FILE_VARIABLE, S3Settings
 from searchrun_trainer.failure import AttemptError, explain_death
 from searchrun_trainer.heartbeat import Heartbeat
 
@@ -76,7 +76,7 @@ def run_program(
 def _environment(
     request: TrialRequest, folder: Path, data: Path | None, done: int
 ) -> dict[str, str]:
-    ours = (ASSIGNMENT_VARIABLE, *S3Settings.variables().values())
+    ours = (ASSIGNMENT_VARIABLE, TOKEN_FILE_VARIABLE, *S3Settings.variables().values())
     inherited = {name: value for name, value in os.environ.items() if name not in ours}
     variables = {
         "GENES": json.dumps(request.genes),

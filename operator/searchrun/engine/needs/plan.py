@@ -37,13 +37,13 @@ class NeedPlan(Need):
         return "prepare"
 
     def request(self) -> Request:
-        return PrepareRequest(output=self.output, spec=self.spec)
+        return PrepareRequest(output=self.output, spec=self.spec.without_pod_template)
 
     def adopt(self, result: Result) -> bool:
         prepared = result.outcome
         if not isinstance(prepared, Prepared):
             return False
-        spec = self.spec
+        spec = self.spec.without_pod_template
         training = TrialSettings(
             data=prepared.data,
             epochs=spec.epochs,
