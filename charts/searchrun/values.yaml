@@ -39,8 +39,11 @@ trainer:
     - app.kubernetes.io/*
 
 metrics:
-  # Needs the Prometheus operator's CRDs.
+  # These two need the Prometheus operator's CRDs.
   serviceMonitor: false
+  alerts: false
+  # A ConfigMap that Grafana's sidecar picks up.
+  dashboard: false
 
 storage:
   # A Secret with endpoint, bucket and credentials, as docs/cluster.md lists them. The bucket must

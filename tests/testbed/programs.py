@@ -18,6 +18,7 @@ CONTROL_PLANE = (
 )
 NODE = ("kubernetes-node=1.34", "coredns")
 HELM_3 = ("kubernetes-helm=3",)
+PROMETHEUS = ("prometheus",)
 SEAWEEDFS = ("seaweedfs=4",)
 
 
