@@ -150,8 +150,8 @@ class Ledger:
     def failures(self, need: str) -> list[FailedAttempt]:
         """The attempts at `need` that have failed, in order."""
         failures: list[FailedAttempt] = []
-        while failure := self._failures.get(f"{need}/{len(failures)}"):
-            failures.append(failure)
+        while (name := f"{need}/{len(failures)}") in self._failures:
+            failures.append(self._failures[name])
         return failures
 
     def record_failure(self, need: str, failure: FailedAttempt) -> None:

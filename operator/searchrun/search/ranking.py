@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from deap import base, tools
 
+from searchrun.api.objectives import Point
 from searchrun.search.algorithm import History
 from searchrun.search.space import Candidate
 
@@ -20,11 +21,15 @@ class Ranked:
 
 def rank(candidates: Iterable[Candidate], history: History) -> list[Ranked]:
     """The best first; each once, and none that failed."""
-    individuals = []
-    for candidate in dict.fromkeys(candidates):
-        if point := history.points[candidate]:
-            fitness = _fitness_type(len(point))
-            individuals.append(Ranked(candidate, fitness(point)))
+    points = ((candidate, history.points[candidate]) for candidate in dict.fromkeys(candidates))
+    return _rank(tuple((candidate, point) for candidate, point in points if point))
+
+
+@lru_cache(maxsize=1)  # several broods come from the same parents
+def _rank(points: tuple[tuple[Candidate, Point], ...]) -> list[Ranked]:
+    individuals = [
+        Ranked(candidate, _fitness_type(len(point))(point)) for candidate, point in points
+    ]
     ranked: list[Ranked] = []
     for front in tools.sortNondominated(individuals, len(individuals)):
         tools.emo.assignCrowdingDist(front)

@@ -41,6 +41,7 @@ class Surrogate:
         self._candidates = [observation.candidate for observation in seen]
         self._progress = np.array([observation.progress for observation in seen])
         self._usual_size = np.mean([np.log(size(c) or 1) for c in self._candidates])
+        self._own_sizes = self._sizes(self._candidates)
         # Errors have a floor and a long upper tail, so the model is of their log above the floor.
         values = np.array([observation.value for observation in seen])
         gap = (np.median(values) - values.min()) or np.ptp(values) or 1.0
@@ -70,16 +71,18 @@ class Surrogate:
         ours, theirs, free = np.array(candidates), np.array(self._candidates), self._space.free
         main, apart = np.zeros((2, len(ours), len(theirs)))
         for gene in free:
-            steps = ours[:, gene, None] - theirs[:, gene]
+            positions, rows = np.unique(ours[:, gene], return_inverse=True)
+            steps = positions[:, None] - theirs[:, gene]
             ordered, last = self._space.ordered[gene], self._space.largest[gene]
             distance = np.square(steps / last if ordered else np.sign(steps))
-            main += np.exp(-distance / _MAIN_REACH) / len(free)
-            apart += distance / len(free)
-        lag = np.abs(progress[:, None] - self._progress)
-        sizes = np.outer(self._sizes(candidates), self._sizes(self._candidates))
+            main += (np.exp(-distance / _MAIN_REACH) / len(free))[rows]
+            apart += (distance / len(free))[rows]
+        rungs, rows = np.unique(progress, return_inverse=True)
+        lag = np.abs(rungs[:, None] - self._progress)
+        sizes = np.outer(self._sizes(candidates), self._own_sizes)
         return np.asarray(
-            _LEVEL * _LEVEL_LASTS ** np.square(lag)
-            + (_MAIN * main + _JOINT * np.exp(-apart / _JOINT_REACH)) * _GENES_LAST**lag
-            + _SIZE * sizes * _SIZE_LASTS**lag
-            + _OWN * (apart == 0) * _OWN_LASTS**lag
+            _LEVEL * (_LEVEL_LASTS ** np.square(lag))[rows]
+            + (_MAIN * main + _JOINT * np.exp(-apart / _JOINT_REACH)) * (_GENES_LAST**lag)[rows]
+            + _SIZE * sizes * (_SIZE_LASTS**lag)[rows]
+            + _OWN * (apart == 0) * (_OWN_LASTS**lag)[rows]
         )

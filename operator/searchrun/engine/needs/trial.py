@@ -41,7 +41,7 @@ class NeedTrial(Need):
     def output(self) -> str:
         return f"{self._home}/{self.attempt}"
 
-    @property
+    @cached_property
     def _home(self) -> str:
         return f"trials/{self.id}/{self.ledger.run.id}-{self.epochs}"
 
