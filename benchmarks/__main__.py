@@ -11,6 +11,7 @@ from benchmarks import (
     folds,
     footprint,
     forecasts,
+    long_runs,
     planning,
     pods,
     preparing,
@@ -52,6 +53,7 @@ SECTIONS = {
     "preparing": preparing.large_files,
     "pods": pods.packing,
     "operator": scale.operator,
+    "long-runs": long_runs.long_runs,
     "extrapolation": extrapolation.accuracy,
 }
 
