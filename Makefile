@@ -9,7 +9,7 @@ BIN := .venv/bin
 BUILD := $(DOCKER) build $(if $(PLATFORM),--platform $(PLATFORM))
 INSTALLED := .venv/.installed
 
-.PHONY: install demo lint test test-manual e2e benchmark images image-cuda generate lock
+.PHONY: install demo lint test test-manual e2e e2e-upgrade benchmark images image-cuda generate lock
 
 install: $(INSTALLED)
 
@@ -36,6 +36,11 @@ test-manual: $(INSTALLED) ## The docs' commands, and installing from a wheel and
 e2e: $(INSTALLED) ## Real Pods from the real images; needs root on Debian 12 with cgroup v1
 	$(BIN)/python -m tests.testbed.images
 	tests/testbed/isolate.sh $(BIN)/pytest tests/e2e
+
+e2e-upgrade: $(INSTALLED) ## The same from the first release's chart and images; needs the git history
+	$(BIN)/python -m tests.testbed.images
+	$(BIN)/python -m tests.testbed.release
+	tests/testbed/isolate.sh $(BIN)/pytest tests/upgrade
 
 benchmark: $(INSTALLED) ## Speed and memory, beside Keras and PyTorch
 	$(BIN)/pip install --quiet --requirement benchmarks/requirements.txt

@@ -2,6 +2,7 @@
 
 import json
 import re
+import tarfile
 import time
 from itertools import takewhile
 
@@ -185,6 +186,13 @@ def test_runs_and_their_results_outlive_an_uninstall(cluster):
     cluster.helm("uninstall", "searchrun", "--wait")
     cluster.install_chart(*CHART_VALUES, "--wait")
     assert trials_of("kept", env=cluster.environment) == before != []
+
+
+def test_the_trainers_image_looks_for_a_driver_where_gke_mounts_it():
+    with tarfile.open(ARCHIVES / "trainer.tar") as archive:
+        (described,) = json.load(archive.extractfile("manifest.json"))
+        variables = json.load(archive.extractfile(described["Config"]))["config"]["Env"]
+    assert any(re.match("LD_LIBRARY_PATH=/usr/local/nvidia/lib64", each) for each in variables)
 
 
 def test_the_operators_image_is_under_375_mb():

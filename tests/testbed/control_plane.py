@@ -14,6 +14,7 @@ from searchrun.cluster.kube import Kube
 from tests.testbed.processes import eventually, free_port
 from tests.testbed.programs import CONTROL_PLANE, ROOT, CommandError, fetch, run
 
+CHART = ROOT / "charts/searchrun"
 SERVICE_RANGE, API_SERVICE_IP = "10.96.0.0/24", "10.96.0.1"
 
 
@@ -75,10 +76,8 @@ class ControlPlane:
     def helm(self, *arguments, packages=CONTROL_PLANE):
         return run(fetch(packages) / "helm", *arguments, env=self.environment)
 
-    def install_chart(self, *arguments, **options):
-        self.helm(
-            "upgrade", "--install", "searchrun", ROOT / "charts/searchrun", *arguments, **options
-        )
+    def install_chart(self, *arguments, chart=CHART, **options):
+        self.helm("upgrade", "--install", "searchrun", chart, *arguments, **options)
         self.kubectl("wait", "--for=condition=Established", "crd/searchruns.searchrun.dev")
 
     def write_kubeconfig(self, name, token):

@@ -13,6 +13,7 @@ from tests.testbed.programs import CACHE, NODE, ROOT, fetch, run
 ARCHIVES = CACHE / "images"
 RUNTIME = CACHE / "runtime"
 IMAGES = {"operator": "operator", "trainer": "trainer-image", "minio": "minio-image"}
+TAG = "0.1.0"
 PAUSE, BUSYBOX = "localhost/pause:0", "localhost/busybox:0"
 
 _BASE = "localhost/base:0"
@@ -26,8 +27,8 @@ def buildah(*arguments):
     return run("unshare", "--mount", "buildah", *storage, "--storage-driver=overlay", *arguments)
 
 
-def image_name(name):
-    return f"localhost/searchrun-{name}:0.1.0"
+def image_name(name, tag=TAG):
+    return f"localhost/searchrun-{name}:{tag}"
 
 
 def install_tools():
@@ -90,15 +91,19 @@ def make_busybox():
 def build_images():
     _commit(PAUSE, shutil.which("catatonit"), "--entrypoint", '["/catatonit", "-P"]')
     _export(PAUSE, ARCHIVES / "pause.tar")
+    build_project(ROOT, TAG, ARCHIVES)
+
+
+def build_project(source, tag, archives):
     for name, folder in IMAGES.items():
-        print(f"Building {image_name(name)}", flush=True)
+        print(f"Building {image_name(name, tag)}", flush=True)
         buildah(
             *("build", "--isolation=chroot", "--pull-never", "--layers"),
             *("--volume", f"{_CERTIFICATES}:{_CERTIFICATES}:ro"),  # mounted for RUN, not stored
-            *("--build-arg", f"BASE_IMAGE={_BASE}", "--tag", image_name(name)),
-            *("--file", ROOT / folder / "Dockerfile", ROOT),
+            *("--build-arg", f"BASE_IMAGE={_BASE}", "--tag", image_name(name, tag)),
+            *("--file", source / folder / "Dockerfile", source),
         )
-        _export(image_name(name), ARCHIVES / f"{name}.tar")
+        _export(image_name(name, tag), archives / f"{name}.tar")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import signal
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.testbed.control_plane import ControlPlane
+from tests.testbed.control_plane import CHART, ControlPlane
 from tests.testbed.images import ARCHIVES, PAUSE, RUNTIME, image_name
 from tests.testbed.processes import Processes, eventually
 from tests.testbed.programs import NODE, CommandError, fetch, run
@@ -20,27 +20,29 @@ _CTR = (RUNTIME / "usr/bin/ctr", "--address", _SOCKET, "--namespace", "k8s.io")
 
 
 @contextmanager
-def installed_cluster():
+def installed_cluster(*values, chart=CHART):
     """With the chart and its MinIO, in a namespace that admits only restricted Pods."""
     if "SEARCHRUN_NODE" not in os.environ:
         raise RuntimeError("real Pods need namespaces of their own; use `make e2e`")
     with Processes(Path(os.environ["SEARCHRUN_NODE"])) as processes:
         _start_containerd(processes)
+        for archive in (*ARCHIVES.glob("*.tar"), *chart.parents[1].glob("images/*.tar")):
+            run(*_CTR, "images", "import", archive)
         cluster = ControlPlane(processes, NODE_IP)
         _start_node(cluster)
         restricted = "pod-security.kubernetes.io/enforce=restricted"
         cluster.kubectl("label", "namespace/default", restricted)
         add_volume(cluster, "searchrun-minio", processes.folder / "minio")
-        cluster.install_chart(*CHART_VALUES, "--wait", "--timeout=180s")
+        cluster.install_chart(*CHART_VALUES, *values, "--wait", "--timeout=180s", chart=chart)
         yield cluster
 
 
-def add_volume(cluster, name, folder):
+def add_volume(cluster, name, folder, must_exist=False):
     """A PersistentVolume for the claim `name` of the default namespace."""
     spec = {
         "capacity": {"storage": "100Gi"},
         "accessModes": ["ReadWriteOnce"],
-        "hostPath": {"path": str(folder)},
+        "hostPath": {"path": str(folder), "type": "Directory" if must_exist else ""},
         "claimRef": {"namespace": "default", "name": name},
     }
     folder.mkdir(exist_ok=True)
@@ -90,8 +92,6 @@ def _start_containerd(processes):
         "containerd", program, config="containerd.toml", address=_SOCKET, env={"PATH": path}
     )
     eventually(lambda: run(*_CTR, "version"), tolerate=CommandError)
-    for archive in ARCHIVES.glob("*.tar"):
-        run(*_CTR, "images", "import", archive)
 
 
 def _start_node(cluster):
