@@ -8,8 +8,10 @@ from tests.testbed.webhook import SIDECAR, patching_pods
 
 OPERATORS = "app.kubernetes.io/component=operator"
 SCRIPT = """
-{ echo "$NOTE $TOKEN $USER"; cat /mnt/weights/file; } > $SEARCHRUN_ARTIFACTS/seen
-awk '$2 == "/dev/shm" || $2 == "/mnt/weights" {print $2, $4}' /proc/mounts >> $SEARCHRUN_ARTIFACTS/seen
+exec > $SEARCHRUN_ARTIFACTS/seen
+echo "$NOTE $TOKEN $USER"
+cat /mnt/weights/file
+awk '$2 == "/dev/shm" || $2 == "/mnt/weights" {print $2, $4}' /proc/mounts
 echo '{"loss": 1}' > $SEARCHRUN_REPORT
 """
 
