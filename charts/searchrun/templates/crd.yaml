@@ -1719,7 +1719,7 @@ spec:
                     description: Failed trials that the search puts up with.
                 default: {}
                 description: Once one is spent, no further generation begins, and the run finishes its
-                  front.
+                  front. The hard deadline alone stops it at once.
               execution:
                 type: object
                 properties:

@@ -131,7 +131,8 @@ class Spec(Schema):
     evaluation: Evaluation = Evaluation()
     """How long they are trained."""
     budget: Budget = Budget()
-    """Once one is spent, no further generation begins, and the run finishes its front."""
+    """Once one is spent, no further generation begins, and the run finishes its front. The hard
+    deadline alone stops it at once."""
     execution: Execution = Execution()
     """What they run on."""
     storage: Storage = Storage()
