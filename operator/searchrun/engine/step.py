@@ -141,7 +141,7 @@ class Engine:
                 return PendingWork("Failed", remark=fatal[0])
             needs = [need for need, problem in hopeless if not problem]
             advanced = [need.give_up(problem) for need, problem in hopeless if problem]
-            advanced += [self._settle(need, carriers, facts) for need in needs]
+            advanced.append(self._settle_all(needs, carriers, facts))
             if any(advanced):
                 continue
             if hopeless and not needs:
@@ -168,6 +168,19 @@ class Engine:
                 self.ledger.damaged.note(failures[-1].problem.message)
             needs |= {each.name: each for each in lost or [need]}
         return replace(pending, needs=list(needs.values()))
+
+    def _settle_all(self, needs: list[Need], carriers: dict[str, Job], facts: Facts) -> bool:
+        """A running Job's results are looked for only up to the first that it owes."""
+        by_output = {need.output: need for need in needs}
+        settled = False
+        for job in [job for job in facts.jobs if not job.ended]:
+            own = [by_output.pop(output) for output in job.outputs if output in by_output]
+            for need in own:
+                if not self._settle(need, carriers, facts):
+                    break
+                settled = True
+        others = [self._settle(need, carriers, facts) for need in by_output.values()]
+        return settled or any(others)
 
     def _settle(self, need: Need, carriers: dict[str, Job], facts: Facts) -> bool:
         """Record how the need's current attempt went, if that is known."""
