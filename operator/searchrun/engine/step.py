@@ -6,7 +6,7 @@ from itertools import chain
 
 from searchrun.api.data import seconds
 from searchrun.api.keys import result_key
-from searchrun.api.problems import LOST, Problem
+from searchrun.api.problems import Problem
 from searchrun.api.records import RunState
 from searchrun.api.requests import Assignment
 from searchrun.api.spec import Spec
@@ -14,11 +14,12 @@ from searchrun.api.status import Progress, Recipe, Status
 from searchrun.engine.attempts import Attempts, is_store_fault
 from searchrun.engine.jobs import Job, Watchdog
 from searchrun.engine.ledger import Ledger
-from searchrun.engine.needs.base import NO_RESULT, Need
+from searchrun.engine.needs.base import Need
 from searchrun.engine.needs.plan import NeedPlan, Platform
 from searchrun.engine.needs.trial import NeedTrial
 from searchrun.engine.packing import pack
 from searchrun.engine.progress import PendingWork, SearchProgress, failed
+from searchrun.engine.settling import Settler
 from searchrun.engine.summary import summarise
 
 _LOOK_SECONDS = 5
@@ -54,7 +55,7 @@ class Engine:
         self._watchdog = Watchdog(ledger.store)
         self._progress: SearchProgress | None = None
         self._next_look = 0.0
-        self._queued: set[str] = set()  # attempts not yet started, for which the store has nothing
+        self._queued: set[str] = set()
 
     @property
     def image(self) -> str | None:
@@ -67,21 +68,21 @@ class Engine:
     def step(self, facts: Facts) -> Decision:
         """After it returns, the ended Jobs are accounted for, and need not be reported again."""
         spec, live = facts.spec, [job for job in facts.jobs if not job.ended]
-        ended_first = sorted(facts.jobs, key=lambda job: not job.ended)
-        carriers = {output: job for job in ended_first for output in job.outputs}
+        settler = Settler(self.ledger, facts.jobs, facts.attempts, self._queued)
+        carriers = settler.carriers
 
         if (retries := spec.execution.retry_failed_trials or 0) > self.ledger.retries:
             self.ledger.reopen_failed_trials(retries)
             self._progress = None
 
         # 1. Adopt what has ended, and move on, until every need has to wait.
-        pending = self._advance(facts, carriers)
+        pending = self._advance(facts, settler)
 
         # 2. A Job that hangs has failed at the first request that it still owes.
         hung = self._watchdog.find_hung(live, facts.age, seconds(spec.execution.stall_timeout))
         for job in hung:
             self._blame(job, pending, facts)
-        pending = self._advance(facts, carriers) if hung else pending
+        pending = self._advance(facts, settler) if hung else pending
         pending = _interruption(pending, facts) or pending
 
         # 3. Stop the Jobs whose work nobody needs. One that is only exiting is left to exit.
@@ -133,15 +134,16 @@ class Engine:
         self.ledger.record_state(state)
         return status
 
-    def _advance(self, facts: Facts, carriers: dict[str, Job]) -> PendingWork:
+    def _advance(self, facts: Facts, settler: Settler) -> PendingWork:
         while True:
-            pending = self._with_repairs(self._find_pending(facts), carriers)
-            hopeless = [(need, facts.attempts.hopeless(need)) for need in pending.needs]
+            pending = self._find_pending(facts)
+            wanted = settler.with_repairs(pending.needs)
+            hopeless = [(need, facts.attempts.hopeless(need)) for need in wanted]
             if fatal := [problem for _, problem in hopeless if problem and is_store_fault(problem)]:
                 return PendingWork("Failed", remark=fatal[0])
             needs = [need for need, problem in hopeless if not problem]
             advanced = [need.give_up(problem) for need, problem in hopeless if problem]
-            advanced.append(self._settle_all(needs, carriers, facts))
+            advanced.append(settler.settle(needs))
             if any(advanced):
                 continue
             if hopeless and not needs:
@@ -157,58 +159,6 @@ class Engine:
             return PendingWork("Preparing", [need])
         self._progress = self._progress or SearchProgress(self.ledger, plan)
         return self._progress.advance(facts.spec, facts.age)
-
-    def _with_repairs(self, pending: PendingWork, carriers: dict[str, Job]) -> PendingWork:
-        """A need whose inputs have gone gives way to those that make them again."""
-        needs: dict[str, Need] = {}
-        for need in pending.needs:
-            failures = [] if need.output in carriers else self.ledger.failures(need.name)
-            lost = need.lost_inputs() if failures and failures[-1].problem.reason == LOST else []
-            if lost:
-                self.ledger.damaged.note(failures[-1].problem.message)
-            needs |= {each.name: each for each in lost or [need]}
-        return replace(pending, needs=list(needs.values()))
-
-    def _settle_all(self, needs: list[Need], carriers: dict[str, Job], facts: Facts) -> bool:
-        """A running Job's results are looked for only up to the first that it owes."""
-        by_output = {need.output: need for need in needs}
-        settled = False
-        for job in [job for job in facts.jobs if not job.ended]:
-            own = [by_output.pop(output) for output in job.outputs if output in by_output]
-            for need in own:
-                if not self._settle(need, carriers, facts):
-                    break
-                settled = True
-        others = [self._settle(need, carriers, facts) for need in by_output.values()]
-        return settled or any(others)
-
-    def _settle(self, need: Need, carriers: dict[str, Job], facts: Facts) -> bool:
-        """Record how the need's current attempt went, if that is known."""
-        job = carriers.get(need.output)
-        if not job and need.output in self._queued:
-            return False
-        if result := self.ledger.read_result(result_key(need.output)):
-            if not need.adopt(result):
-                problem = need.objection(result)
-                facts.attempts.fail(need, problem, result.seconds * isinstance(need, NeedTrial))
-            return True
-        if job and job.ended:
-            if self._had_begun(job, need.output):
-                facts.attempts.fail(need, job.problem or NO_RESULT)
-                return True
-            job = None
-            del carriers[need.output]
-        if job:
-            return False
-        if need.reuse():
-            return True
-        self._queued.add(need.output)
-        return False
-
-    def _had_begun(self, job: Job, output: str) -> bool:
-        """A Job takes its requests in turn, so it died at the first that has no result."""
-        earlier = job.outputs[: job.outputs.index(output)]
-        return all(self.ledger.store.has(result_key(each)) for each in reversed(earlier))
 
     def _blame(self, job: Job, pending: PendingWork, facts: Facts) -> None:
         owed = {need.output: need for need in pending.needs}
