@@ -159,7 +159,7 @@ def test_eviction_a_hang_an_outage_and_an_upgrade_change_nothing(cluster, tmp_pa
 
     cluster.kubectl("scale", "deployment/searchrun-minio", "--replicas=0")
     cluster.await_reason("hardy", "StoreUnavailable")
-    time.sleep(120)
+    time.sleep(75)  # longer than a trainer goes on trying
     cluster.kubectl("scale", "deployment/searchrun-minio", "--replicas=1")
     cluster.install_chart(*CHART_VALUES, "--set=trainer.keepJobsSeconds=900", "--wait")
     status = cluster.await_end("hardy")
