@@ -11,7 +11,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 from itertools import chain
 from random import Random
 from statistics import NormalDist
@@ -35,7 +35,7 @@ _FINALISTS = 0.2
 _SLOW = 0.25  # of the candidates, by their errors on the first rung
 _TOP = len(_RUNGS) - 1
 _BROODS = 8
-_MOST_REMEMBERED = 400
+_MOST_REMEMBERED, _MOST_CACHED = 400, 8192
 # Wider than the surrogate's own uncertainty, which gives slow starters their chance.
 _DEVIATIONS = np.array([NormalDist(sigma=1.5).inv_cdf((i + 0.5) / 15) for i in range(15)])
 
@@ -43,8 +43,9 @@ _DEVIATIONS = np.array([NormalDist(sigma=1.5).inv_cdf((i + 0.5) / 15) for i in r
 class Adaptive(Strategy):
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
-        self.rungs = cache(lambda candidate: self._rungs(self.space.genes(candidate)))
-        self.counted = cache(lambda candidate: plan.count(self.space.genes(candidate)))
+        recent = lru_cache(_MOST_CACHED)
+        self.rungs = recent(lambda candidate: self._rungs(self.space.genes(candidate)))
+        self.counted = recent(lambda candidate: plan.count(self.space.genes(candidate)))
 
     def first_epochs(self, genes: Genes, generation: int) -> int:
         return self._rungs(genes)[0]
