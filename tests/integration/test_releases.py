@@ -98,12 +98,18 @@ def test_an_exported_model_is_refitted_to_the_same_network_with_like_predictions
     assert (ours.iloc[:, 2] - theirs.iloc[:, 2]).abs().mean() < 0.25 * theirs.iloc[:, 2].std()
 
 
+def has_tried(name, genes):
+    """A candidate of format 1, which read all the signals."""
+    signals = open_run(name, "store").records.plan.prepared.shape.signals
+    return genes | {"signals": signals} in [t["genes"] for t in trials_of(name, "--store", "store")]
+
+
 def test_a_warm_start_takes_up_the_front():
     spec = json.loads(Path("fleet-warm.yaml").read_text())["spec"]
     status = status_of(run_file(Path.cwd(), manifest("warm", spec)))
     wanted = expected("fleet-warm-resource")["status"]
     earlier = expected("fleet-resource")["status"]
-    assert earlier["best"]["genes"] in [t["genes"] for t in trials_of("warm", "--store", "store")]
+    assert has_tried("warm", earlier["best"]["genes"])
     assert status["best"]["testError"] < 1.1 * wanted["best"]["testError"]
 
 
@@ -126,7 +132,7 @@ def test_a_local_run_that_was_under_way_stops_with_a_way_out_that_works():
     search = {"warmStart": "fleet-interrupted", "generations": 0}
     status_of(run_file(Path.cwd(), manifest("next", spec, seed=5, search=search)))
     best = open_run("fleet-interrupted", "store").status.best
-    assert best.genes in [trial["genes"] for trial in trials_of("next", "--store", "store")]
+    assert has_tried("next", best.genes)
 
 
 @pytest.mark.parametrize("name", ["fleet-interrupted", "series"])

@@ -143,6 +143,10 @@ class Task(Schema, ABC):
     def full_epochs(self, evaluation_epochs: int) -> int:
         return evaluation_epochs
 
+    def with_later_genes(self, genes: Genes, shape: DataShape) -> Genes:
+        """An earlier run's candidate, with the values that genes of later releases had in it."""
+        return genes
+
     def count(self, genes: Genes, shape: DataShape) -> Metrics:
         """The metrics that are known before any training."""
         return {}

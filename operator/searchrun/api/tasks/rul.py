@@ -186,6 +186,9 @@ class Rul(BuiltinTask):
         wanted = int(genes.get("signals", shape.signals))
         return min(max(wanted, shape.fewest_signals), shape.signals)
 
+    def with_later_genes(self, genes: Genes, shape: DataShape) -> Genes:
+        return {"signals": shape.signals} | genes
+
     def count(self, genes: Genes, shape: DataShape) -> Metrics:
         counts = super().count(genes, shape)
         of_a_signal = shape.signal_parameters

@@ -53,7 +53,9 @@ class NeedPlan(Need):
             trainer=self._program_version() if spec.task.program else prepared.trainer,
         )
         space = spec.space(prepared.shape)
-        earlier = self.earlier_front()
+        earlier = [
+            spec.task.with_later_genes(genes, prepared.shape) for genes in self.earlier_front()
+        ]
         initial = (*spec.search.initial, *earlier)
         if spec.ensemble_size:  # the default spaces are narrow, and would change these candidates
             space = _widened(space, earlier) | spec.search.space.expand()
