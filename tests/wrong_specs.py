@@ -59,7 +59,7 @@ WRONG_SPECS = [
     ({"execution": {"gpus": -1}}, "execution.gpus"),
     (_pod(resources={"limits": {"memory": "lots"}}), "execution.podTemplate.resources.limits"),
     (_pod(resources={"limits": {"cpu": 4}}), "execution.podTemplate.resources.limits"),
-    (_pod(serviceAccountName="admin"), "execution.podTemplate.serviceAccountName"),
+    (_pod(serviceAccountName="other/admin"), "execution.podTemplate.serviceAccountName"),
     (_pod(volumes=[{"hostPath": {"path": "/"}}]), "execution.podTemplate.volumes"),
     ({"storage": {"secretName": "other/secret"}}, "storage.secretName"),
     ({"budget": {"deadline": "soon"}}, "budget.deadline"),

@@ -39,7 +39,7 @@ def test_a_run_ends_with_fully_trained_models_beside_baselines(tiny_locally):
     assert (status["phase"], status["conditions"][0]["status"]) == ("Succeeded", "True")
     assert "simulated" in status["data"]
     assert {member["epochs"] for member in status["front"] if member["genes"]} <= {6}
-    assert status["best"]["epochs"] == 6
+    assert {row["epochs"] for row in tiny_locally.findings if row.get("mode") == "full"} == {6}
     mean, age, *others = status["baselines"]
     assert [baseline["name"] for baseline in (age, *others)] == ["age", "ridge", "boosting"]
     for error in ("validationError", "testError"):
@@ -182,7 +182,7 @@ def test_prune_removes_only_what_no_run_needs(tiny_locally, tmp_path):
     assert status_of(run_file(tmp_path, manifest("same", TINY)))["trials"]["succeeded"] == 0
     for name in ("tiny", "same"):
         searchrun("prune", "--store", store, "--forget", name, "--yes", check=True)
-    assert [path for path in store.rglob("*") if path.is_file()] == [mine]
+    assert [path for path in store.glob("[!.]*/**/*") if path.is_file()] == [mine]
 
 
 def test_help_imports_nothing_heavy():

@@ -204,7 +204,7 @@ def test_training_and_prediction_see_the_same_windows_and_the_baselines_keep_the
         errors[name] = setup.metrics(outputs)["rmse"]
         stored = setup.metrics(out_of_fold[name][:, None])["rmse"]
         assert stored == pytest.approx(baseline.validation_error, rel=1e-5)
-        assert errors[name] < stored or name == "mean"  # it has learned from these windows too
+        assert errors[name] <= stored  # the exported one has learned from these windows too
     assert errors["boosting"] < 0.6 * errors["mean"]
 
 

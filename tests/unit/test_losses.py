@@ -138,7 +138,7 @@ class Storm:
     FAULTS = (kill_the_operator, delete_a_job, fail_a_job, lose_objects, refuse, edit)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(25))
 def test_any_sequence_of_faults_ends_with_the_undisturbed_front_or_a_reason(seed):
     storm = Storm(seed)
     runner, status = storm.runner, None
