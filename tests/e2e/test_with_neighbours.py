@@ -95,6 +95,8 @@ def test_of_two_operators_one_works_and_the_other_takes_over(cluster):
         0,
         True,
     )
-    assert [job["status"].get("succeeded") for job in cluster.jobs("shared")] == [1, 1, 1]
+    eventually(
+        lambda: [job["status"].get("succeeded") for job in cluster.jobs("shared")] == [1, 1, 1]
+    )
     cluster.kubectl("scale", "deployment/searchrun-operator", "--replicas=1")
     eventually(lambda: len(cluster.kube.find("pods", labelSelector=OPERATORS)) == 1)
