@@ -53,5 +53,10 @@ class Need(ABC):
         return len(self.ledger.failures(self.name))
 
     @property
+    def home(self) -> str:
+        """The folder of all attempts."""
+        return f"{self.ledger.run.prefix}/{self.name}"
+
+    @property
     def output(self) -> str:
-        return f"{self.ledger.run.prefix}/{self.name}/{self.attempt}"
+        return f"{self.home}/{self.attempt}"

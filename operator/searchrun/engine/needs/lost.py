@@ -58,11 +58,7 @@ class NeedCheckpoint(Need):
         return f"{self.trial.id}-again"
 
     @property
-    def output(self) -> str:
-        return f"{self._home}/{self.attempt}"
-
-    @property
-    def _home(self) -> str:
+    def home(self) -> str:
         return f"trials/{self.trial.id}/{self.ledger.run.id}-again"
 
     @property
@@ -79,7 +75,7 @@ class NeedCheckpoint(Need):
             training=self.plan.training,
             genes=self.trial.genes,
             epochs=len(self.trial.curve),
-            progress=f"{self._home}/progress",
+            progress=f"{self.home}/progress",
         )
 
     def adopt(self, result: Result) -> bool:

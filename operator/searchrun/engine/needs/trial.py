@@ -37,12 +37,8 @@ class NeedTrial(Need):
     def name(self) -> str:
         return trial_name(self.id, self.epochs)
 
-    @property
-    def output(self) -> str:
-        return f"{self._home}/{self.attempt}"
-
     @cached_property
-    def _home(self) -> str:
+    def home(self) -> str:
         return f"trials/{self.id}/{self.ledger.run.id}-{self.epochs}"
 
     @property
@@ -61,7 +57,7 @@ class NeedTrial(Need):
             genes=self.genes,
             epochs=self.epochs,
             checkpoint=self.earlier.checkpoint if self.earlier else None,
-            progress=f"{self._home}/progress" if self.epochs else None,
+            progress=f"{self.home}/progress" if self.epochs else None,
         )
 
     def adopt(self, result: Result) -> bool:
