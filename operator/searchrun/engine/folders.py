@@ -41,7 +41,6 @@ class RecordFolder(Mapping[str, AnyRecord]):
         migrate: Callable[[bytes], AnyRecord] | None = None,
     ) -> None:
         self._store, self._prefix, self._kind = store, prefix, kind
-        self._repairs, self._migrate = repairs, migrate
         self._packed: dict[str, bytes] = {}
         self._unpacked: dict[str, AnyRecord] = {}
         self._loose: dict[str, None] = {}  # those that have an object of their own
@@ -116,7 +115,7 @@ class TrialFolder(RecordFolder[Trial]):
         for key in reversed(store.keys(self._bundle_prefix)):  # the later copy counts
             self._bundles[key] = []
             with repairs.skipping_damage():
-                self._read_bundle(key)
+                self._read_bundle(key, migrate)
 
     def add(self, name: str, record: Trial) -> None:
         super().add(name, record)
@@ -138,11 +137,11 @@ class TrialFolder(RecordFolder[Trial]):
         self._unpacked.pop(name, None)
         self.names.remove(name)
 
-    def _read_bundle(self, key: str) -> None:
+    def _read_bundle(self, key: str, migrate: Callable[[bytes], Trial]) -> None:
         bundle, uri = self._store.read(key, Bundle), self._store.uri(key)
         for name, text in bundle.records.items() if bundle else ():
             if name not in self:
-                self._hold(name, parse_record(text.encode(), Trial, self._migrate, uri).as_bytes())
+                self._hold(name, parse_record(text.encode(), Trial, migrate, uri).as_bytes())
                 self._bundles[key].append(name)
 
     def _bundle(self) -> None:
