@@ -92,9 +92,9 @@ def _progress(records: RunRecords) -> Iterator[Figure]:
         note,
         plot("generation", "hypervolume", by_generation, x_label=str),
     )
-    by_cost = [Trace(None, [(mark.seconds, mark.hypervolume) for mark in marks])]
-    image = plot("seconds in trials", "hypervolume", by_cost)
     if not records.is_sample:
+        by_cost = [Trace(None, [(mark.seconds, mark.hypervolume) for mark in marks])]
+        image = plot("seconds in trials", "hypervolume", by_cost)
         yield Figure("Hypervolume against cost", "Results of other runs cost nothing.", image)
     if records.plan.spec.search.algorithm == "pbil":
         trained = [mark for mark in marks if mark.errors]
