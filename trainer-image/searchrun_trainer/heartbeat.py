@@ -19,7 +19,9 @@ class Heartbeat:
         self._written, self._written_at = Curve(errors=()), -math.inf
 
     def beat(self, errors: Iterable[float]) -> None:
+        if time.monotonic() - self._written_at < _SECONDS:
+            return
         curve = Curve(errors=tuple(errors))
-        if curve != self._written and time.monotonic() - self._written_at >= _SECONDS:
+        if curve != self._written:
             self._store.write(self._key, curve)
             self._written, self._written_at = curve, time.monotonic()
