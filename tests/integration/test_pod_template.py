@@ -4,7 +4,10 @@ import itertools
 import json
 
 import pytest
+from kubernetes import config
 
+from searchrun.client.cluster import open_cluster_store
+from searchrun.cluster.kube import Kube, KubeError
 from searchrun.cluster.reconciler import Reconciler
 from searchrun.engine.ledger import RunKey
 from searchrun.store.s3 import S3Store
@@ -200,3 +203,20 @@ def test_a_run_is_stored_and_read_by_its_own_identity_alone(cluster, settings, m
     token = sts.asked[-1]["WebIdentityToken"]
     assert reviewed(cluster, token) is None
     assert token not in str(operator.log)
+
+
+def test_a_user_who_may_not_read_the_default_secrets_name_gets_no_guess(
+    cluster, settings, minio, monkeypatch
+):
+    cluster.apply(minio.secret("searchrun-storage"))
+    cluster.kubectl("create", "serviceaccount", "analyst")
+    cluster.kubectl("create", "role", "analyst", "--verb=get", "--resource=secrets")
+    binding = ("--role=analyst", "--serviceaccount=default:analyst")
+    cluster.kubectl("create", "rolebinding", "analyst", *binding)
+    token = cluster.kubectl("create", "token", "analyst").strip()
+    api = config.new_client_from_config(str(cluster.write_kubeconfig("analyst", token)))
+    monkeypatch.setattr(Kube, "from_kubeconfig", lambda _: Kube(api, "default"))
+
+    assert open_cluster_store(None, "searchrun-storage", ()).get("ready") == b"yes"
+    with pytest.raises(KubeError, match="configmaps"):
+        open_cluster_store(None, None, ())

@@ -1,7 +1,7 @@
 """Runs and data on the cluster of the current kubeconfig."""
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from searchrun.api.base import UserError
@@ -89,9 +89,12 @@ def _suggesting_a_store() -> Iterator[None]:
 
 def _open_bucket(kube: Kube, secret: str | None) -> S3Store:
     """The chart publishes its default Secret's name, and the tokens' audience, in a ConfigMap."""
-    published = {}
-    with suppress(KubeError):  # one who names the Secret need not be allowed to read that
+    try:
         published = (kube.get("configmaps/searchrun") or {}).get("data", {})
+    except KubeError:
+        if not secret:
+            raise
+        published = {}  # one who names the Secret need not be allowed to read that
     storage = read_storage(kube, secret or published.get("secretName", DEFAULT_SECRET))
     token = tokens_for(kube, storage, published.get("tokenAudience", DEFAULT_AUDIENCE))
     return reach_store(kube, storage, token)
