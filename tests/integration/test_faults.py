@@ -105,7 +105,7 @@ def drive(cluster, settings, jobs, run, crash_after=None):
             return next(writes) - 1
 
 
-@pytest.mark.parametrize("algorithm", ["nsga2", "pbil"])
+@pytest.mark.parametrize("algorithm", ["nsga2", "pbil", "random"])
 def test_a_crash_after_any_write_changes_nothing_and_repeats_no_trial(
     cluster, settings, jobs, algorithm
 ):
