@@ -1,5 +1,6 @@
 """The SearchRun resource, and reading one from a file."""
 
+import re
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal
@@ -18,6 +19,26 @@ PLURAL = "searchruns"
 MAX_NAME_LENGTH = 63  # the name labels the run's Jobs
 
 _MOST_BYTES = 2**20
+_REDEFINED = (":int", ":float", ":timestamp")
+_NUMBERS = {
+    "int": r"[-+]?(0b[01_]+|0x[0-9a-fA-F_]+|0[0-7_]*|[1-9][0-9_]*)$",
+    "float": r"[-+]?((\.[0-9]+|[0-9][0-9_]*(\.[0-9_]*)?)([eE][-+]?[0-9]+)?|\.(inf|Inf|nan|NaN))$",
+}
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads as kubectl does. To YAML 1.1, `1e-3` is a word, and `12:30` a number."""
+
+    yaml_implicit_resolvers = {
+        first: [(tag, pattern) for tag, pattern in resolvers if not tag.endswith(_REDEFINED)]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+
+for _kind, _pattern in _NUMBERS.items():
+    _Loader.add_implicit_resolver(
+        f"tag:yaml.org,2002:{_kind}", re.compile(_pattern), [*"-+.0123456789"]
+    )
 
 
 class Metadata(Schema):
@@ -64,12 +85,12 @@ def _read_yaml(path: Path) -> list[object]:
     if len(text) > _MOST_BYTES:
         raise UserError(f"{path} is over {_MOST_BYTES >> 20} MiB, which no SearchRun is")
     sizes: dict[int, int] = {}
-    nodes = list(yaml.compose_all(text, yaml.SafeLoader))
+    nodes = list(yaml.compose_all(text, _Loader))
     if sum(_expanded_size(node, sizes) for node in nodes) > 2 * _MOST_BYTES:
         raise UserError(
             f"{path}: its aliases expand to over {2 * _MOST_BYTES >> 20} MiB; use fewer"
         )
-    return [document for document in yaml.load_all(text, yaml.SafeLoader) if document]
+    return list(filter(None, map(_Loader("").construct_document, nodes)))
 
 
 def _expanded_size(node: yaml.Node, sizes: dict[int, int]) -> int:
