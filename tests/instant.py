@@ -30,6 +30,14 @@ class MemoryStore(Store):
     def get(self, key, limit=None):
         return self.content[key][:limit] if key in self.content else None
 
+    def put_file(self, key, file):
+        file.seek(0)
+        self.put(key, file.read())
+
+    def get_file(self, key, file):
+        file.write(self.content.get(key, b""))
+        return key in self.content
+
     def keys(self, prefix):
         return sorted(key for key in self.content if key.startswith(f"{prefix}/"))
 

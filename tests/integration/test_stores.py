@@ -37,6 +37,16 @@ def test_what_was_put_last_is_got(store, prefix):
         assert store.get(f"{prefix}/a") == content
 
 
+def test_a_file_of_several_parts_comes_back_whole(store, prefix, tmp_path):
+    content = os.urandom(11 * 2**20)
+    with (tmp_path / "out").open("w+b") as out, (tmp_path / "in").open("wb") as back:
+        assert not store.get_file(f"{prefix}/a", back)
+        out.write(content)
+        store.put_file(f"{prefix}/a", out)
+        assert store.get_file(f"{prefix}/a", back)
+    assert (tmp_path / "in").read_bytes() == content
+
+
 def test_keys_are_listed_sorted_by_whole_folders(store, prefix):
     assert store.keys(prefix) == []
     for key in ("run/b", "run/a/deep.json", "run-2/c"):

@@ -1,9 +1,10 @@
 """What the engine and the trainer need from a store."""
 
+import io
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TypeVar
+from typing import IO, TypeVar
 
 from pydantic import ValidationError
 
@@ -36,7 +37,12 @@ class Store(ABC):
     """Bytes under slash-separated keys. A write is atomic: readers see all of it or none."""
 
     @abstractmethod
-    def put(self, key: str, content: bytes) -> None: ...
+    def put_file(self, key: str, file: IO[bytes]) -> None:
+        """The whole of a file that can seek, a part at a time."""
+
+    @abstractmethod
+    def get_file(self, key: str, file: IO[bytes]) -> bool:
+        """Write the content to the file, a part at a time. False if there is no such key."""
 
     @abstractmethod
     def get(self, key: str, limit: int | None = None) -> bytes | None:
@@ -54,10 +60,16 @@ class Store(ABC):
     def uri(self, key: str) -> str:
         """Where a user finds this key."""
 
+    def put(self, key: str, content: bytes) -> None:
+        self.put_file(key, io.BytesIO(content))
+
     def require(self, key: str) -> bytes:
         if (content := self.get(key)) is None:
-            raise LostError(f"{self.uri(key)} has been removed from the store")
+            raise self.lost(key)
         return content
+
+    def lost(self, key: str) -> LostError:
+        return LostError(f"{self.uri(key)} has been removed from the store")
 
     def has(self, key: str) -> bool:
         return self.get(key, limit=1) is not None

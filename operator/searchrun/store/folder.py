@@ -1,10 +1,12 @@
 """A store in a folder."""
 
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from searchrun.store.base import Store, StoreError, checked
 
@@ -13,16 +15,17 @@ class FolderStore(Store):
     def __init__(self, root: Path) -> None:
         self.root = root.absolute()
 
-    def put(self, key: str, content: bytes) -> None:
+    def put_file(self, key: str, file: IO[bytes]) -> None:
         path = self.root / checked(key)
         partial = path.with_name(f".{uuid.uuid4().hex}")
         with self._reporting():
             path.parent.mkdir(parents=True, exist_ok=True)
             try:
-                with partial.open("wb") as file:
-                    file.write(content)
-                    file.flush()
-                    os.fsync(file.fileno())
+                with partial.open("wb") as copy:
+                    file.seek(0)
+                    shutil.copyfileobj(file, copy)
+                    copy.flush()
+                    os.fsync(copy.fileno())
                 partial.replace(path)
             finally:
                 partial.unlink(missing_ok=True)
@@ -34,6 +37,16 @@ class FolderStore(Store):
                     return file.read(limit)
             except FileNotFoundError:
                 return None
+
+    def get_file(self, key: str, file: IO[bytes]) -> bool:
+        with self._reporting():
+            try:
+                stored = (self.root / checked(key)).open("rb")
+            except FileNotFoundError:
+                return False
+        with stored:
+            shutil.copyfileobj(stored, file)
+        return True
 
     def keys(self, prefix: str) -> list[str]:
         with self._reporting():

@@ -5,7 +5,7 @@ import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, BinaryIO, cast
 from urllib.parse import urlsplit
 
 import certifi
@@ -45,28 +45,40 @@ class S3Store(Store):
             http_client=pool,
         )
 
-    def put(self, key: str, content: bytes) -> None:
+    def put_file(self, key: str, file: IO[bytes]) -> None:
+        length = file.seek(0, io.SEEK_END)
+        file.seek(0)
         with self._reporting():
             self._client.put_object(
                 bucket_name=self._bucket,
                 object_name=checked(key),
-                data=io.BytesIO(content),
-                length=len(content),
+                data=cast(BinaryIO, file),
+                length=length,
                 num_parallel_uploads=1,
             )
 
     def get(self, key: str, limit: int | None = None) -> bytes | None:
         with self._reporting():
-            try:
-                response = self._client.get_object(
-                    bucket_name=self._bucket, object_name=checked(key)
-                )
-            except S3Error as error:
-                if error.code == "NoSuchKey":
-                    return None
-                raise
+            if (response := self._open(key)) is None:
+                return None
             with response:
                 return response.read(limit)
+
+    def get_file(self, key: str, file: IO[bytes]) -> bool:
+        with self._reporting():
+            if (response := self._open(key)) is None:
+                return False
+            with response:
+                file.writelines(response.stream(2**20))
+        return True
+
+    def _open(self, key: str) -> urllib3.BaseHTTPResponse | None:
+        try:
+            return self._client.get_object(bucket_name=self._bucket, object_name=checked(key))
+        except S3Error as error:
+            if error.code == "NoSuchKey":
+                return None
+            raise
 
     def keys(self, prefix: str) -> list[str]:
         with self._reporting():
