@@ -1,15 +1,35 @@
 """How a spec gives the values that a gene may take."""
 
 import math
+from collections.abc import Mapping
 from typing import Annotated, ClassVar, Generic, TypeVar
 
-from pydantic import Field, PositiveFloat, StrictInt
+from pydantic import Field, PositiveFloat, StrictBool, StrictInt
 
 from searchrun.api.base import Rule, Schema, rounded
 
-Value = StrictInt | float | Annotated[str, Field(max_length=64)]
+Value = StrictBool | StrictInt | float | Annotated[str, Field(max_length=64)]
 Genes = dict[str, Value]
 GeneValues = dict[str, list[Value]]
+
+
+class Range(Schema):
+    """Every number from `min` to `max`, or every whole one."""
+
+    min: float
+    max: float
+    whole: bool = False
+    log: bool = False
+
+    def __contains__(self, value: Value) -> bool:
+        if isinstance(value, str | bool) or (self.whole and value != int(value)):
+            return False
+        return self.min <= value <= self.max
+
+
+Domain = list[Value] | Range
+"""What one gene may be."""
+Domains = Mapping[str, Domain]
 
 Number = TypeVar("Number", int, float)
 Choice = TypeVar("Choice", bound=str)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple, cast
 
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
-from searchrun.api.base import Record
-from searchrun.api.genes import Genes, GeneValues
+from searchrun.api.base import Record, digest
+from searchrun.api.genes import Domain, Genes, GeneValues
 from searchrun.api.objectives import PARAMETERS, Metrics, Objective, Point
 from searchrun.api.problems import Problem
 from searchrun.api.requests import TrialSettings
@@ -74,9 +74,9 @@ class Plan(Record):
 
     format: int = 2
     spec: Spec
-    """With its strategy named."""
+    """With its algorithm and its strategy named."""
     objectives: Annotated[tuple[Objective, ...], Field(min_length=1, max_length=3)]
-    space: GeneValues
+    space: dict[str, Domain]
     initial: tuple[Genes, ...] = ()
     image: str | None = None
     training: TrialSettings
@@ -139,7 +139,8 @@ class Plan(Record):
     def _worst_count(self, metric: str) -> float:
         search = self.spec.search
         # A choice's last value need not give the largest network.
-        options = [v if isinstance(v[0], str) else v[-1:] for v in self.space.values()]
+        listed = cast(GeneValues, self.space)  # only a custom trainer has ranges
+        options = [v if isinstance(v[0], str) else v[-1:] for v in listed.values()]
         candidates = (dict(zip(self.space, values, strict=True)) for values in product(*options))
         largest = max(self.count(genes)[metric] for genes in candidates)
         if metric == PARAMETERS and search.reference:

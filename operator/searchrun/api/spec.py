@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from searchrun.api.base import Rule, Schema, digest
 from searchrun.api.data import Data, ObjectName, is_path
 from searchrun.api.execution import Budget, Execution
-from searchrun.api.genes import Genes, GeneValues
+from searchrun.api.genes import Domain, Genes
 from searchrun.api.objectives import Objective
 from searchrun.api.overrides import SpaceOverrides
 from searchrun.api.pod_template import PodTemplate
@@ -207,9 +207,13 @@ class Spec(Schema):
     def objectives(self) -> tuple[Objective, ...]:
         return self.task.resolve(self.preset).objectives
 
-    def space(self, shape: DataShape) -> GeneValues:
+    def space(self, shape: DataShape) -> dict[str, Domain]:
         """The task's genes for this data, with the spec's overrides."""
-        return self.task.resolve(self.preset).space(shape) | self.search.space.expand()
+        return {**self.task.resolve(self.preset).space(shape), **self.search.space.expand()}
+
+    @property
+    def algorithm(self) -> AlgorithmName:
+        return self.search.algorithm or self.task.resolve(self.preset).algorithm
 
     @property
     def strategy(self) -> StrategyName:

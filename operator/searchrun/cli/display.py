@@ -10,7 +10,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from searchrun.api.genes import Genes
+from searchrun.api.genes import Domain, Genes, Range
+from searchrun.api.problems import ALL_TRIALS_FAILED
 from searchrun.api.results import Prepared
 from searchrun.api.spec import Spec
 from searchrun.api.status import Baseline, FrontMember, Status
@@ -109,8 +110,10 @@ def print_prepared(spec: Spec, prepared: Prepared) -> None:
     print(prepared.description, *_left_out(prepared.left_out), *lines, sep="\n")
 
 
-def _values(values: Sequence[object]) -> str:
-    return f"{values[0]} to {values[-1]}" if len(values) > 6 else ", ".join(map(str, values))
+def _values(domain: Domain) -> str:
+    if isinstance(domain, Range):
+        return f"{domain.min:g} to {domain.max:g}"
+    return f"{domain[0]} to {domain[-1]}" if len(domain) > 6 else ", ".join(map(str, domain))
 
 
 def print_comparison(comparison: "Comparison", output: str) -> None:
@@ -188,7 +191,7 @@ def _print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 
 def _cell(value: object) -> str:
     if isinstance(value, bool) or value is None:
-        return "yes" if value else ""
+        return "" if value is None else str(value).lower()
     if isinstance(value, float):
         return f"{value:.0f}" if value.is_integer() and abs(value) < 1e9 else f"{value:.4g}"
     return str(value)

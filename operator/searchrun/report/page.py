@@ -8,6 +8,7 @@ from searchrun.api.base import rounded
 from searchrun.api.records import RunRecords
 from searchrun.api.status import Status
 from searchrun.report.verdict import better_baseline, describe_ensemble
+from searchrun.search.axes import axis_of
 from searchrun.search.gray import width
 from searchrun.store.base import Store
 
@@ -17,7 +18,8 @@ _MOST_ROWS = 30
 def render_report(records: RunRecords) -> str:
     from searchrun.report.figures import draw_figures  # slow to import, and seldom needed
 
-    status, space = records.status, records.plan.space
+    status = records.status
+    cells = {name: axis_of(domain).cells for name, domain in records.plan.space.items()}
     beaten = status.best and better_baseline(status, status.best.validation_error)
     listed = (status.best and status.best.objectives) or {}
     vectors = [(n, g.probabilities) for n, g in enumerate(records.generations) if g.probabilities]
@@ -27,11 +29,11 @@ def render_report(records: RunRecords) -> str:
         metric=records.plan.spec.task.metric_title,
         is_error=records.plan.spec.task.metric_is_error,
         further=[name for name in listed if name != status.metric],
-        genes=[name for name, values in space.items() if len(values) > 1],
+        genes=[name for name, count in cells.items() if count > 1],
         warning=beaten and beaten.sentence,
         exported=records.finished and status.best and records.finished.exported(status.best.id),
         figures=draw_figures(records),
-        bits={name: width(len(values)) for name, values in space.items() if len(values) > 1},
+        bits={name: width(count) for name, count in cells.items() if count > 1},
         vectors=vectors[:: len(vectors) // _MOST_ROWS + 1],
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from searchrun.search.surrogate import Array
+from searchrun.search.axes import Array
 
 
 def extrapolate(curve: Sequence[float], final_epoch: int) -> float:

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from searchrun.search.surrogate import Array
+from searchrun.search.axes import Array
 
 _CELLS = {1: 96, 2: 14}  # along each further objective, by their number
 

@@ -51,6 +51,6 @@ def _cross(a: Candidate, b: Candidate, space: Space, rng: Random) -> tuple[Candi
 
 def _mutate(candidate: Candidate, space: Space, rng: Random) -> Candidate:
     return tuple(
-        rng.randrange(size) if rng.random() < GENE_MUTATION else position
-        for position, size in zip(candidate, space.sizes, strict=True)
+        axis.mutate(position, rng) if rng.random() < GENE_MUTATION else position
+        for position, axis in zip(candidate, space.axes.values(), strict=True)
     )

@@ -1,12 +1,13 @@
 """Population-based incremental learning (Baluja), over Gray-coded genes."""
 
+from collections.abc import Sequence
 from random import Random
 
 import numpy as np
 
 from searchrun.api.spec import Pbil
 from searchrun.search.algorithm import History, Population
-from searchrun.search.gray import decode, encode, width
+from searchrun.search.gray import Bits, decode, encode, width
 from searchrun.search.ranking import rank
 from searchrun.search.space import Candidate, Space
 
@@ -21,7 +22,7 @@ def pbil(
     history: History,
     rng: Random,
 ) -> Population:
-    probabilities = (0.5,) * sum(map(width, space.sizes))
+    probabilities = (0.5,) * sum(width(axis.cells) for axis in space.axes.values())
     if previous:
         probabilities = _learn(settings, space, previous, history, rng)
 
@@ -29,7 +30,7 @@ def pbil(
     for _ in range(size):
         for _ in range(_REDRAWS):  # a repeat teaches nothing, but is kept once little else is left
             bits = [rng.random() < probability for probability in probabilities]
-            candidate = space.shrink(decode(bits, space.sizes), rng)
+            candidate = space.shrink(_from_bits(bits, space, rng), rng)
             if candidate not in history.seen and candidate not in drawn:
                 break
         drawn.append(candidate)
@@ -43,7 +44,7 @@ def _learn(
     if not ranked:
         return previous.probabilities
     failed = [candidate for candidate in previous.candidates if not history.points[candidate]]
-    bits = np.array([encode(candidate, space.sizes) for candidate in ranked + failed])
+    bits = np.array([_to_bits(candidate, space) for candidate in ranked + failed])
     pulling = bits[: max(1, min(settings.best, len(ranked), len(bits) // 2))]
 
     vector = np.array(previous.probabilities)
@@ -53,3 +54,15 @@ def _learn(
         if rng.random() < settings.mutation_probability:
             vector[bit] += settings.mutation_shift * (rng.randrange(2) - vector[bit])
     return tuple(vector.round(6).tolist())
+
+
+def _to_bits(candidate: Candidate, space: Space) -> Bits:
+    axes = space.axes.values()
+    cells = tuple(axis.cell(position) for axis, position in zip(axes, candidate, strict=True))
+    return encode(cells, [axis.cells for axis in axes])
+
+
+def _from_bits(bits: Sequence[int], space: Space, rng: Random) -> Candidate:
+    axes = space.axes.values()
+    cells = decode(bits, [axis.cells for axis in axes])
+    return tuple(axis.draw_in_cell(cell, rng) for axis, cell in zip(axes, cells, strict=True))

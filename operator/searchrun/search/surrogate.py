@@ -8,11 +8,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from searchrun.search.axes import Array
 from searchrun.search.space import Candidate, Space
-
-Array = NDArray[np.float64]
 
 # Each part's variance, and the correlation of its effect at the first rung with that at the end.
 _LEVEL, _LEVEL_LASTS = 2.0, 0.37  # what all candidates share

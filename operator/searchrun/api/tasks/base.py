@@ -8,7 +8,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from searchrun.api.base import Schema
-from searchrun.api.genes import Genes, GeneValues
+from searchrun.api.genes import Domains, Genes, GeneValues
 from searchrun.api.objectives import Metrics, Objective
 
 PresetName = Literal["default", "paper"]
@@ -67,11 +67,12 @@ class DataShape(Schema):
 class Preset:
     """What `spec.preset` comes to for one task. A task adds the switches of its own protocol."""
 
+    algorithm: AlgorithmName = "nsga2"
     strategy: StrategyName
-    """Unless the spec names one."""
+    """With the algorithm, unless the spec names them."""
     objectives: tuple[Objective, ...]
     """The first is measured after each epoch, and its curve decides about stopping early."""
-    space: Callable[[DataShape], GeneValues]
+    space: Callable[[DataShape], Domains]
     """Each gene's values, ordered so that a later one never gives a smaller network."""
     ensembles: bool = False
     """Whether baselines and ensembles join the front, and every fitted number counts."""

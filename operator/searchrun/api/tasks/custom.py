@@ -1,18 +1,19 @@
 """The task of a user's own trainer: any program that reads genes and reports objectives."""
 
+import math
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from searchrun.api.base import Rule, Schema
-from searchrun.api.genes import RANGE_RULES, Genes, GeneValues, Value, spaced
+from searchrun.api.genes import RANGE_RULES, Domain, Genes, Range, Value
 from searchrun.api.objectives import Objective
 from searchrun.api.tasks.base import DataShape, GeneConditions, Preset, PresetName, Program, Task
 
 Values = Annotated[list[Value], Field(min_length=1, max_length=256)]
 GeneName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=32)]
 
-_STEPS = 64
+_LARGEST_WHOLE = 2**48
 _SECONDS_AN_EPOCH = 5
 _MOST_BYTES = 32_000  # it travels to each Job in an environment variable
 
@@ -21,15 +22,16 @@ class CustomGene(Schema):
     name: GeneName
     """As the trainer reads it. A gene called `epochs` is each candidate's number of epochs."""
     values: Values | None = None
-    """Numbers or words to choose from."""
+    """Numbers, words, `true` or `false` to choose from. The numbers are floats if any of them has
+    a fraction, and otherwise integers."""
     min: float | None = None
     """The lowest value."""
     max: float | None = None
-    """The highest value. From `min` to here lie 64 values, or fewer whole numbers."""
+    """The highest value."""
     type: Literal["float", "integer"] = "float"
     """Of the values from `min` to `max`."""
     log: bool = False
-    """Spaces those values evenly in their logarithm."""
+    """Searches that range evenly in its logarithm."""
     when: Annotated[dict[str, Values], Field(max_length=4)] | None = None
     """The gene exists only while each of these earlier genes has one of the listed values."""
 
@@ -47,13 +49,38 @@ class CustomGene(Schema):
         ),
     )
 
-    def expand(self) -> list[Value]:
+    @model_validator(mode="after")
+    def _check_domain(self) -> Self:
+        values = self.values or []
+        if len(set(values)) < len({(value, isinstance(value, bool)) for value in values}):
+            raise ValueError("true cannot be told from 1, nor false from 0; list only one kind")
+        if self.type == "integer" and self.min is not None and self.max is not None:
+            if math.ceil(self.min) > self.max:
+                raise ValueError("no whole number lies between min and max")
+            if max(-self.min, self.max) > _LARGEST_WHOLE:
+                raise ValueError(f"whole numbers go up to {_LARGEST_WHOLE:,}")
+        return self
+
+    def expand(self) -> Domain:
         if self.min is None or self.max is None:
-            return list(dict.fromkeys(self.values or ()))
-        values = spaced(self.min, self.max, _STEPS, self.log)
-        if self.type == "integer":
-            return [*sorted({round(value) for value in values})]
-        return [*values]
+            return _listed(self.values or [])
+        whole = self.type == "integer"
+        low, high = (math.ceil(self.min), math.floor(self.max)) if whole else (self.min, self.max)
+        return Range(min=low, max=high, whole=whole, log=self.log) if low < high else [low]
+
+
+def _listed(values: list[Value]) -> list[Value]:
+    """kubectl sends 1.0 as 1, so a number's type cannot rest on how it was written."""
+    numbers = [value for value in values if not isinstance(value, str | bool)]
+    kind = int if all(number == int(number) for number in numbers) else float
+    typed = [v if isinstance(v, str | bool) else kind(v) for v in dict.fromkeys(values)]
+    return sorted(typed) if len(numbers) == len(values) else typed
+
+
+def _are_epochs(domain: Domain) -> bool:
+    if isinstance(domain, Range):
+        return domain.whole and domain.min >= 1 and domain.max <= 1000
+    return all(type(value) is int and 1 <= value <= 1000 for value in domain)
 
 
 class Custom(Task):
@@ -77,15 +104,15 @@ class Custom(Task):
     def _check_whole(self) -> Self:
         if len(self.model_dump_json()) > _MOST_BYTES:
             raise ValueError(f"it is over {_MOST_BYTES:,} bytes; move the script into the image")
-        earlier: GeneValues = {}
+        earlier: dict[str, Domain] = {}
         for gene in self.genes:
             if gene.name.lower() in map(str.lower, earlier):
                 raise ValueError(f"gene {gene.name} is listed twice")
             for other, values in (gene.when or {}).items():
-                if not set(values) <= set(earlier.get(other, ())):
+                if not all(value in earlier.get(other, []) for value in values):
                     raise ValueError(f"{gene.name}.when: no earlier gene {other} has {values}")
             earlier[gene.name] = gene.expand()
-        if not all(isinstance(n, int) and 1 <= n <= 1000 for n in earlier.get("epochs", ())):
+        if not _are_epochs(earlier.get("epochs", [])):
             raise ValueError("the gene called epochs takes whole numbers from 1 to 1000")
         if len({objective.name for objective in self.objectives}) < len(self.objectives):
             raise ValueError("an objective is listed twice")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from searchrun.api.genes import Genes, GeneValues
+from searchrun.api.genes import Domain, Domains, Genes
 from searchrun.api.records import Plan, RunState
 from searchrun.api.requests import PrepareRequest, Request, TrialSettings
 from searchrun.api.results import Prepared, Result
@@ -58,7 +58,7 @@ class NeedPlan(Need):
         ]
         initial = (*spec.search.initial, *earlier)
         if spec.ensemble_size:  # the default spaces are narrow, and would change these candidates
-            space = _widened(space, earlier) | spec.search.space.expand()
+            space = {**_widened(space, earlier), **spec.search.space.expand()}
         refit = self.refit and tuple(_renamed(member, training) for member in self.refit)
         if refit:
             initial = tuple(member.genes for member in refit if member.genes)
@@ -103,10 +103,11 @@ def _renamed(member: EnsembleMember, training: TrialSettings) -> EnsembleMember:
     return member.replace(id=training.candidate_id(member.genes)) if member.genes else member
 
 
-def _widened(space: GeneValues, candidates: Sequence[Genes]) -> GeneValues:
+def _widened(space: Domains, candidates: Sequence[Genes]) -> dict[str, Domain]:
     """By these candidates' values."""
-    widened = {}
+    widened = dict(space)
     for name, values in space.items():
-        new = {genes[name] for genes in candidates if name in genes} - set(values)
-        widened[name] = sorted({*values, *new}) if new else values
+        wanted = {genes[name] for genes in candidates if name in genes}
+        if isinstance(values, list) and not wanted <= set(values):
+            widened[name] = sorted({*values, *wanted})
     return widened

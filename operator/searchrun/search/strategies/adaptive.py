@@ -23,10 +23,11 @@ from searchrun.api.genes import Genes
 from searchrun.api.objectives import PARAMETERS, Objective, Point
 from searchrun.api.records import Plan, Trial
 from searchrun.search.algorithm import History, Population, Seen
+from searchrun.search.axes import Array
 from searchrun.search.gain import pick_by_gain
 from searchrun.search.space import Candidate
 from searchrun.search.strategies.base import ESTIMATE_DIGITS, Breed, LatestTrials, Strategy
-from searchrun.search.surrogate import Array, Observation, Surrogate
+from searchrun.search.surrogate import Observation, Surrogate
 
 _RUNGS = (1 / 15, 1 / 5, 1)  # of the epochs
 _REACHING = (0.15, 0.12, 0.035)  # each rung in a generation, as a share of the population
