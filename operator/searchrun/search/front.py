@@ -31,6 +31,13 @@ def measured_front(plan: Plan, trials: Sequence[Trial]) -> list[Trial]:
     return find_front(allowed, plan.point)[:MAX_FRONT]
 
 
+def best_first(plan: Plan, trials: Sequence[Trial]) -> list[Trial]:
+    """Trained ones, by how far they are beyond the limits, and then front by front."""
+    fronts = moocore.pareto_rank(np.array([(*plan.point(trial), 0) for trial in trials]))
+    order = np.lexsort((fronts, [plan.excess(trial) for trial in trials]))
+    return [trials[place] for place in order]
+
+
 def hypervolume(points: Sequence[Point], reference: Point) -> float:
     """The share of the box from the origin to `reference` that the points dominate."""
     if not points:
