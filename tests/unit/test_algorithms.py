@@ -2,22 +2,21 @@ import math
 import random
 from itertools import product
 from random import Random
-from typing import get_args
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from searchrun.api.spec import AlgorithmName, Search
-from searchrun.engine.proposals import algorithm_of
+from searchrun.api.spec import Pbil
 from searchrun.search.algorithm import random_search
+from searchrun.search.algorithms import algorithm_of
 from searchrun.search.front import find_front, hypervolume
 from searchrun.search.nsga2 import _mutate, nsga2
 from searchrun.search.space import Space
 from tests.instant import grid, search
 
-ALGORITHMS = {name: algorithm_of(Search(algorithm=name)) for name in get_args(AlgorithmName)}
+ALGORITHMS = {name: algorithm_of(name, Pbil()) for name in ("nsga2", "pbil", "random")}
 every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS.values(), ids=ALGORITHMS)
 
 

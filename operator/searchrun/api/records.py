@@ -1,4 +1,4 @@
-"""What the engine records about a run. All but `RunState` are written once, and never change."""
+"""What the engine records about a run. A plan and a generation never change."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -151,12 +151,31 @@ class Plan(Record):
 
 
 class Generation(Record):
+    """Or one batch of it, where a generation is proposed in several."""
+
     candidates: tuple[Genes, ...]
     epochs: tuple[int, ...]
     """How far each is trained."""
     parents: tuple[Genes, ...] = ()
     probabilities: tuple[float, ...] = ()
     """PBIL's vector, from which the candidates were drawn."""
+    lags: tuple[PositiveInt, ...] | None = None
+    """How many batches later each one's result is first used. If left out, in the next."""
+    continues: bool | None = None
+    """Whether another batch of this generation follows."""
+
+
+class BatchName(NamedTuple):
+    generation: int
+    batch: int
+
+    def __str__(self) -> str:
+        return f"{self.generation:04}" + (f"-{self.batch}" if self.batch else "")
+
+    def after(self, record: Generation) -> "BatchName":
+        if record.continues:
+            return BatchName(self.generation, self.batch + 1)
+        return BatchName(self.generation + 1, 0)
 
 
 class FailedAttempt(Record):

@@ -12,15 +12,15 @@ from searchrun.api.objectives import Objective
 from searchrun.api.overrides import SpaceOverrides
 from searchrun.api.pod_template import PodTemplate
 from searchrun.api.status import MAX_ENSEMBLE_SIZE
-from searchrun.api.tasks.base import DataShape, PresetName, StrategyName, Task
+from searchrun.api.tasks.base import AlgorithmName, DataShape, PresetName, StrategyName, Task
 from searchrun.api.tasks.custom import Custom
 from searchrun.api.tasks.forecast import ON_LAGS, Forecast
 from searchrun.api.tasks.rul import Rul
 
-AlgorithmName = Literal["nsga2", "pbil", "random"]
 Probability = Annotated[float, Field(ge=0, le=1)]
 
 _ENSEMBLE_SIZE = 6
+_MEASURING = ("adaptive", "full", "truncated")
 _BUILTIN_TASKS = ("rul", "forecast")
 _TASKS = (*_BUILTIN_TASKS, "custom")
 """The fields of `Spec` that hold a task."""
@@ -56,8 +56,8 @@ class Pbil(Schema):
 
 
 class Search(Schema):
-    algorithm: AlgorithmName = "nsga2"
-    """How candidates are proposed."""
+    algorithm: AlgorithmName | None = None
+    """How candidates are proposed. If left out `nsga2`, and `bayesian` for a custom trainer."""
     population: Annotated[int, Field(ge=2, le=500)] = 20
     """Candidates in a generation. After the first, `adaptive` trains only the promising few."""
     generations: Annotated[int, Field(ge=0, le=1000)] = 10
@@ -171,7 +171,7 @@ class Spec(Schema):
             "a custom trainer's strategy is adaptive, full or truncated",
             "!has(self.custom) || !has(self.evaluation.strategy) || "
             "self.evaluation.strategy in ['adaptive', 'full', 'truncated']",
-            lambda spec: not spec.custom or spec.strategy in ("adaptive", "full", "truncated"),
+            lambda spec: not spec.custom or spec.strategy in _MEASURING,
         ),
     )
 
@@ -181,6 +181,8 @@ class Spec(Schema):
         overridden = search.space.expand().keys()
         if self.custom and (search.max_parameters or search.reference):
             raise ValueError("custom has no maxParameters or reference; limit an objective instead")
+        if self.algorithm == "bayesian" and self.strategy not in _MEASURING:
+            raise ValueError(f"algorithm bayesian needs the strategy {' or '.join(_MEASURING)}")
         if search.ensemble_size and not self.ensemble_size:
             raise ValueError("search.ensembleSize needs a built-in task and the default preset")
         if foreign := sorted(overridden if self.custom else overridden - known):
@@ -250,4 +252,6 @@ class Spec(Schema):
     def identity(self) -> str:
         """A digest of the immutable fields. Defaults are left out, so new fields keep it."""
         fields = self.model_dump(mode="json", exclude=MUTABLE, exclude_defaults=True)
+        if self.search.algorithm == self.task.resolve(self.preset).algorithm:
+            del fields["search"]["algorithm"]
         return digest({name: value for name, value in fields.items() if value != {}})

@@ -82,7 +82,7 @@ class Run:
             return state.status
         if not plan:
             return Status(phase="Preparing")
-        generation = max(0, len(self.ledger.generations) - 1)
+        generation = self.ledger.generation
         progress = Progress(
             generation=generation, generations=max(generation, plan.spec.search.generations)
         )

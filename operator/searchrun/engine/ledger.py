@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 from searchrun.api.format1 import migrate_plan, migrate_result, migrate_trial
@@ -37,16 +38,23 @@ class RunKey:
 
 
 class _InOrder(Sequence[Generation]):
-    """Each is unpacked as it is asked for."""
+    """Each is unpacked, and put together from its batches, as it is asked for."""
 
-    def __init__(self, generations: Mapping[str, Generation]) -> None:
-        self._generations, self._names = generations, sorted(generations)
+    def __init__(self, batches: Mapping[str, Generation]) -> None:
+        self._batches = batches
+        by_generation = groupby(sorted(batches), key=lambda name: name.partition("-")[0])
+        self._names = [list(names) for _, names in by_generation]
 
     def __len__(self) -> int:
         return len(self._names)
 
     def __getitem__(self, place: Any) -> Any:
-        return self._generations[self._names[place]]
+        batches = [self._batches[name] for name in self._names[place]]
+        return Generation(
+            candidates=tuple(genes for batch in batches for genes in batch.candidates),
+            epochs=tuple(epochs for batch in batches for epochs in batch.epochs),
+            probabilities=batches[0].probabilities,
+        )
 
 
 class Ledger:
@@ -82,6 +90,11 @@ class Ledger:
     @property
     def _objectives(self) -> tuple[Objective, ...]:
         return self.plan.objectives if self.plan else ()
+
+    @property
+    def generation(self) -> int:
+        """The latest that has been recorded."""
+        return max(0, len(_InOrder(self.generations)) - 1)
 
     @property
     def tally(self) -> Tally:

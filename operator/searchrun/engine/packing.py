@@ -13,11 +13,12 @@ _MOST_BYTES = 80_000  # of a Job's requests, which travel in an environment vari
 def pack(
     needs: Sequence[Need], per_job: int | Literal["auto"], slots: int, start_up: float
 ) -> list[list[Need]]:
-    """The longest first. A retry runs alone, so what killed its Job cannot take others again.
+    """Of each turn, the longest first. A retry runs alone, so what killed its Job cannot take
+    others again.
 
     `start_up` is the seconds that a Job takes to start; less work is not worth another one.
     """
-    needs = sorted(needs, key=lambda need: -need.cost)
+    needs = sorted(needs, key=lambda need: (need.turn, -need.cost))
     retries = [[need] for need in needs if need.attempt]
     fresh = [need for need in needs if not need.attempt]
     room = MAX_CANDIDATES_PER_JOB if per_job == "auto" else per_job

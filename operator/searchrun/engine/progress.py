@@ -1,27 +1,31 @@
 """A search from its first generation to its exported front, as far as the records carry it."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from random import Random
 from typing import NamedTuple
+
+from threadpoolctl import threadpool_limits
 
 from searchrun.api.data import seconds
 from searchrun.api.execution import Budget
 from searchrun.api.genes import Genes
 from searchrun.api.problems import Problem
-from searchrun.api.records import Plan, Trial, trial_name
+from searchrun.api.records import BatchName, Generation, Plan, Trial, trial_name
 from searchrun.api.spec import Spec
 from searchrun.api.status import Phase
 from searchrun.engine.ledger import Ledger
 from searchrun.engine.needs.base import Need
 from searchrun.engine.needs.models import NeedModels
 from searchrun.engine.needs.trial import NeedTrial
-from searchrun.engine.proposals import propose_generation
 from searchrun.search.algorithm import Population
 from searchrun.search.contenders import narrowed
 from searchrun.search.front import measured_front
 from searchrun.search.space import Candidate
 from searchrun.search.strategies import strategy_of
+from searchrun.search.strategies.base import SearchState
 
 _MOST_MEMORY = 140_000_000
 _PROPOSING = threading.Lock()  # a surrogate takes 100 MB for a moment, so runs take turns
@@ -51,7 +55,7 @@ class _Asked(NamedTuple):
 
 @dataclass
 class _Spending:
-    """Of the generations that have ended."""
+    """Of the trials that have come due."""
 
     seconds: float = 0
     failures: int = 0
@@ -66,6 +70,12 @@ class _Spending:
         )
 
 
+class _Pending(NamedTuple):
+    need: NeedTrial
+    due: int
+    """The first batch that sees its result, counted over the whole run."""
+
+
 class SearchProgress:
     """Holds only what replaying the ledger gives, so it can be dropped at any time."""
 
@@ -77,10 +87,13 @@ class SearchProgress:
         self._ledger = ledger
         self._strategy = strategy_of(plan)
         self._space = self._strategy.space
+        self._next = BatchName(generation=0, batch=0)
+        self._batches = self._epochs = 0
         self._population: Population | None = None
         self._asked: dict[Candidate, _Asked] = {}
-        self._current: dict[Candidate, NeedTrial] = {}  # what this generation asks for anew
+        self._pending: dict[Candidate, _Pending] = {}
         self._contenders: dict[Candidate, Trial] = {}
+        self._arrived: list[Candidate] = []
         self._initial: list[Trial] = []
         self._spending = _Spending()
         self._finalists: dict[frozenset[str], list[NeedTrial]] = {}
@@ -98,32 +111,45 @@ class SearchProgress:
                 "raise search.maxParameters, or allow smaller genes in search.space",
             )
         while True:
-            if needs := _open(self._current.values()):
+            needs = _open(each.need for each in self._pending.values())
+            due = {c: each.need for c, each in self._pending.items() if each.due <= self._batches}
+            if _open(due.values()):
                 return PendingWork("Searching", needs)
-            self._close_generation()
+            self._take_in(due)
             if self._contenders and all(trial.problem for trial in self._contenders.values()):
-                return self._nothing_left()
-            if self.generation >= spec.search.generations:
-                return self._finish()
-            begun = self.generation < 0 or _name(self.generation + 1) in self._ledger.generations
-            if not begun and (remark := self._reason_to_end(spec.budget, age)):
-                return self._finish(remark)
-            self._enter(self.generation + 1)
+                if needs:
+                    return PendingWork("Searching", needs)
+                if all(trial.problem for trial in self._latest_trials().values()):
+                    return self._nothing_left()
 
-    def _close_generation(self) -> None:
-        if not (self._current and self._population):
+            is_over, remark = self._next.generation > spec.search.generations, None
+            if not (is_over or self.generation < 0 or str(self._next) in self._ledger.generations):
+                remark = self._reason_to_end(spec.budget, age)
+            if is_over or remark:
+                return PendingWork("Searching", needs) if needs else self._finish(remark)
+            self._enter()
+
+    def _take_in(self, due: dict[Candidate, NeedTrial]) -> None:
+        if not (due and self._population):
             return
-        for candidate, need in self._current.items():
+        for candidate, need in due.items():
             assert need.trial
+            self._arrived += [] if need.earlier else [candidate]
             self._contenders[candidate] = need.trial
             self._spending.add(need.trial)
+            del self._pending[candidate]
         if self.generation == 0:
             self._initial = list(self._contenders.values())
-        needed = (*self._population.candidates, *self._population.parents)
-        self._contenders, self._current = narrowed(self._strategy, self._contenders, needed), {}
+        needed = (*self._population.candidates, *self._population.parents, *due)
+        self._contenders = narrowed(self._strategy, self._contenders, needed)
+
+    def _latest_trials(self) -> dict[Candidate, Trial]:
+        """With those that have ended before they are due."""
+        ended = {c: each.need.trial for c, each in self._pending.items() if each.need.trial}
+        return self._contenders | ended
 
     def _reason_to_end(self, budget: Budget, age: float) -> Problem | None:
-        if self._space.exhausted(self._asked):
+        if self._strategy.is_exhausted(self._state()):
             tried = f"all {len(self._asked)} candidates of the space were tried"
             return Problem(reason="Exhausted", message=tried)
         if spent := self._spent(budget, age):
@@ -138,53 +164,78 @@ class SearchProgress:
         spending = self._spending
         if budget.max_failed_trials is not None and spending.failures > budget.max_failed_trials:
             return "maxFailedTrials"
-        in_trials = spending.seconds + self._ledger.failed_seconds
+        not_due = [each.need.trial.seconds for each in self._pending.values() if each.need.trial]
+        in_trials = spending.seconds + sum(not_due) + self._ledger.failed_seconds
         if budget.trainer_time and in_trials >= seconds(budget.trainer_time):
             return "trainerTime"
         return "deadline" if budget.deadline and age >= seconds(budget.deadline) else None
 
-    def _enter(self, number: int) -> None:
-        """Take up a generation, which is proposed now unless it has been recorded."""
-        if not (record := self._ledger.generations.get(_name(number))):
-            with _PROPOSING:
-                record = propose_generation(
-                    self._strategy, number, self._population, self._contenders, self._asked
-                )
-            self._ledger.generations.add(_name(number), record)
+    def _enter(self) -> None:
+        """Take up the next batch, which is proposed now unless it has been recorded."""
+        name = self._next
+        if not (record := self._ledger.generations.get(str(name))):
+            record = self._propose(name)
+            self._ledger.generations.add(str(name), record)
 
         candidates = tuple(map(self._space.candidate, record.candidates))
-        for candidate, genes, epochs in zip(
-            candidates, record.candidates, record.epochs, strict=True
+        lags = record.lags or (1,) * len(candidates)
+        for candidate, genes, epochs, lag in zip(
+            candidates, record.candidates, record.epochs, lags, strict=True
         ):
-            self._ask(candidate, genes, epochs, number)
+            if need := self._ask(candidate, genes, epochs, name.generation):
+                self._pending[candidate] = _Pending(need, due=self._batches + lag)
         parents = tuple(map(self._space.candidate, record.parents))
         self._population = Population(candidates, parents, record.probabilities)
-        self.generation, self._finalists = number, {}
+        self.generation, self._next = name.generation, name.after(record)
+        self._batches += 1
+        self._arrived, self._finalists = [], {}
 
-    def _ask(self, candidate: Candidate, genes: Genes, epochs: int, generation: int) -> None:
+    def _propose(self, name: BatchName) -> Generation:
+        seed = f"{self.plan.spec.seed}/{name.generation}" + (f"/{name.batch}" if name.batch else "")
+        with _proposing():
+            return self._strategy.next_batch(self._state(), Random(seed))
+
+    def _state(self) -> SearchState:
+        return SearchState(
+            generation=self._next.generation,
+            batch=self._next.batch,
+            previous=self._population,
+            trials=self._contenders,
+            arrived=self._arrived,
+            pending={candidate: each.need.epochs for candidate, each in self._pending.items()},
+            seen=self._asked,
+            epochs=self._epochs,
+        )
+
+    def _ask(
+        self, candidate: Candidate, genes: Genes, epochs: int, generation: int
+    ) -> NeedTrial | None:
         before = self._asked.get(candidate)
-        if before and candidate not in self._contenders and candidate not in self._current:
+        if before and candidate not in self._contenders and candidate not in self._pending:
             name = trial_name(self.plan.training.candidate_id(genes), before.epochs)
             self._contenders[candidate] = self._ledger.trials[name]
         if before and epochs <= before.epochs:
             self.repeats += 1
-            return
+            return None
+        self._epochs += epochs - (before.epochs if before else 0)
         asked = self._asked[candidate] = _Asked(epochs, before.generation if before else generation)
         earlier = self._contenders.get(candidate)
-        self._current[candidate] = NeedTrial(
+        need = NeedTrial(
             self._ledger, self._strategy, genes, asked.generation, epochs, earlier, self._initial
         )
+        need.turn = self._batches
+        return need
 
     def _finish(self, remark: Problem | None = None) -> PendingWork:
         """Train the search's front in full. Where that fails, the next best takes the place."""
-        judged = {c: trial for c, trial in self._contenders.items() if not trial.problem}
+        judged = {c: trial for c, trial in self._latest_trials().items() if not trial.problem}
         lost: frozenset[str] = frozenset()
         while True:
             if lost not in self._finalists:
                 left = {c: trial for c, trial in judged.items() if trial.id not in lost}
-                with _PROPOSING:
+                with _proposing():
                     chosen = self._strategy.finalists(left)
-                self._finalists[lost] = list(map(self._in_full, chosen))
+                self._finalists[lost] = [self._in_full(t) for t in chosen if t.mode != "full"]
             finalists = self._finalists[lost]
             if needs := _open(finalists):
                 return PendingWork("Finishing", needs)
@@ -210,14 +261,17 @@ class SearchProgress:
         epochs = self.plan.training.full_epochs(trial.genes)
         return NeedTrial(self._ledger, self._strategy, trial.genes, trial.generation, epochs, trial)
 
-    def _nothing_left(self) -> PendingWork:
+    def _nothing_left(self, why: str = "no candidate could be trained") -> PendingWork:
         trials = map(self._ledger.trials.__getitem__, sorted(self._ledger.trials))
         cause = next(trial.problem for trial in trials if trial.problem)
-        return failed("AllTrialsFailed", f"no candidate could be trained; one says {cause}")
+        return failed("AllTrialsFailed", f"{why}; one says {cause}")
 
 
-def _name(generation: int) -> str:
-    return f"{generation:04}"
+@contextmanager
+def _proposing() -> Iterator[None]:
+    """On matrices this small, more threads only wait for each other, and change the last digits."""
+    with _PROPOSING, threadpool_limits(1):
+        yield
 
 
 def _open(needs: Iterable[NeedTrial]) -> list[Need]:

@@ -12,6 +12,7 @@ from searchrun.api.genes import Domains, Genes, GeneValues
 from searchrun.api.objectives import Metrics, Objective
 
 PresetName = Literal["default", "paper"]
+AlgorithmName = Literal["bayesian", "nsga2", "pbil", "random"]
 StrategyName = Literal["adaptive", "full", "truncated", "extrapolated", "score", "hybrid"]
 RateDecay = Literal["cosine", "step", "none"]
 """How the learning rate falls: along a cosine, to a tenth for the last third, or not at all."""

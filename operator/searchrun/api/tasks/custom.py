@@ -137,6 +137,7 @@ class Custom(Task):
     def resolve(self, preset: PresetName) -> Preset:
         """No paper is behind it, so the presets are alike."""
         return Preset(
+            algorithm="bayesian",
             strategy="adaptive" if self.epochs > 1 else "full",
             objectives=self.objectives,
             space=lambda shape: {gene.name: gene.expand() for gene in self.genes},

@@ -1,7 +1,7 @@
 """What every need has: a request to make, and a way to adopt its result."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from searchrun.api.problems import Problem
 from searchrun.api.requests import Request
@@ -14,6 +14,8 @@ NO_RESULT = Problem(reason="NoResult", message="the trainer ended without a usab
 @dataclass
 class Need(ABC):
     ledger: Ledger
+    turn: int = field(default=0, kw_only=True)
+    """Those with an earlier one get their Jobs first."""
 
     @property
     @abstractmethod

@@ -65,7 +65,10 @@ class NeedPlan(Need):
             space = _widened({name: [] for name in chain(*initial)}, initial) if initial else space
         self.ledger.record_plan(
             Plan(
-                spec=spec.replace(evaluation=spec.evaluation.replace(strategy=spec.strategy)),
+                spec=spec.replace(
+                    search=spec.search.replace(algorithm=spec.algorithm),
+                    evaluation=spec.evaluation.replace(strategy=spec.strategy),
+                ),
                 objectives=spec.objectives,
                 space=space,
                 initial=initial,

@@ -21,4 +21,10 @@ _STRATEGIES: dict[StrategyName, type[Strategy]] = {
 
 
 def strategy_of(plan: Plan) -> Strategy:
-    return _STRATEGIES[plan.spec.strategy](plan)
+    spec = plan.spec
+    strategy = _STRATEGIES[spec.strategy](plan)
+    if spec.algorithm != "bayesian" and not spec.task.program:
+        return strategy
+    from searchrun.search.strategies.staggered import Staggered  # SciPy is slow to import
+
+    return Staggered(plan, fixed=None if spec.strategy == "adaptive" else strategy)

@@ -2,12 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from random import Random
 
 from searchrun.api.genes import Genes
 from searchrun.api.objectives import Point
-from searchrun.api.records import Plan, Trial
+from searchrun.api.records import Generation, Plan, Trial
 from searchrun.search.algorithm import History, Population, Seen
+from searchrun.search.algorithms import algorithm_of
 from searchrun.search.front import find_front
 from searchrun.search.space import Candidate, Space
 
@@ -15,6 +18,26 @@ LatestTrials = Mapping[Candidate, Trial]
 """The latest trial of each candidate that still contends."""
 Breed = Callable[[History, Random], Population]
 """The run's algorithm, which is to propose the next generation."""
+
+
+@dataclass(frozen=True)
+class SearchState:
+    """What the next batch of trials may depend on."""
+
+    generation: int
+    batch: int
+    """Its number within the generation."""
+    previous: Population | None
+    trials: LatestTrials
+    """Those whose results are due."""
+    arrived: Sequence[Candidate]
+    """Whose first results have come due since the previous batch."""
+    pending: Mapping[Candidate, int]
+    """The epochs of the trials that are not due yet, whether or not they have ended."""
+    seen: Seen
+    epochs: int
+    """All that have been asked for."""
+
 
 ESTIMATE_DIGITS = 7  # later ones depend on the machine's LAPACK, and must not break a tie
 
@@ -28,10 +51,44 @@ class Strategy(ABC):
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.space = Space(plan.space, self._is_small_enough, plan.spec.task.gene_conditions)
+        self.algorithm = algorithm_of(plan.spec.algorithm, plan.spec.search.pbil)
+        self.population_size = plan.spec.search.population
 
     @abstractmethod
     def first_epochs(self, genes: Genes, generation: int) -> int:
         """How long to train a candidate that this generation first proposes. 0 only scores it."""
+
+    def next_batch(self, state: SearchState, rng: Random) -> Generation:
+        """A whole generation, unless a strategy splits it."""
+        if state.previous:
+            breed = partial(self.algorithm, self.space, self.population_size, state.previous)
+            return self.record(
+                *self.propose(state.generation, breed, state.trials, state.seen, rng)
+            )
+        population = self.initial_population(rng)
+        return self.record(population, self.epochs_of(population, state.generation))
+
+    def is_exhausted(self, state: SearchState) -> bool:
+        return self.space.exhausted(state.seen)
+
+    def initial_population(self, rng: Random) -> Population:
+        """The plan's candidates take the place of drawn ones."""
+        space, initial = self.space, self.plan.initial
+        if self.plan.refit:
+            return Population(tuple(map(space.candidate, initial)))
+        drawn = self.algorithm(space, self.population_size, None, History({}, ()), rng)
+        given = tuple(dict.fromkeys(space.nearest(genes, rng) for genes in initial))
+        others = tuple(candidate for candidate in drawn.candidates if candidate not in given)
+        size = max(len(given), len(drawn.candidates))
+        return Population((given + others)[:size], probabilities=drawn.probabilities)
+
+    def record(self, population: Population, epochs: Sequence[int]) -> Generation:
+        return Generation(
+            candidates=tuple(map(self.space.genes, population.candidates)),
+            epochs=tuple(epochs),
+            parents=tuple(map(self.space.genes, population.parents)),
+            probabilities=population.probabilities,
+        )
 
     def propose(
         self, generation: int, breed: Breed, trials: LatestTrials, seen: Seen, rng: Random
