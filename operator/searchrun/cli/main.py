@@ -165,6 +165,8 @@ def export(
         exported = open_run(name, store, namespace).export(out, pick)
     entries = dict.fromkeys(out / file.relative_to(out).parts[0] for file in exported.files)
     print(f"Model {exported.name}:", *entries, sep="\n  ")
+    for line in exported.left_out:
+        print(f"Left out: {line}")
     if exported.advice:
         print(exported.advice)
 

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,8 @@ from searchrun.api.results import Finished
 from searchrun.api.status import FrontMember
 from searchrun.report.verdict import better_baseline
 from searchrun.search.front import measured_front
-from searchrun.store.base import Store, checked
+from searchrun.store.base import Store
+from searchrun.store.tree import Listing, get_tree
 
 _PICKS = ("best", "knee", "smallest", "network")
 
@@ -25,6 +26,8 @@ class Export:
     files: list[Path]
     advice: str | None = None
     """Says so if a baseline is better."""
+    left_out: tuple[str, ...] = ()
+    """What a custom trainer wrote that could not be kept, each with the reason."""
 
 
 def export_model(records: RunRecords, store: Store, out: Path, pick: str) -> Export:
@@ -34,13 +37,13 @@ def export_model(records: RunRecords, store: Store, out: Path, pick: str) -> Exp
             f"run {records.name} is {status.phase.lower()}; only a finished run has models"
         )
     if pick in finished.baselines:
-        return Export(pick, fetch_folder(store, finished.baselines[pick].folder, out))
+        return _export(pick, store, finished.baselines[pick].folder, out)
     if not (name := _choose(records, finished, pick)):
         picks = ", ".join([*_PICKS, *finished.baselines, *finished.models])
         raise UserError(f"run {records.name} has no model {pick}; pick one of {picks}")
     beaten = better_baseline(status, _validation_errors(records, finished)[name])
     advice = f"{beaten.sentence} To export it, add --pick {beaten.name}." if beaten else None
-    return Export(name, fetch_folder(store, finished.exported(name).folder, out), advice)
+    return replace(_export(name, store, finished.exported(name).folder, out), advice=advice)
 
 
 def check_unused(out: Path) -> None:
@@ -48,19 +51,27 @@ def check_unused(out: Path) -> None:
         raise UserError(f"{out} exists and is not an empty folder; name a new one")
 
 
-def fetch_folder(store: Store, prefix: str, out: Path) -> list[Path]:
+def fetch_folder(store: Store, prefix: str, out: Path) -> Listing:
     """`out` gets every file, or none."""
     check_unused(out)
-    names = [checked(key).removeprefix(f"{prefix}/") for key in store.keys(prefix)]
-    if not names:
-        raise UserError(f"{store.uri(prefix)} has been removed from the store")
-    with tempfile.TemporaryDirectory() as fetched:
-        for name in names:
-            path = Path(fetched, "model", name)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(store.get(f"{prefix}/{name}") or b"")
-        shutil.copytree(Path(fetched, "model"), out, dirs_exist_ok=True)
-    return [out / name for name in names]
+    is_new = not out.exists()
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        with tempfile.TemporaryDirectory(prefix=".fetching-", dir=out) as fetched:
+            listing = get_tree(store, prefix, Path(fetched))
+            for path in list(Path(fetched).iterdir()):
+                path.rename(out / path.name)
+    except BaseException:
+        if is_new:
+            shutil.rmtree(out)
+        raise
+    return listing
+
+
+def _export(name: str, store: Store, prefix: str, out: Path) -> Export:
+    listing = fetch_folder(store, prefix, out)
+    files = [out / entry.name for entry in listing.entries if entry.kind != "folder"]
+    return Export(name, files, left_out=tuple(map(str, listing.left_out)))
 
 
 def _choose(records: RunRecords, finished: Finished, pick: str) -> str | None:
