@@ -24,6 +24,7 @@ from searchrun_trainer.failure import AttemptError, explain_death
 Handler = Callable[[Any, Store], Outcome]
 
 _MOST_GROWTH = 384 * 2**20
+_ECHO_BYTES = 2**18
 _NOT_STORED = Problem(reason=STORE_UNAVAILABLE, message="the trainer could not store its result")
 
 
@@ -55,11 +56,17 @@ class Fork:
             self.pipe.send(Assignment(run=run, requests=(request,)).model_dump_json())
 
     def echo(self) -> None:
-        """Pass what it has logged since the last call on to this process's log."""
-        new = os.pread(self._log.fileno(), 2**20, self._echoed)
-        self._echoed += len(new)
-        for line in new.decode(errors="replace").splitlines():
-            print(f"{self.request.output}: {line}", file=sys.stderr)
+        """Pass the lines that it has logged since the last call on to this process's log."""
+        end = os.fstat(self._log.fileno()).st_size
+        while self._echoed < end:
+            new = os.pread(self._log.fileno(), _ECHO_BYTES, self._echoed)
+            whole = new[: max(new.rfind(b"\n"), new.rfind(b"\r")) + 1]
+            if not whole and len(new) < _ECHO_BYTES:
+                return
+            self._echoed += len(whole or new)
+            lines = (whole or new).decode(errors="replace").splitlines()
+            sys.stderr.write("".join(f"{self.request.output}: {line}\n" for line in lines))
+            sys.stderr.flush()
 
     def collect(self) -> bool:
         """Whether the request succeeded. If the process died without a result, one is written."""
@@ -72,6 +79,16 @@ class Fork:
         if code and not self._open_store().has(self.request.result_key):
             self._report(_NOT_STORED if code == EXIT_STORE_UNAVAILABLE else explain_death(code))
         return not code
+
+    def interrupt(self, grace: float) -> None:
+        """End it without a result. A custom trainer gets this many seconds to save its work."""
+        self.process.terminate()
+        wait([self.pipe], grace)
+        self.process.kill()
+        self.process.join()
+        self._end_line()
+        self.echo()
+        self.end()
 
     def end(self) -> None:
         self.process.kill()
@@ -105,6 +122,9 @@ class Fork:
             outcome = handler(self.request, self._open_store())
         except Exception as error:
             outcome = _explain_error(error)
+            if isinstance(error, AttemptError) and outcome.reason == CRASHED:
+                outcome = self._with_last_words(outcome)
+        self._end_line()
         print(outcome if isinstance(outcome, Problem) else "done", file=sys.stderr)
         try:
             self._report(outcome)
@@ -118,6 +138,15 @@ class Fork:
         seconds = round(time.perf_counter() - self._started, 3)
         result = Result(run=self._run, seconds=seconds, outcome=outcome)
         self._open_store().write(self.request.result_key, result)
+
+    def _with_last_words(self, problem: Problem) -> Problem:
+        """Those of a traceback name the exception."""
+        last_line = self._read_log().strip().splitlines()[-1:]
+        return Problem(reason=problem.reason, message=": ".join([problem.message, *last_line]))
+
+    def _end_line(self) -> None:
+        if self._read_log()[-1:] not in ("", "\n"):
+            os.write(self._log.fileno(), b"\n")
 
     def _read_log(self) -> str:
         start = max(self._log_start, os.fstat(self._log.fileno()).st_size - MAX_LOG)
