@@ -86,6 +86,11 @@ class Plan(Record):
     refit: Recipe | None = None
     """Set by `searchrun refit`: this model is trained on all the data, validation data too."""
 
+    @cached_property
+    def code(self) -> str | None:
+        """A digest of a custom trainer's files."""
+        return digest(self.prepared.code) if self.prepared.code else None
+
     def count(self, genes: Genes) -> Metrics:
         return self.spec.task.count(genes, self.prepared.shape)
 

@@ -63,6 +63,8 @@ class TrialRequest(_Request):
     """Where a shorter trial of these genes ended."""
     progress: str | None = None
     """The key at which this trial's attempts leave checkpoints for each other."""
+    code: str | None = None
+    """The digest of `Prepared.code`."""
 
 
 class Finalist(Schema):

@@ -31,6 +31,8 @@ class Prepared(Schema):
     shape: DataShape = DataShape()
     baselines: Annotated[tuple[Baseline, ...], Field(max_length=16)] = ()
     trainer: str
+    code: dict[str, str] | None = None
+    """A digest of each file that a custom trainer's command runs."""
 
 
 class Curve(Record):

@@ -76,6 +76,7 @@ class NeedCheckpoint(Need):
             genes=self.trial.genes,
             epochs=len(self.trial.curve),
             progress=f"{self.home}/progress",
+            code=self.plan.code,
         )
 
     def adopt(self, result: Result) -> bool:
