@@ -46,6 +46,17 @@ class Trial(Record):
     seconds: float = 0
     trained_epochs: int = 0
     """Epochs that this run paid for here: not those of a checkpoint, or of another run."""
+    stopped_before: int | None = None
+    """The epoch that was asked for, where the trainer ended the candidate's training sooner."""
+
+    @property
+    def asked_epochs(self) -> int:
+        return self.stopped_before or len(self.curve)
+
+    @property
+    def name(self) -> str:
+        """Of one that succeeded."""
+        return trial_name(self.id, self.asked_epochs)
 
     @property
     def error(self) -> float | None:

@@ -49,10 +49,16 @@ class Trained(Schema):
     resumed_from: int = 0
     """Epochs that came from a shorter trial."""
     checkpoint: str | None = None
+    stopped_early: bool | None = None
+    """The trainer has ended the candidate's training by itself, as on patience."""
 
     @property
     def epochs(self) -> int:
         return min(map(len, self.curves.values()), default=0)
+
+    def answers(self, epochs: int) -> bool:
+        """Whether it is all that a request for this many epochs can get."""
+        return self.epochs == epochs or bool(self.stopped_early and 0 < self.epochs < epochs)
 
 
 class Exported(Schema):

@@ -14,6 +14,7 @@ class _Longest(NamedTuple):
     """A candidate's longest trial."""
 
     epochs: int
+    """Those that were asked for."""
     id: str
     point: Point | None
     """None if it is beyond a limit."""
@@ -52,11 +53,11 @@ class Tally:
         if trial.problem:
             self._failed_ids.add(trial.id)
             self._longest.pop(trial.id, None)
-        elif trial.id not in self._failed_ids and len(trial.curve) > (
+        elif trial.id not in self._failed_ids and trial.asked_epochs > (
             before.epochs if before else 0
         ):
             point = None if self._plan.excess(trial) else self._plan.point(trial)
-            self._longest[trial.id] = _Longest(len(trial.curve), trial.id, point)
+            self._longest[trial.id] = _Longest(trial.asked_epochs, trial.id, point)
         return trial.id
 
 

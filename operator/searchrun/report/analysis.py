@@ -48,7 +48,7 @@ def milestones(records: RunRecords) -> list[Milestone]:
 
 def _by_generation(records: RunRecords) -> list[list[Trial]]:
     """The trials that succeeded. Those that finished the front follow the last generation's."""
-    left = {(trial.id, len(trial.curve)): trial for trial in records.trials if not trial.problem}
+    left = {(trial.id, trial.asked_epochs): trial for trial in records.trials if not trial.problem}
     batches = []
     for generation in records.generations:
         ids = map(records.plan.training.candidate_id, generation.candidates)
@@ -59,7 +59,7 @@ def _by_generation(records: RunRecords) -> list[list[Trial]]:
 
 def longest(trials: Sequence[Trial]) -> list[Trial]:
     """Each trained candidate's, the best first."""
-    by_id = {t.id: t for t in sorted(trials, key=lambda trial: len(trial.curve)) if t.curve}
+    by_id = {t.id: t for t in sorted(trials, key=lambda trial: trial.asked_epochs) if t.curve}
     return sorted(by_id.values(), key=lambda trial: trial.curve[-1])
 
 

@@ -25,7 +25,7 @@ def find_front(items: Iterable[Item], objectives: Callable[[Item], Point]) -> li
 def measured_front(plan: Plan, trials: Sequence[Trial]) -> list[Trial]:
     """Of each candidate's longest trial, leaving out any that failed or is beyond a limit."""
     failed = {trial.id for trial in trials if trial.problem}
-    by_length = sorted(trials, key=lambda trial: (len(trial.curve), trial.id))
+    by_length = sorted(trials, key=lambda trial: (trial.asked_epochs, trial.id))
     longest = {trial.id: trial for trial in by_length if trial.curve and trial.id not in failed}
     allowed = (trial for trial in longest.values() if not plan.excess(trial))
     return find_front(allowed, plan.point)[:MAX_FRONT]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from searchrun.api.keys import dataset_key
 from searchrun.api.problems import BAD_DATA, Problem
-from searchrun.api.records import Plan, Trial, trial_name
+from searchrun.api.records import Plan, Trial
 from searchrun.api.requests import PrepareRequest, Request, TrialRequest
 from searchrun.api.results import Prepared, Result, Trained
 from searchrun.engine.needs.base import Need
@@ -81,7 +81,7 @@ class NeedCheckpoint(Need):
 
     def adopt(self, result: Result) -> bool:
         trained, trial = result.outcome, self.trial
-        if not (isinstance(trained, Trained) and trained.epochs == len(trial.curve)):
+        if not (isinstance(trained, Trained) and trained.answers(len(trial.curve))):
             return False
         if not (trained.checkpoint and self.ledger.store.has(trained.checkpoint)):
             return False
@@ -90,5 +90,5 @@ class NeedCheckpoint(Need):
             seconds=trial.seconds + result.seconds,
             trained_epochs=trial.trained_epochs + trained.epochs,
         )
-        self.ledger.replace_trial(trial_name(trial.id, len(trial.curve)), again)
+        self.ledger.replace_trial(trial.name, again)
         return True

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from searchrun.api.base import digest
-from searchrun.api.records import Finish, Plan, Trial, trial_name
+from searchrun.api.records import Finish, Plan, Trial
 from searchrun.api.requests import Ensembling, Finalist, FinishRequest, Request
 from searchrun.api.results import Finished, Result
 from searchrun.engine.needs.base import Need
@@ -90,4 +90,4 @@ class NeedModels(Need):
 
     def _as_recorded(self, trial: Trial) -> Trial:
         """With its latest checkpoint."""
-        return self.ledger.trials[trial_name(trial.id, len(trial.curve))]
+        return self.ledger.trials[trial.name]

@@ -42,6 +42,10 @@ class NeedTrial(Need):
         return f"trials/{self.id}/{self.ledger.run.id}-{self.epochs}"
 
     @property
+    def progress_key(self) -> str:
+        return f"{self.home}/progress"
+
+    @property
     def trial(self) -> Trial | None:
         return self.ledger.trials.get(self.name)
 
@@ -57,7 +61,8 @@ class NeedTrial(Need):
             genes=self.genes,
             epochs=self.epochs,
             checkpoint=self.earlier.checkpoint if self.earlier else None,
-            progress=f"{self.home}/progress" if self.epochs else None,
+            progress=self.progress_key if self.epochs else None,
+            code=self.plan.code,
         )
 
     def adopt(self, result: Result) -> bool:
@@ -72,8 +77,8 @@ class NeedTrial(Need):
             self._record(self._untried().replace(problem=problem, seconds=result.seconds))
             return True
         trial = self._cut(outcome)
-        if result.run == self.ledger.run.id and outcome.epochs == self.epochs:
-            trained_epochs = self.epochs - outcome.resumed_from
+        if result.run == self.ledger.run.id and outcome.answers(self.epochs):
+            trained_epochs = outcome.epochs - outcome.resumed_from
             trial = trial.replace(seconds=result.seconds, trained_epochs=trained_epochs)
         else:
             trial = trial.replace(reused=True)
@@ -105,7 +110,8 @@ class NeedTrial(Need):
         task = self.plan.spec.task
         if task.has_score and trained.score is None:
             return False
-        if not self.epochs <= trained.epochs <= self.plan.training.full_epochs(self.genes):
+        is_longer = self.epochs < trained.epochs <= self.plan.training.full_epochs(self.genes)
+        if not (is_longer or trained.answers(self.epochs)):
             return False
         if not trained.epochs:
             return not trained.checkpoint
@@ -125,7 +131,9 @@ class NeedTrial(Need):
             return trial
         first = self.plan.objectives[0]
         curve = trained.curves[first.name][: self.epochs]
-        measured = {name: values[self.epochs - 1] for name, values in trained.curves.items()}
+        measured = {name: values[len(curve) - 1] for name, values in trained.curves.items()}
+        if len(curve) < self.epochs:
+            trial = trial.replace(mode="full", stopped_before=self.epochs)
         return trial.replace(curve=tuple(first.sign * value for value in curve), measured=measured)
 
     def _untried(self) -> Trial:
