@@ -15,12 +15,13 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from searchrun.api.environment import ASSIGNMENT_VARIABLE, EXIT_STORE_UNAVAILABLE
+from searchrun.api.environment import ASSIGNMENT_VARIABLE, EXIT_STORE_UNAVAILABLE, SCRATCH_VARIABLE
 from searchrun.api.requests import Assignment
 from searchrun.store.base import BadRecordError, StoreError
 from searchrun.store.folder import FolderStore
 from searchrun.store.s3 import S3Store
 from searchrun.store.s3_settings import S3Settings
+from searchrun_trainer import termination
 from searchrun_trainer.runtime.worker import Worker, import_tensorflow
 
 
@@ -34,6 +35,7 @@ def run_pod() -> int:
 
 
 def serve(folder: Path, warm: bool) -> int:
+    runner = os.getppid()
     answers = os.dup(sys.stdout.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # no library's print is taken for an answer
     requests = os.fdopen(os.dup(sys.stdin.fileno()))
@@ -42,10 +44,15 @@ def serve(folder: Path, warm: bool) -> int:
         import_tensorflow()
     for line in requests:
         worker.run(Assignment.model_validate_json(line))
+        if termination.is_requested():
+            break
         with suppress(BrokenPipeError):
             os.write(answers, b"\n")
+    if os.getppid() != runner:  # it was killed, so the last worker removes its folder
+        with suppress(OSError, KeyError):
+            Path(os.environ[SCRATCH_VARIABLE]).rmdir()
     if os.getpgrp() == os.getpid():
-        os.killpg(0, signal.SIGKILL)  # with whatever a custom trainer has started
+        os.killpg(0, signal.SIGKILL)  # with its fork
     return 0
 
 

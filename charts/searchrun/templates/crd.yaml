@@ -544,14 +544,14 @@ spec:
                             x-kubernetes-preserve-unknown-fields: true
                           minItems: 1
                           maxItems: 256
-                          description: Numbers or words to choose from.
+                          description: Numbers, words, `true` or `false` to choose from. The numbers are
+                            floats if any of them has a fraction, and otherwise integers.
                         min:
                           type: number
                           description: The lowest value.
                         max:
                           type: number
-                          description: The highest value. From `min` to here lie 64 values, or fewer whole
-                            numbers.
+                          description: The highest value.
                         type:
                           enum:
                           - float
@@ -562,7 +562,7 @@ spec:
                         log:
                           type: boolean
                           default: false
-                          description: Spaces those values evenly in their logarithm.
+                          description: Searches that range evenly in its logarithm.
                         when:
                           type: object
                           additionalProperties:
@@ -645,12 +645,13 @@ spec:
                 properties:
                   algorithm:
                     enum:
+                    - bayesian
                     - nsga2
                     - pbil
                     - random
                     type: string
-                    default: nsga2
-                    description: How candidates are proposed.
+                    description: How candidates are proposed. If left out `nsga2`, and `bayesian` for
+                      a custom trainer.
                   population:
                     type: integer
                     maximum: 500
@@ -1611,7 +1612,6 @@ spec:
                       If left out, the validation error of the worst baseline or twice that of the best,
                       whichever is less, and 1.1 times the largest size allowed.
                 default:
-                  algorithm: nsga2
                   population: 20
                   generations: 10
                   space: *id005
@@ -1762,6 +1762,13 @@ spec:
                     default: 30m
                     description: A running Job that ends no epoch and no request for this long is taken
                       to hang.
+                  gracePeriod:
+                    type: string
+                    maxLength: 16
+                    pattern: ^[1-9][0-9]*[smhd]$
+                    default: 30s
+                    description: From SIGTERM to SIGKILL, when a custom trainer is evicted or stopped.
+                      It has two thirds of that to save its checkpoint.
                   retryFailedTrials:
                     type: integer
                     minimum: 0
@@ -1946,6 +1953,7 @@ spec:
                 default:
                   cpus: 1
                   stallTimeout: 30m
+                  gracePeriod: 30s
                   podTemplate: *id008
                 description: What they run on.
                 x-kubernetes-validations:

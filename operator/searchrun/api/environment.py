@@ -1,6 +1,7 @@
 """What passes between a runner and a trainer's process, besides requests and results."""
 
 ASSIGNMENT_VARIABLE = "SEARCHRUN_ASSIGNMENT"
+SCRATCH_VARIABLE = "SEARCHRUN_SCRATCH"
 VOLUME_VARIABLE = "SEARCHRUN_VOLUME"
 EXIT_STORE_UNAVAILABLE = 75
 

@@ -70,6 +70,9 @@ class Execution(Schema):
     left out `auto`; 1 under `preset: paper` and for a custom trainer."""
     stall_timeout: Duration = "30m"
     """A running Job that ends no epoch and no request for this long is taken to hang."""
+    grace_period: Duration = "30s"
+    """From SIGTERM to SIGKILL, when a custom trainer is evicted or stopped. It has two thirds of
+    that to save its checkpoint."""
     retry_failed_trials: Annotated[int, Field(ge=0)] | None = None
     """Each time that this number is raised, the trials that have failed so far are tried again."""
     queue_name: Annotated[ObjectName, Field(max_length=63)] | None = None

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from searchrun.api.data import seconds
 from searchrun.api.environment import ASSIGNMENT_VARIABLE, VOLUME_VARIABLE, thread_variables
 from searchrun.api.pod_template import PodTemplate, Resources
 from searchrun.api.requests import Assignment, PrepareRequest
@@ -99,6 +100,7 @@ class PodBuilder:
     def _add_launcher(self, pod: Object, container: Object) -> None:
         """An init container copies a worker into a volume, from which the user's image runs it."""
         _mount(pod, "launcher", _LAUNCHER, {"emptyDir": {}})
+        pod["terminationGracePeriodSeconds"] = int(seconds(self.spec.execution.grace_period))
         pod["securityContext"]["runAsUser"] = _USER  # the image's own may be root
         pod["initContainers"] = [
             {

@@ -5,13 +5,16 @@ import select
 import signal
 import subprocess
 import sys
+import tempfile
+from collections.abc import Mapping
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Self, cast
 
 from searchrun.api.base import UserError
-from searchrun.api.environment import thread_variables
+from searchrun.api.data import seconds
+from searchrun.api.environment import SCRATCH_VARIABLE, thread_variables
 from searchrun.api.problems import CRASHED, Problem
 from searchrun.api.requests import Assignment, PrepareRequest
 from searchrun.engine.jobs import Job
@@ -29,8 +32,10 @@ class Workers:
     """Started on demand. A worker ends when its input closes, so none outlives a killed runner."""
 
     def __init__(self, store: Path, folder: Path, threads: int, log: Path) -> None:
+        self._scratch = tempfile.TemporaryDirectory(prefix="searchrun-", ignore_cleanup_errors=True)
         self._command = [sys.executable, "-P", "-m", "searchrun_trainer", str(store)]
-        self._environment = os.environ | thread_variables(threads)
+        scratch = dict.fromkeys(("TMPDIR", SCRATCH_VARIABLE), self._scratch.name)
+        self._environment = os.environ | thread_variables(threads) | scratch
         self._folder = folder
         self._log = log
         self._idle: list[subprocess.Popen[bytes]] = []
@@ -41,8 +46,12 @@ class Workers:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for worker in (*self._idle, *self._warming, *self._busy):
-            _stop(worker)
+        try:
+            _let_save(self._busy)
+        finally:  # at a second Ctrl-C too
+            for worker in (*self._idle, *self._warming, *self._busy):
+                _stop(worker)
+            self._scratch.cleanup()
 
     def warm_up(self, count: int) -> None:
         """Workers that import TensorFlow now, and are kept for the first trials."""
@@ -60,6 +69,7 @@ class Workers:
 
     def stop(self, job: Job) -> None:
         worker = next(worker for worker, work in self._busy.items() if work.outputs == job.outputs)
+        _let_save({worker: self._busy[worker]})
         del self._busy[worker]
         _stop(worker)
 
@@ -96,6 +106,16 @@ class Workers:
                 env=self._environment,
                 start_new_session=True,  # Ctrl-C is the runner's to handle
             )
+
+
+def _let_save(busy: Mapping[subprocess.Popen[bytes], Assignment]) -> None:
+    """Custom trainers get SIGTERM and their grace period, as in a Pod."""
+    specs = {worker: work.custom for worker, work in busy.items() if work.custom}
+    for worker in specs:
+        cast(IO[bytes], worker.stdin).close()
+    for worker, spec in specs.items():
+        with suppress(subprocess.TimeoutExpired):
+            worker.wait(seconds(spec.execution.grace_period) + 1)
 
 
 def _stop(worker: subprocess.Popen[bytes]) -> None:

@@ -1,27 +1,29 @@
 """Preparing, a trial and finishing, where the trainer is the user's."""
 
-import io
-import json
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from zipfile import ZipFile
 
 from searchrun.api.base import UserError, digest
+from searchrun.api.code import hash_code
 from searchrun.api.data import hash_files, is_path
 from searchrun.api.environment import VOLUME_VARIABLE
+from searchrun.api.problems import TRAINER_CHANGED
 from searchrun.api.requests import FinishRequest, PrepareRequest, Request, TrialRequest
 from searchrun.api.results import Exported, Finished, Outcome, Prepared, Trained
 from searchrun.api.spec import Spec
 from searchrun.api.tasks.custom import Custom
-from searchrun.store.base import Store, as_key
-from searchrun_trainer.custom.program import REPORT_FILE, Reports, run_program, search_path
+from searchrun.store.base import Store
+from searchrun_trainer import termination
+from searchrun_trainer.custom import checkpoints
+from searchrun_trainer.custom.artifacts import publish
+from searchrun_trainer.custom.checkpoints import ARTIFACTS, CHECKPOINT, Reports
+from searchrun_trainer.custom.program import TerminatedError, Workspace, run_program, search_path
 from searchrun_trainer.data.files import fetch
-
-_REPORTS = "reports.json"
+from searchrun_trainer.failure import AttemptError
 
 
 def carry_out(request: Request, spec: Spec, store: Store) -> Outcome:
@@ -31,7 +33,8 @@ def carry_out(request: Request, spec: Spec, store: Store) -> Outcome:
     with _data(spec) as data:
         if isinstance(request, PrepareRequest):
             return _prepare(spec, spec.custom, data)
-        return _try(request, spec.custom, data, store)
+        with _workspace(request, data) as workspace:
+            return _try(request, spec, workspace, store)
 
 
 @contextmanager
@@ -56,56 +59,72 @@ def _prepare(spec: Spec, custom: Custom, data: Path | None) -> Prepared:
         files={path: content for path in spec.paths[:1] if content},
         description=spec.data.uri if spec.data else "the trainer's own data",
         trainer="custom",
+        code=hash_code(custom.command, Path.cwd()),
     )
 
 
-def _try(request: TrialRequest, custom: Custom, data: Path | None, store: Store) -> Trained:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        earlier: Reports = []
-        if request.checkpoint and (archive := store.get(request.checkpoint)):
-            _unpack(archive, folder)
-            # A trainer that keeps no checkpoint starts again from its first epoch.
-            if any((folder / "checkpoint").iterdir()):
-                earlier = json.loads((folder / _REPORTS).read_bytes())
-        reports = run_program(request, custom, folder, data, earlier, store)
-        (folder / _REPORTS).write_text(json.dumps(reports))
-        key = f"{request.output}/checkpoint-{digest(reports)[:8]}.zip"
-        store.put(key, _pack(folder))
+@contextmanager
+def _workspace(request: TrialRequest, data: Path | None) -> Iterator[Workspace]:
+    """A candidate's trials get the same path, since checkpoints often name themselves by it. The
+    folder for temporary files is the Pod's own, or the local run's."""
+    root = Path(tempfile.gettempdir(), request.training.candidate_id(request.genes))
+    shutil.rmtree(root, ignore_errors=True)
+    root.mkdir(0o700)
+    try:
+        yield Workspace(root, data)
+    finally:
+        shutil.rmtree(root, ignore_errors=True)
+
+
+def _try(request: TrialRequest, spec: Spec, workspace: Workspace, store: Store) -> Trained:
+    assert spec.custom
+    _check_code(request, spec.custom)
+    earlier = _resume(request, workspace, store)
+    try:
+        reports = run_program(request, spec, workspace, earlier, store)
+    except TerminatedError as terminated:
+        if terminated.saved and request.progress:
+            checkpoints.save(workspace.kept, terminated.saved, store, request.progress)
+        raise SystemExit(termination.EXIT_CODE) from None
+    key = f"{request.output}/checkpoint-{digest(reports)[:8]}.zip"
+    checkpoints.save(workspace.kept, reports, store, key)
+
     curves = {}
-    for place, objective in enumerate(custom.objectives):
+    for place, objective in enumerate(spec.custom.objectives):
         curves[objective.name] = tuple(objective.sign * report[place] for report in reports)
-    return Trained(curves=curves, resumed_from=len(earlier), checkpoint=key)
+    return Trained(
+        curves=curves,
+        resumed_from=len(earlier),
+        checkpoint=key,
+        stopped_early=len(reports) < request.epochs or None,
+    )
+
+
+def _check_code(request: TrialRequest, custom: Custom) -> None:
+    code = hash_code(custom.command, Path.cwd())
+    if request.code and digest(code) != request.code:
+        raise AttemptError(
+            TRAINER_CHANGED,
+            f"the trainer's code ({', '.join(code)}) has changed since the run began; restore it "
+            "to carry on, or start another run",
+        )
+
+
+def _resume(request: TrialRequest, workspace: Workspace, store: Store) -> Reports:
+    """From an interrupted attempt, or else from the shorter trial. A trainer that keeps no
+    checkpoint starts again from its first epoch."""
+    workspace.kept.mkdir()
+    loaded = None
+    for key in filter(None, (request.progress, request.checkpoint)):
+        loaded = loaded or checkpoints.load(store, key, workspace.kept)
+    for name in (CHECKPOINT, ARTIFACTS):
+        (workspace.kept / name).mkdir(exist_ok=True)
+    return loaded.reports if loaded and any(workspace.checkpoint.iterdir()) else []
 
 
 def _finish(request: FinishRequest, store: Store) -> Finished:
-    """The run gets its own copy of each member's artifacts."""
-    models = {
-        member.id: Exported(folder=f"{request.output}/{member.id}") for member in request.front
-    }
+    models = {}
     for member in request.front:
-        archive = store.require(member.checkpoint)
-        with tempfile.TemporaryDirectory() as name:
-            _unpack(archive, Path(name))
-            artifacts = Path(name, "artifacts")
-            genes = artifacts / "genes.json"
-            if not genes.exists():
-                genes.write_text(json.dumps(member.genes))
-            for path in filter(Path.is_file, artifacts.rglob("*")):
-                key = as_key(path.relative_to(artifacts).as_posix())
-                store.put(f"{models[member.id].folder}/{key}", path.read_bytes())
+        models[member.id] = Exported(folder=f"{request.output}/{member.id}")
+        publish(member, store, models[member.id].folder)
     return Finished(models=models)
-
-
-def _pack(folder: Path) -> bytes:
-    buffer = io.BytesIO()
-    with ZipFile(buffer, "w", strict_timestamps=False) as archive:
-        for path in sorted(folder.rglob("*")):
-            if path.name != REPORT_FILE or path.parent != folder:
-                archive.write(path, path.relative_to(folder))
-    return buffer.getvalue()
-
-
-def _unpack(content: bytes, folder: Path) -> None:
-    with ZipFile(io.BytesIO(content)) as archive:
-        archive.extractall(folder)

@@ -9,7 +9,7 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +74,7 @@ class Fork:
             self.pipe.recv()
         except (EOFError, ConnectionError):
             self.process.join()
+        self._end_line()
         self.echo()
         code = self.process.exitcode
         if code and not self._open_store().has(self.request.result_key):

@@ -13,11 +13,13 @@ from importlib import import_module
 from multiprocessing.connection import wait
 from typing import Any
 
+from searchrun.api.data import seconds
 from searchrun.api.problems import LOST, TRAINER_CHANGED, Problem
 from searchrun.api.requests import Assignment, PrepareRequest, Request, TrialRequest
 from searchrun.api.results import Outcome
 from searchrun.api.spec import Spec
 from searchrun.store.base import LostError, Store
+from searchrun_trainer import termination
 from searchrun_trainer.runtime.fork import Fork, Handler
 from searchrun_trainer.version import trainer_version
 
@@ -33,22 +35,32 @@ class Worker:
 
     def run(self, assignment: Assignment) -> bool:
         """Leave a result for every request that has none, and say whether those succeeded."""
-        store = self._open_store()
+        store, grace = self._open_store(), 0.0
+        if assignment.custom:
+            termination.listen()
+            grace = seconds(assignment.custom.execution.grace_period)
         succeeded = True
         for request in assignment.requests:
             if store.has(request.result_key):
                 continue
             fork = self._find_fork(request, assignment.custom)
             fork.attempt(assignment.run, request)
-            while not (ready := wait([fork.pipe, *self._lifeline], timeout=1)):
-                fork.echo()
-            if any(line in ready for line in self._lifeline):
-                fork.echo()
-                fork.end()
+            if not self._await(fork):
+                fork.interrupt(grace)
                 self._fork = None
                 return False
             succeeded &= fork.collect()
         return succeeded
+
+    def _await(self, fork: Fork) -> bool:
+        """False if the work is to be abandoned."""
+        while True:
+            ready = wait([fork.pipe, *self._lifeline], timeout=0.25)
+            if termination.is_requested() or any(line in ready for line in self._lifeline):
+                return False
+            if ready:
+                return True
+            fork.echo()
 
     def _find_fork(self, request: Request, custom: Spec | None) -> Fork:
         if fork := self._fork:
