@@ -8,6 +8,7 @@ from searchrun.api.base import Schema
 
 MAX_LOG = 8000
 
+ALL_TRIALS_FAILED = "AllTrialsFailed"
 BAD_DATA = "BadData"
 BAD_REPORT = "BadReport"
 CRASHED = "Crashed"

@@ -16,16 +16,20 @@ from searchrun.api.results import Prepared
 from searchrun.api.spec import Spec
 from searchrun.api.status import Baseline, FrontMember, Status
 from searchrun.client.trials import TrialRow
+from searchrun.engine.ledger import Ledger
+from searchrun.local.runner import trainer_log
 from searchrun.report.verdict import better_baseline, describe_ensemble
 
 if TYPE_CHECKING:  # SciPy is slow to import
     from searchrun.client.compare import Comparison
 
+_MOST_LOG_LINES = 30
+
 
 def follow(statuses: Iterable[Status]) -> Status:
     """Show a run's progress: a live line on a terminal, and a line for each generation."""
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
-    shown = Status()
+    shown, has_shown_trouble = Status(), False
     with console.status("Starting") as live:
         for status in statuses:
             if status.data and not shown.data:
@@ -33,9 +37,26 @@ def follow(statuses: Iterable[Status]) -> Status:
             moved = (status.phase, status.progress) != (shown.phase, shown.progress)
             if moved and not status.ended:
                 console.print(_describe(status))
+            if status.reason and not status.ended and not has_shown_trouble:
+                console.print(f"Trying again after {status.reason}")
+                has_shown_trouble = True
             live.update(Text(_describe(status)))
             shown = status
     return shown
+
+
+def print_failure(status: Status, ledger: Ledger) -> None:
+    """With the end of the output of the trial that the reason quotes."""
+    trials = map(ledger.trials.__getitem__, sorted(ledger.trials))
+    problem = next((trial.problem for trial in trials if trial.problem), None)
+    if problem and (status.reason or "").startswith(ALL_TRIALS_FAILED):
+        output = problem.log.splitlines()[:-1]  # the last line is the reason
+        print(*output[-_MOST_LOG_LINES:], sep="\n", file=sys.stderr)
+        print(
+            f"Failed trials: {ledger.tally.failed}. All output is in {trainer_log(ledger)}",
+            file=sys.stderr,
+        )
+    print(f"error: {status.reason}", file=sys.stderr)
 
 
 def _left_out(lines: Sequence[str] | None) -> list[str]:
@@ -82,6 +103,10 @@ def _front_row(member: FrontMember, genes: Sequence[str], status: Status) -> dic
     if status.metric not in (member.objectives or {}):
         row |= _errors(member, status)
     row |= member.objectives or {}
+    if (
+        member.objectives and member.parameters is None
+    ):  # a custom trainer may have stopped by itself
+        row["epochs"] = member.epochs
     return row | {name: member.genes.get(name) for name in genes}
 
 

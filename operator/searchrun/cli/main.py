@@ -48,8 +48,8 @@ def run(
     """Run a search on this machine, or carry on with it."""
     from searchrun.api.problems import BAD_DATA
     from searchrun.api.resource import load_resource
-    from searchrun.cli.display import follow, print_front
-    from searchrun.local.runner import run_locally
+    from searchrun.cli.display import follow, print_failure, print_front
+    from searchrun.local.runner import open_local_run, run_locally
     from searchrun.store.folder import FolderStore
 
     with _reporting_errors():
@@ -66,7 +66,8 @@ def run(
         print_front(status)
         print(f"Next: searchrun export {resource.metadata.name} --store {store} --out model")
     if status.phase == "Failed":
-        print(f"error: {status.reason}", file=sys.stderr)
+        with _reporting_errors():
+            print_failure(status, open_local_run(resource.metadata.name, FolderStore(store)))
         wrong_input = status.conditions[0].reason in (BAD_DATA, "EmptySpace", "NoSuchRun")
         raise typer.Exit(2 if wrong_input else 1)
 

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import islice
 from random import Random
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from searchrun.api.data import seconds
 from searchrun.api.execution import Budget
 from searchrun.api.genes import Genes
-from searchrun.api.problems import Problem
+from searchrun.api.problems import ALL_TRIALS_FAILED, Problem
 from searchrun.api.records import BatchName, Generation, Plan, Trial, trial_name
 from searchrun.api.spec import Spec
 from searchrun.api.status import Phase
@@ -111,6 +112,8 @@ class SearchProgress:
                 "raise search.maxParameters, or allow smaller genes in search.space",
             )
         while True:
+            if self._has_only_failed(spec.budget):
+                return self._nothing_left("more trials failed than budget.maxFailedTrials allows")
             needs = _open(each.need for each in self._pending.values())
             due = {c: each.need for c, each in self._pending.items() if each.due <= self._batches}
             if _open(due.values()):
@@ -128,6 +131,15 @@ class SearchProgress:
             if is_over or remark:
                 return PendingWork("Searching", needs) if needs else self._finish(remark)
             self._enter()
+
+    def _has_only_failed(self, budget: Budget) -> bool:
+        """Too often, from the first candidate on. There is then no front to wait for."""
+        if budget.max_failed_trials is None or self.generation > 0:
+            return False
+        trials = self._latest_trials()
+        first = list(islice(self._asked, budget.max_failed_trials + 1))
+        have_ended = len(first) > budget.max_failed_trials and all(c in trials for c in first)
+        return have_ended and all(trial.problem for trial in trials.values())
 
     def _take_in(self, due: dict[Candidate, NeedTrial]) -> None:
         if not (due and self._population):
@@ -264,7 +276,7 @@ class SearchProgress:
     def _nothing_left(self, why: str = "no candidate could be trained") -> PendingWork:
         trials = map(self._ledger.trials.__getitem__, sorted(self._ledger.trials))
         cause = next(trial.problem for trial in trials if trial.problem)
-        return failed("AllTrialsFailed", f"{why}; one says {cause}")
+        return failed(ALL_TRIALS_FAILED, f"{why}; one says {cause}")
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from searchrun.api.genes import Genes
-from searchrun.api.problems import BAD_REPORT, DIVERGED, NO_GPU, TRAINER_CHANGED, Problem
+from searchrun.api.problems import BAD_REPORT, CRASHED, DIVERGED, NO_GPU, TRAINER_CHANGED, Problem
 from searchrun.api.records import Mode, Plan, Trial, trial_name
 from searchrun.api.requests import Request, TrialRequest
 from searchrun.api.results import Result, Trained
@@ -97,10 +97,14 @@ class NeedTrial(Need):
         return False
 
     def give_up(self, problem: Problem) -> bool:
-        """The candidate is to blame only if the trainer has got as far with another one."""
+        """The candidate is to blame if the user's own program has crashed on it, or if the trainer
+        has got as far with another one."""
         others = self.ledger.trials.values()
-        works = any(not t.problem and (t.curve or not self.epochs) for t in others)
-        if problem.reason in (NO_GPU, TRAINER_CHANGED) or not works:
+        is_own_crash = self.plan.spec.task.program and problem.reason == CRASHED
+        is_to_blame = is_own_crash or any(
+            not t.problem and (t.curve or not self.epochs) for t in others
+        )
+        if problem.reason in (NO_GPU, TRAINER_CHANGED) or not is_to_blame:
             return False
         self._record(self._untried().replace(problem=problem))
         return True
