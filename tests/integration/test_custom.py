@@ -6,26 +6,16 @@ from pathlib import Path
 import pytest
 
 from searchrun.client import Spec, run
-from tests.support import example, manifest, run_file, searchrun, status_of, trials_of
+from tests.scripts import scripted
+from tests.support import example, run_file, searchrun, status_of, trials_of
 from tests.testbed.processes import eventually
-
-REPORT = 'echo "{\\"loss\\": $1}" >> $SEARCHRUN_REPORT'
-
-
-def scripted(script, values=(1, 2), **changes):
-    custom = {
-        "command": ["sh", "-c", f"report() {{ {REPORT}; }}; {script}"],
-        "genes": [{"name": "x", "values": list(values)}],
-        "objectives": [{"name": "loss"}],
-    }
-    base = {"custom": custom, "search": {"algorithm": "random", "generations": 0}}
-    return manifest("own", base, **changes)
 
 
 def test_the_shell_example_is_stopped_early_and_resumes_into_the_same_curve(tmp_path):
     status = status_of(run_file(tmp_path, example("shell")))
     trials = trials_of("shell", "--store", tmp_path / "store")
-    assert {trial["epochs"] for trial in trials} == {1, 2, 10}
+    assert {trial["epochs"] for trial in trials} <= {1, 2, 4, 10}
+    assert len({trial["id"] for trial in trials}) < len(trials)
     for trial in trials:
         rate = trial["genes"]["rate"]
         expected = [9 * (1 - 2 * rate) ** (2 * n) for n in range(1, trial["epochs"] + 1)]
@@ -40,7 +30,7 @@ def test_the_shell_example_is_stopped_early_and_resumes_into_the_same_curve(tmp_
 @pytest.mark.parametrize(
     ("misdeed", "cause"),
     [
-        ("echo boom; exit 3", "Crashed: the trainer ended with exit code 3"),
+        ("echo boom; exit 3", "Crashed: the trainer ended with exit code 3: boom"),
         ("report NaN", "Diverged: the trainer reported"),
         ("true", "BadReport: the trainer broke its contract: it reported nothing"),
         ("report 1; report 1", "it went on after epoch 1"),

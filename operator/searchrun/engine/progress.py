@@ -17,6 +17,7 @@ from searchrun.api.problems import ALL_TRIALS_FAILED, Problem
 from searchrun.api.records import BatchName, Generation, Plan, Trial, trial_name
 from searchrun.api.spec import Spec
 from searchrun.api.status import Phase
+from searchrun.engine.checkpoints import CheckpointKeeper
 from searchrun.engine.ledger import Ledger
 from searchrun.engine.needs.base import Need
 from searchrun.engine.needs.models import NeedModels
@@ -97,6 +98,7 @@ class SearchProgress:
         self._arrived: list[Candidate] = []
         self._initial: list[Trial] = []
         self._spending = _Spending()
+        self._keeper = CheckpointKeeper(plan, ledger.run.id) if plan.spec.task.program else None
         self._finalists: dict[frozenset[str], list[NeedTrial]] = {}
 
     def advance(self, spec: Spec, age: float) -> PendingWork:
@@ -154,6 +156,10 @@ class SearchProgress:
             self._initial = list(self._contenders.values())
         needed = (*self._population.candidates, *self._population.parents, *due)
         self._contenders = narrowed(self._strategy, self._contenders, needed)
+        unwanted = self._keeper.take_in(due, self._pending) if self._keeper else []
+        if str(self._next) not in self._ledger.generations:  # or they went before it was recorded
+            for key in unwanted:
+                self._ledger.store.delete(key)
 
     def _latest_trials(self) -> dict[Candidate, Trial]:
         """With those that have ended before they are due."""
