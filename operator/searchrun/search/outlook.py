@@ -1,6 +1,7 @@
 """What the trials so far lead one to expect of any candidate, and what training it may gain."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import moocore
 import numpy as np
@@ -18,6 +19,7 @@ from searchrun.search.space import Candidate, Space
 _MOST_VALUES = 240  # a fit costs the cube of their number
 _MOST_FAILURES = 80
 _MARGIN = 0.1
+_SAFE = 0.8
 _HOPE = 1.5  # times the model's own uncertainty, which is too low where it has seen little
 
 
@@ -89,7 +91,7 @@ class Outlook:
         for first in self._models[0].outcomes(shares, self._rungs.progress, _HOPE * deviations[0]):
             outcomes[0] = first
             gains.append(self._improvement.of(outcomes, self._reached))
-        return np.array(gains) * self._chance_of_success(shares)
+        return np.array(gains) * self._safety(shares)
 
     def finalists(self, count: int) -> list[Candidate]:
         """Of the unfinished candidates, those that would add most to the finished ones."""
@@ -133,11 +135,18 @@ class Outlook:
                 outcomes[column, row] = objective.sign * counts[objective.name]
         return outcomes
 
-    def _chance_of_success(self, shares: Array) -> Array:
-        """Cubed: where trials fail, nothing is learned, so the gain there would never fall."""
+    def _safety(self, shares: Array) -> Array:
+        """Nearly 0 where trials fail more often than they do around those that succeeded. A mere
+        discount would not do: nothing is learned there, so the gain there never falls."""
         if not self._success:
             return np.ones(len(shares))
-        return np.asarray(np.clip(self._success.mean(shares), 0.01, 1) ** 3)
+        chance = np.clip(self._success.mean(shares), 0.01, 1)
+        return np.where(chance < _SAFE * self._usual_chance, 1e-30 * chance, chance)
+
+    @cached_property
+    def _usual_chance(self) -> float:
+        assert self._success
+        return float(np.median(self._success.mean(self.shares(self._tried))))
 
     def _worth_remembering(self, rng: np.random.Generator) -> list[Candidate]:
         """The best of each rung, and a sample of the others."""
