@@ -105,11 +105,12 @@ class InstantRunner:
         self.statuses.append(decision.status)
         return decision.status
 
-    def end_a_job(self):
+    def end_a_job(self, place=None):
         if not self.running:
             self.age += 20
             return
-        assignment = self.running.pop(self.rng.randrange(len(self.running)))
+        place = self.rng.randrange(len(self.running)) if place is None else place
+        assignment = self.running.pop(place)
         self.ended.append(Job(assignment.outputs, ended=True))
         for request in assignment.requests:
             if not (outcome := self._carry_out(request)):

@@ -154,7 +154,7 @@ class SearchProgress:
             del self._pending[candidate]
         if self.generation == 0:
             self._initial = list(self._contenders.values())
-        needed = (*self._population.candidates, *self._population.parents, *due)
+        needed = (*self._population.candidates, *self._population.parents, *self._arrived, *due)
         self._contenders = narrowed(self._strategy, self._contenders, needed)
         unwanted = self._keeper.take_in(due, self._pending) if self._keeper else []
         if str(self._next) not in self._ledger.generations:  # or they went before it was recorded
@@ -206,7 +206,7 @@ class SearchProgress:
         self._population = Population(candidates, parents, record.probabilities)
         self.generation, self._next = name.generation, name.after(record)
         self._batches += 1
-        self._arrived, self._finalists = [], {}
+        self._arrived, self._finalists = [] if candidates else self._arrived, {}
 
     def _propose(self, name: BatchName) -> Generation:
         seed = f"{self.plan.spec.seed}/{name.generation}" + (f"/{name.batch}" if name.batch else "")

@@ -31,7 +31,7 @@ class SearchState:
     trials: LatestTrials
     """Those whose results are due."""
     arrived: Sequence[Candidate]
-    """Whose first results have come due since the previous batch."""
+    """Whose first results have come due since the last batch that had trials."""
     pending: Mapping[Candidate, int]
     """The epochs of the trials that are not due yet, whether or not they have ended."""
     seen: Seen

@@ -26,7 +26,7 @@ _RUNGS = (1 / 15, 1 / 6, 2 / 5, 1)  # of the epochs
 _BATCH, _MOST_BATCHES = 5, 25
 _MOST_PROMISED = 64
 _FINALISTS = {1: 1, 2: 4, 3: 6}  # by the number of objectives
-_LONGEST_LAG = 1 / 3  # of the run so far
+_LAGS = (1 / 5, 1 / 2)  # the shortest and the longest, as shares of the run so far
 
 
 class Staggered(Strategy):
@@ -52,7 +52,13 @@ class Staggered(Strategy):
         number = (state.generation - 1) * self._batches + state.batch
         count = len(range(state.batch, self.population_size, self._batches))
         has_model = self._rungs.top > 0 or self.plan.spec.algorithm == "bayesian"
-        if has_model and any(not trial.problem for trial in state.trials.values()):
+        if self._rungs.top and self._epochs_left(state, number) <= 0:
+            assert state.previous
+            population, rungs = (
+                Population((), probabilities=state.previous.probabilities),
+                list[int](),
+            )
+        elif has_model and any(not trial.problem for trial in state.trials.values()):
             population, rungs = self._choose(state, number, count, rng)
         else:
             points = {candidate: self.fitness(trial) for candidate, trial in state.trials.items()}
@@ -97,6 +103,11 @@ class Staggered(Strategy):
         lags = tuple(max(1, place * self._batches // len(drawn)) for place in range(len(drawn)))
         return self.record(population, self.epochs_of(population, 0)).replace(lags=lags)
 
+    def _epochs_left(self, state: SearchState, number: int) -> float:
+        """For this batch. A long trial takes those of the next few too."""
+        generations = 1 + (number + 1) / self._batches
+        return generations * self.population_size * self._rungs.usual[0] - state.epochs
+
     def _choose(
         self, state: SearchState, number: int, count: int, rng: Random
     ) -> tuple[Population, list[int]]:
@@ -111,8 +122,7 @@ class Staggered(Strategy):
             offspring = brood.candidates
 
         chooser = BatchChooser(self.space, self._rungs, outlook, state.seen, offspring, rng)
-        generations = 1 + (number + 1) / self._batches
-        epochs_left = generations * self.population_size * self._rungs.usual[0] - state.epochs
+        epochs_left = self._epochs_left(state, number)
         highest = self._rungs.top if state.generation > 1 else min(1, self._rungs.top)
         while len(chooser.goals) < count and (epochs_left > 0 or not self._rungs.top):
             if (epochs := chooser.choose(highest, state.pending)) is None:
@@ -143,6 +153,8 @@ class Staggered(Strategy):
         return Outlook(self.plan, self.space, self._rungs, trials, numbers)
 
     def _lag(self, rung: int, number: int) -> int:
-        """A generation for each first rung's worth of epochs, as far as the run is old enough."""
-        in_full = self._batches * self._rungs.usual[rung] // self._rungs.usual[0]
-        return max(self._batches, min(in_full, int(_LONGEST_LAG * number)))
+        """A generation for each first rung's worth of epochs. The older the run, the less a later
+        look costs it, so the bounds on that grow."""
+        by_length = self._batches * self._rungs.usual[rung] // self._rungs.usual[0]
+        shortest, longest = (int(share * number) for share in _LAGS)
+        return max(self._batches, min(shortest, 3 * self._batches), min(by_length, longest))
