@@ -23,6 +23,7 @@ from benchmarks import (
     unfit,
 )
 from benchmarks.common import Bench
+from benchmarks.custom import frugality, machinery
 from tests.generated import fill
 from tests.testbed.programs import ROOT
 
@@ -41,6 +42,12 @@ SECTIONS = {
     "radon-paper": radon_paper.table_two,
     "race": race.race,
     "random": race.random_search,
+    "bayesian": race.bayesian,
+    "optuna": frugality.beside_optuna,
+    "algorithms": frugality.algorithms,
+    "slots": machinery.busy_slots,
+    "proposals": machinery.proposals,
+    "checkpoint": machinery.large_checkpoint,
     "folds": folds.sixty_candidates,
     "throughput": steps.throughput,
     "shapes": steps.shapes,

@@ -79,6 +79,17 @@ def random_search(bench: Bench) -> str:
     return table(["Data", "The default", "Random search"], map(_against_random, _DATA))
 
 
+def bayesian(bench: Bench) -> str:
+    rows = []
+    for name in _DATA:
+        row = [name]
+        for search in ({}, {"algorithm": "bayesian"}):
+            runs = [_run(name, seed=seed, search=search) for seed in range(2)]
+            row.append(_cell(Reached(*np.mean(runs, axis=0))))
+        rows.append(row)
+    return table(["Data", "`nsga2`, the default", "`bayesian`"], rows)
+
+
 def race(bench: Bench) -> str:
     rows = []
     for name in _DATA:

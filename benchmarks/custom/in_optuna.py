@@ -9,12 +9,9 @@ import numpy as np
 import optuna
 from optuna.trial import TrialState
 
-from benchmarks.custom.problems import Problem
+from benchmarks.custom.problems import Course, Problem
 from searchrun.api.genes import Genes
 from searchrun.api.objectives import Point
-
-Course = list[tuple[int, float]]
-"""Epochs spent, and the score to be had for them."""
 
 
 @dataclass(frozen=True)
@@ -25,8 +22,10 @@ class Settings:
     factor: int = 4
 
 
-TPE = (Settings("tpe", 1), Settings("tpe", 2, 3), Settings("tpe", None))
-GAUSSIAN_PROCESS = (Settings("gp", 1), Settings("gp", None))
+SETTINGS = {
+    "tpe": (Settings("tpe", 1), Settings("tpe", 2, 3), Settings("tpe", None)),
+    "gp": (Settings("gp", None),),
+}
 
 
 class _Halving:
@@ -68,19 +67,9 @@ def search(problem: Problem, settings: Settings, seed: int, budget: int) -> Cour
             if not problem.corner:
                 trial.report(point[0], epoch)
                 if trial.should_prune():
-                    _tell_pruned(study, trial, settings, point)
+                    study.tell(trial, state=TrialState.PRUNED)
                     break
     return course
-
-
-def _tell_pruned(
-    study: optuna.Study, trial: optuna.Trial, settings: Settings, point: Point
-) -> None:
-    """The Gaussian process would ignore a pruned trial, and propose its like again."""
-    if settings.sampler == "gp":
-        study.tell(trial, point[0])
-    else:
-        study.tell(trial, state=TrialState.PRUNED)
 
 
 def _study(problem: Problem, settings: Settings, seed: int) -> optuna.Study:

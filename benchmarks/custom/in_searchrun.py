@@ -4,7 +4,7 @@ import copy
 import math
 from itertools import islice
 
-from benchmarks.custom.problems import Problem, Reports
+from benchmarks.custom.problems import Course, Problem, Reports
 from searchrun.api.base import digest
 from searchrun.api.objectives import Point
 from searchrun.api.problems import DIVERGED
@@ -15,7 +15,7 @@ from searchrun.api.spec import Spec
 from tests.instant import InstantRunner, MemoryStore, answer
 
 
-class _Trainer:
+class Trainer:
     def __init__(self, problem: Problem, seed: int) -> None:
         self._problem, self._seed = problem, seed
         self._running: dict[str, tuple[Reports, list[Point]]] = {}
@@ -53,16 +53,16 @@ def spec_of(problem: Problem, seed: int, **search: object) -> Spec:
     return Spec.model_validate({"custom": custom, "seed": seed, "search": search})
 
 
-def search(problem: Problem, seed: int, budget: int, **settings: object) -> list[tuple[int, float]]:
-    """For 0, 1, 2, ... generations, all the epochs of a run of that many, and its result.
+def search(problem: Problem, seed: int, budget: int, every: int = 1, **settings: object) -> Course:
+    """For 0 generations and `every` further number, all the epochs of such a run, and its result.
 
     Raising `generations` continues a run. So each goes on from a copy of the last one's store, as
     that was before it trained its finalists.
     """
-    trainer, store = _Trainer(problem, seed), MemoryStore()
-    course: list[tuple[int, float]] = []
+    trainer, store = Trainer(problem, seed), MemoryStore()
+    course: Course = []
     while not course or course[-1][0] < budget:
-        spec = spec_of(problem, seed, generations=len(course), **settings)
+        spec = spec_of(problem, seed, generations=every * len(course), **settings)
         runner = InstantRunner(store, trainer=trainer)
         while runner.step(spec).phase in ("Preparing", "Searching"):
             runner.end_a_job()

@@ -23,6 +23,8 @@ from searchrun.api.genes import Genes
 from searchrun.api.objectives import Point
 
 Reports = Iterator[Point]
+Course = list[tuple[int, float]]
+"""Epochs spent, and the score to be had for them."""
 
 
 @dataclass(frozen=True)
