@@ -53,8 +53,8 @@ def search(problem: Problem, settings: Settings, seed: int, budget: int) -> Cour
         trial = study.ask()
         for epoch, point in enumerate(problem.train(_suggest(problem, trial), seed), 1):
             spent += 1
-            if math.isnan(point[0]):  # TPE learns from a pruned trial, and not from a failed one
-                study.tell(trial, state=TrialState.PRUNED)
+            if math.isnan(point[0]):
+                _tell_diverged(study, trial, settings, finished)
                 break
             if epoch == problem.epochs:
                 study.tell(trial, list(point))
@@ -70,6 +70,16 @@ def search(problem: Problem, settings: Settings, seed: int, budget: int) -> Cour
                     study.tell(trial, state=TrialState.PRUNED)
                     break
     return course
+
+
+def _tell_diverged(
+    study: optuna.Study, trial: optuna.Trial, settings: Settings, finished: list[Point]
+) -> None:
+    """Both samplers would ignore a failed trial, and propose its like again."""
+    if settings.sampler == "gp" and finished:
+        study.tell(trial, np.max(finished, axis=0).tolist())
+    else:
+        study.tell(trial, state=TrialState.PRUNED)
 
 
 def _study(problem: Problem, settings: Settings, seed: int) -> optuna.Study:
