@@ -3,7 +3,7 @@
 import pytest
 
 from searchrun.client import Run
-from searchrun.engine import folders, ledger, progress
+from searchrun.engine import folders, ledger, spending
 from searchrun.search import contenders
 from searchrun.search.front import measured_front
 from tests.instant import InstantRunner, finished, small
@@ -59,7 +59,7 @@ def test_bundled_trials_are_read_back_and_a_damaged_bundle_is_made_again(monkeyp
 
 
 def test_a_run_ends_before_it_outgrows_the_operator_and_its_report_shows_a_sample(monkeypatch):
-    monkeypatch.setattr(progress, "_MOST_MEMORY", 100_000)
+    monkeypatch.setattr(spending, "_MOST_MEMORY", 100_000)
     monkeypatch.setattr(ledger, "_MOST_TRIALS", 20)
     runner = finished(small("full", search=LONG | {"algorithm": "random"}))
     status, run = runner.statuses[-1], Run(runner.ledger)

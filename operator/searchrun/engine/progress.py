@@ -1,51 +1,26 @@
-"""A search from its first generation to its exported front, as far as the records carry it."""
+"""A search from its first generation to its last, as far as the records carry it."""
 
-import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
 from itertools import islice
 from random import Random
 from typing import NamedTuple
 
-from threadpoolctl import threadpool_limits
-
-from searchrun.api.data import seconds
 from searchrun.api.execution import Budget
 from searchrun.api.genes import Genes
-from searchrun.api.problems import ALL_TRIALS_FAILED, Problem
+from searchrun.api.problems import Problem
 from searchrun.api.records import BatchName, Generation, Plan, Trial, trial_name
 from searchrun.api.spec import Spec
-from searchrun.api.status import Phase
 from searchrun.engine.checkpoints import CheckpointKeeper
+from searchrun.engine.finishing import Finishing
 from searchrun.engine.ledger import Ledger
-from searchrun.engine.needs.base import Need
-from searchrun.engine.needs.models import NeedModels
 from searchrun.engine.needs.trial import NeedTrial
+from searchrun.engine.pending import PendingWork, all_failed, failed, still_open
+from searchrun.engine.spending import Spending
+from searchrun.engine.threads import fitting_alone
 from searchrun.search.algorithm import Population
 from searchrun.search.contenders import narrowed
-from searchrun.search.front import measured_front
 from searchrun.search.space import Candidate
 from searchrun.search.strategies import strategy_of
 from searchrun.search.strategies.base import SearchState
-
-_MOST_MEMORY = 140_000_000
-_PROPOSING = threading.Lock()  # a surrogate takes 100 MB for a moment, so runs take turns
-
-
-@dataclass(frozen=True)
-class PendingWork:
-    """Where a run stands, and what it needs to go on."""
-
-    phase: Phase
-    needs: list[Need] = field(default_factory=list)
-    remark: Problem | None = None
-    models: NeedModels | None = None
-    """With the final front, once that is known."""
-
-
-def failed(reason: str, message: str) -> PendingWork:
-    return PendingWork("Failed", remark=Problem(reason=reason, message=message))
 
 
 class _Asked(NamedTuple):
@@ -53,23 +28,6 @@ class _Asked(NamedTuple):
     """The most so far."""
     generation: int
     """The first that proposed the candidate."""
-
-
-@dataclass
-class _Spending:
-    """Of the trials that have come due."""
-
-    seconds: float = 0
-    failures: int = 0
-    memory: int = 0
-    """Roughly the bytes that their records take in the operator."""
-
-    def add(self, trial: Trial) -> None:
-        self.seconds += trial.seconds
-        self.failures += bool(trial.problem)
-        self.memory += (
-            600 + 12 * len(trial.curve) + 30 * len(trial.genes) + 3000 * bool(trial.problem)
-        )
 
 
 class _Pending(NamedTuple):
@@ -97,9 +55,9 @@ class SearchProgress:
         self._contenders: dict[Candidate, Trial] = {}
         self._arrived: list[Candidate] = []
         self._initial: list[Trial] = []
-        self._spending = _Spending()
+        self._spending = Spending()
         self._keeper = CheckpointKeeper(plan, ledger.run.id) if plan.spec.task.program else None
-        self._finalists: dict[frozenset[str], list[NeedTrial]] = {}
+        self._finishing: Finishing | None = None
 
     def advance(self, spec: Spec, age: float) -> PendingWork:
         """Record each generation that is due, and say what is needed next.
@@ -115,17 +73,19 @@ class SearchProgress:
             )
         while True:
             if self._has_only_failed(spec.budget):
-                return self._nothing_left("more trials failed than budget.maxFailedTrials allows")
-            needs = _open(each.need for each in self._pending.values())
+                return all_failed(
+                    self._ledger, "more trials failed than budget.maxFailedTrials allows"
+                )
+            needs = still_open(each.need for each in self._pending.values())
             due = {c: each.need for c, each in self._pending.items() if each.due <= self._batches}
-            if _open(due.values()):
+            if still_open(due.values()):
                 return PendingWork("Searching", needs)
             self._take_in(due)
             if self._contenders and all(trial.problem for trial in self._contenders.values()):
                 if needs:
                     return PendingWork("Searching", needs)
                 if all(trial.problem for trial in self._latest_trials().values()):
-                    return self._nothing_left()
+                    return all_failed(self._ledger)
 
             is_over, remark = self._next.generation > spec.search.generations, None
             if not (is_over or self.generation < 0 or str(self._next) in self._ledger.generations):
@@ -133,6 +93,11 @@ class SearchProgress:
             if is_over or remark:
                 return PendingWork("Searching", needs) if needs else self._finish(remark)
             self._enter()
+
+    def _finish(self, remark: Problem | None) -> PendingWork:
+        if not self._finishing:
+            self._finishing = Finishing(self._ledger, self._strategy, self._latest_trials())
+        return self._finishing.advance(remark)
 
     def _has_only_failed(self, budget: Budget) -> bool:
         """Too often, from the first candidate on. There is then no front to wait for."""
@@ -170,23 +135,8 @@ class SearchProgress:
         if self._strategy.is_exhausted(self._state()):
             tried = f"all {len(self._asked)} candidates of the space were tried"
             return Problem(reason="Exhausted", message=tried)
-        if spent := self._spent(budget, age):
-            message = f"budget.{spent} ended the search; raise it to go on"
-            return Problem(reason="BudgetSpent", message=message)
-        if self._spending.memory > _MOST_MEMORY:
-            message = "one run holds no more; go on in another, with search.warmStart"
-            return Problem(reason="TooManyTrials", message=message)
-        return None
-
-    def _spent(self, budget: Budget, age: float) -> str | None:
-        spending = self._spending
-        if budget.max_failed_trials is not None and spending.failures > budget.max_failed_trials:
-            return "maxFailedTrials"
         not_due = [each.need.trial.seconds for each in self._pending.values() if each.need.trial]
-        in_trials = spending.seconds + sum(not_due) + self._ledger.failed_seconds
-        if budget.trainer_time and in_trials >= seconds(budget.trainer_time):
-            return "trainerTime"
-        return "deadline" if budget.deadline and age >= seconds(budget.deadline) else None
+        return self._spending.reason_to_end(budget, age, sum(not_due) + self._ledger.failed_seconds)
 
     def _enter(self) -> None:
         """Take up the next batch, which is proposed now unless it has been recorded."""
@@ -206,11 +156,12 @@ class SearchProgress:
         self._population = Population(candidates, parents, record.probabilities)
         self.generation, self._next = name.generation, name.after(record)
         self._batches += 1
-        self._arrived, self._finalists = [] if candidates else self._arrived, {}
+        self._arrived = [] if candidates else self._arrived
+        self._finishing = None
 
     def _propose(self, name: BatchName) -> Generation:
         seed = f"{self.plan.spec.seed}/{name.generation}" + (f"/{name.batch}" if name.batch else "")
-        with _proposing():
+        with fitting_alone():
             return self._strategy.next_batch(self._state(), Random(seed))
 
     def _state(self) -> SearchState:
@@ -243,54 +194,3 @@ class SearchProgress:
         )
         need.turn = self._batches
         return need
-
-    def _finish(self, remark: Problem | None = None) -> PendingWork:
-        """Train the search's front in full. Where that fails, the next best takes the place."""
-        judged = {c: trial for c, trial in self._latest_trials().items() if not trial.problem}
-        lost: frozenset[str] = frozenset()
-        while True:
-            if lost not in self._finalists:
-                left = {c: trial for c, trial in judged.items() if trial.id not in lost}
-                with _proposing():
-                    chosen = self._strategy.finalists(left)
-                self._finalists[lost] = [self._in_full(t) for t in chosen if t.mode != "full"]
-            finalists = self._finalists[lost]
-            if needs := _open(finalists):
-                return PendingWork("Finishing", needs)
-            failures = {need.id for need in finalists if need.trial and need.trial.problem}
-            if not failures:
-                break
-            lost |= failures
-
-        trained = [need.trial for need in finalists if need.trial]
-        trained += [trial for trial in judged.values() if trial.mode == "full"]
-        needed = len(self.plan.initial) if self.plan.refit else 1  # a baseline's refit needs none
-        if len({trial.id for trial in trained}) < needed:
-            return self._nothing_left()
-        front = measured_front(self.plan, trained)
-        if trained and not front:
-            return failed("BeyondLimits", "no candidate stayed within the objectives' limits")
-        models = NeedModels(self._ledger, self.plan, front, trained)
-        if not models.finished:
-            return PendingWork("Finishing", [models], models=models)
-        return PendingWork("Succeeded", remark=remark, models=models)
-
-    def _in_full(self, trial: Trial) -> NeedTrial:
-        epochs = self.plan.training.full_epochs(trial.genes)
-        return NeedTrial(self._ledger, self._strategy, trial.genes, trial.generation, epochs, trial)
-
-    def _nothing_left(self, why: str = "no candidate could be trained") -> PendingWork:
-        trials = map(self._ledger.trials.__getitem__, sorted(self._ledger.trials))
-        cause = next(trial.problem for trial in trials if trial.problem)
-        return failed(ALL_TRIALS_FAILED, f"{why}; one says {cause}")
-
-
-@contextmanager
-def _proposing() -> Iterator[None]:
-    """On matrices this small, more threads only wait for each other, and change the last digits."""
-    with _PROPOSING, threadpool_limits(1):
-        yield
-
-
-def _open(needs: Iterable[NeedTrial]) -> list[Need]:
-    return [need for need in needs if not need.trial]

@@ -18,7 +18,8 @@ from searchrun.engine.needs.base import Need
 from searchrun.engine.needs.plan import NeedPlan, Platform
 from searchrun.engine.needs.trial import NeedTrial
 from searchrun.engine.packing import pack
-from searchrun.engine.progress import PendingWork, SearchProgress, failed
+from searchrun.engine.pending import PendingWork, failed
+from searchrun.engine.progress import SearchProgress
 from searchrun.engine.settling import Settler
 from searchrun.engine.summary import summarise
 

@@ -171,7 +171,7 @@ class Continuous(_Ranged):
 
     def position(self, value: Value) -> int:
         within = min(max(float(value), self._low), self._high)
-        return self._at(self._shares_of(np.array([within])).item())
+        return self._at(self._shares_of(np.full(1, within)).item())
 
     def shares(self, positions: Positions) -> Array:
         return positions / _FINE_STEPS

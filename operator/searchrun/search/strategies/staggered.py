@@ -47,17 +47,13 @@ class Staggered(Strategy):
         return self._epochs(genes)[0]
 
     def next_batch(self, state: SearchState, rng: Random) -> Generation:
-        if state.generation == 0:
+        if not state.previous:
             return self._first_generation(rng)
         number = (state.generation - 1) * self._batches + state.batch
         count = len(range(state.batch, self.population_size, self._batches))
         has_model = self._rungs.top > 0 or self.plan.spec.algorithm == "bayesian"
         if self._rungs.top and self._epochs_left(state, number) <= 0:
-            assert state.previous
-            population, rungs = (
-                Population((), probabilities=state.previous.probabilities),
-                list[int](),
-            )
+            population, rungs = replace(state.previous, candidates=()), list[int]()
         elif has_model and any(not trial.problem for trial in state.trials.values()):
             population, rungs = self._choose(state, number, count, rng)
         else:
