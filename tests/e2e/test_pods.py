@@ -8,6 +8,7 @@ from itertools import takewhile
 
 import pytest
 
+from tests.scripts import EPOCHS, scripted
 from tests.support import (
     TINY,
     cmapss_table,
@@ -62,7 +63,7 @@ def test_a_default_search_on_nasas_fd001_finishes_from_uploaded_files_in_few_job
     assert len(cluster.jobs("fd001")) <= 25
 
 
-@pytest.mark.parametrize("algorithm", ["nsga2", "pbil"])
+@pytest.mark.parametrize("algorithm", ["bayesian", "pbil"])
 def test_the_scikit_learn_example_finds_a_front_of_two_objectives(cluster, algorithm, tmp_path):
     resource = example("forest", search={"algorithm": algorithm, "generations": 1})
     cluster.apply(resource | {"metadata": {"name": algorithm}})
@@ -82,6 +83,24 @@ def test_the_shell_example_runs_in_an_image_with_no_python_and_no_c_library(clus
     status, local = cluster.await_end("shell"), status_of(run_file(tmp_path, resource))
     assert (status["phase"], status["trials"]["failed"]) == ("Succeeded", 0)
     assert status["best"]["genes"] == local["best"]["genes"]
+
+
+def test_an_evicted_trainer_that_saves_on_sigterm_carries_on_from_there(cluster, tmp_path):
+    script = f"""cd $SEARCHRUN_CHECKPOINT; echo "from $SEARCHRUN_EPOCH" >> ../artifacts/starts
+    trap 'sleep 2; touch модель; ln -s модель latest; exit 143' TERM
+    [ $SEARCHRUN_EPOCH = 0 -o -f latest ] || exit 1
+    {EPOCHS} report 1; while [ $e = 3 ]; do echo waiting; sleep 0.2; done; done"""
+    custom = {"image": BUSYBOX, "epochs": 5}
+    changes = {"evaluation": {"strategy": "full"}, "execution": {"gpus": 0}}
+    cluster.apply(scripted(script, [1], custom=custom, **changes))
+    (pod,) = eventually(lambda: trial_pods(cluster, "own"))
+    cluster.kubectl("wait", "--for=condition=Ready", f"pod/{pod['name']}", "--timeout=120s")
+    eventually(lambda: "waiting" in cluster.kubectl("logs", pod["name"]))
+    evict(cluster, pod)
+    status = cluster.await_end("own")
+    assert (status["phase"], status["best"]["epochs"]) == ("Succeeded", 5)
+    searchrun("export", "own", "--out", tmp_path, env=cluster.environment, check=True)
+    assert (tmp_path / "starts").read_text() == "from 0\nfrom 3\n"
 
 
 def test_data_is_read_from_a_volume(cluster):
@@ -148,8 +167,7 @@ def test_eviction_a_hang_an_outage_and_an_upgrade_change_nothing(cluster, tmp_pa
     cluster.apply(resource)
     eventually(lambda: len(stored(cluster, "trials/*/*/progress")) == 2)
     first, second = trial_pods(cluster, "hardy")
-    eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": first["name"]}}
-    cluster.kube.create(f"pods/{first['name']}/eviction", eviction)
+    evict(cluster, first)
     freeze(second["uid"])
     cluster.await_reason("hardy", "Hung")
     evicted = first["labels"]["job-name"]
@@ -164,6 +182,11 @@ def test_eviction_a_hang_an_outage_and_an_upgrade_change_nothing(cluster, tmp_pa
     cluster.install_chart(*CHART_VALUES, "--set=trainer.keepJobsSeconds=900", "--wait")
     status = cluster.await_end("hardy")
     assert findings(status, trials_of("hardy", env=cluster.environment)) == undisturbed
+
+
+def evict(cluster, pod):
+    eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod["name"]}}
+    cluster.kube.create(f"pods/{pod['name']}/eviction", eviction)
 
 
 def trial_pods(cluster, name):

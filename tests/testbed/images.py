@@ -82,7 +82,7 @@ def make_busybox():
     with tempfile.TemporaryDirectory() as name:
         run("apt-get", "download", "busybox-static", cwd=name)
         run("dpkg", "--extract", next(Path(name).glob("*.deb")), root := Path(name, "root"))
-        for program in ("sh", "awk", "cat", "seq", "tee"):
+        for program in ("sh", "awk", "cat", "ln", "seq", "sleep", "tee", "touch"):
             (root / "bin" / program).symlink_to("busybox")
         _commit(BUSYBOX, root, "--env", "PATH=/bin")
     _export(BUSYBOX, ARCHIVES / "busybox.tar")
