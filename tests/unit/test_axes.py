@@ -34,6 +34,14 @@ def test_a_range_is_continuous_and_one_of_whole_numbers_has_them_all():
     assert (counts[1], counts[200]) == pytest.approx((100, 100), abs=30)
 
 
+@pytest.mark.parametrize(("low", "high"), [(0.2, 0.4), (0.3, 9), (1, 2**64)])
+@pytest.mark.parametrize("log", [False, True])
+def test_any_range_of_whole_numbers_gives_one(low, high, log):
+    axis = axis_of(CustomGene(name="x", min=low, max=high, log=log, type="integer").expand())
+    value = axis.value(axis.draw(Random(0)))
+    assert (type(value), low - 1 < value < high + 1) == (int, True)
+
+
 @pytest.mark.parametrize(
     ("written", "sent_by_kubectl", "expanded"),
     [([1.0, 0.5], [1, 0.5], "[0.5, 1.0]"), ([1e3, "all"], [1000, "all"], "[1000, 'all']")],

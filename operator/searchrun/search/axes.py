@@ -146,7 +146,7 @@ class Whole(_Ranged):
         return min(max(round(float(value)) - self._lowest, 0), self.size - 1)
 
     def shares(self, positions: Positions) -> Array:
-        return self._shares_of(positions + float(self._lowest))
+        return self._shares_of(positions.astype(np.float64) + self._lowest)
 
     def positions(self, shares: Array) -> Positions:
         steps = np.round(self._numbers(shares)) - self._lowest
@@ -158,7 +158,7 @@ class Continuous(_Ranged):
 
     def __init__(self, domain: Range) -> None:
         super().__init__(domain.min, domain.max, domain.log)
-        self._low, self._high = domain.min, domain.max
+        self._low, self._high, self._whole = domain.min, domain.max, domain.whole
         narrowness = max(-domain.min, domain.max) / (domain.max - domain.min)
         self._digits = _DIGITS + max(0, round(math.log10(narrowness)))
         self.size, self.cells = _FINE_STEPS + 1, _CELLS
@@ -167,11 +167,12 @@ class Continuous(_Ranged):
         number = float(self._numbers(np.array(position / _FINE_STEPS)))
         if not self._log:  # near 0, later digits would be those of the step
             number = round(number, 12 - math.ceil(math.log10(self._high - self._low)))
-        return min(max(rounded(number, self._digits), self._low), self._high) + 0.0
+        number = min(max(rounded(number, self._digits), self._low), self._high)
+        return round(number) if self._whole else number + 0.0  # which turns -0.0 into 0.0
 
     def position(self, value: Value) -> int:
         within = min(max(float(value), self._low), self._high)
-        return self._at(self._shares_of(np.full(1, within)).item())
+        return self._at(float(self._shares_of(np.array(within))))
 
     def shares(self, positions: Positions) -> Array:
         return positions / _FINE_STEPS
@@ -182,5 +183,6 @@ class Continuous(_Ranged):
 
 def axis_of(domain: Domain) -> Axis:
     if isinstance(domain, Range):
-        return Whole(domain) if domain.whole else Continuous(domain)
+        is_countable = domain.whole and domain.max - domain.min <= _FINE_STEPS
+        return Whole(domain) if is_countable else Continuous(domain)
     return Listed(domain)

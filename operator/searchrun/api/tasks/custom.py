@@ -1,6 +1,5 @@
 """The task of a user's own trainer: any program that reads genes and reports objectives."""
 
-import math
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -13,7 +12,6 @@ from searchrun.api.tasks.base import DataShape, GeneConditions, Preset, PresetNa
 Values = Annotated[list[Value], Field(min_length=1, max_length=256)]
 GeneName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=32)]
 
-_LARGEST_WHOLE = 2**48
 _SECONDS_AN_EPOCH = 5
 _MOST_BYTES = 32_000  # it travels to each Job in an environment variable
 
@@ -50,22 +48,18 @@ class CustomGene(Schema):
     )
 
     @model_validator(mode="after")
-    def _check_domain(self) -> Self:
+    def _check_values(self) -> Self:
         values = self.values or []
         if len(set(values)) < len({(value, isinstance(value, bool)) for value in values}):
             raise ValueError("true cannot be told from 1, nor false from 0; list only one kind")
-        if self.type == "integer" and self.min is not None and self.max is not None:
-            if math.ceil(self.min) > self.max:
-                raise ValueError("no whole number lies between min and max")
-            if max(-self.min, self.max) > _LARGEST_WHOLE:
-                raise ValueError(f"whole numbers go up to {_LARGEST_WHOLE:,}")
         return self
 
     def expand(self) -> Domain:
         if self.min is None or self.max is None:
             return _listed(self.values or [])
         whole = self.type == "integer"
-        low, high = (math.ceil(self.min), math.floor(self.max)) if whole else (self.min, self.max)
+        low, high = (round(self.min), round(self.max)) if whole else (self.min, self.max)
+        low = low or int(self.log)  # 0 has no logarithm
         return Range(min=low, max=high, whole=whole, log=self.log) if low < high else [low]
 
 
