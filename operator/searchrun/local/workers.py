@@ -1,12 +1,14 @@
 """Warm trainer processes, which stand in for Jobs."""
 
+import logging
 import os
 import select
 import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping
+import time
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,6 +20,9 @@ from searchrun.api.environment import SCRATCH_VARIABLE, thread_variables
 from searchrun.api.problems import CRASHED, Problem
 from searchrun.api.requests import Assignment, PrepareRequest
 from searchrun.engine.jobs import Job
+
+_UNREMARKED_SECONDS = 2
+_LOG = logging.getLogger("searchrun")
 
 
 def require_trainer() -> None:
@@ -113,9 +118,20 @@ def _let_save(busy: Mapping[subprocess.Popen[bytes], Assignment]) -> None:
     specs = {worker: work.custom for worker, work in busy.items() if work.custom}
     for worker in specs:
         cast(IO[bytes], worker.stdin).close()
-    for worker, spec in specs.items():
-        with suppress(subprocess.TimeoutExpired):
-            worker.wait(seconds(spec.execution.grace_period) + 1)
+    grace = max((seconds(spec.execution.grace_period) for spec in specs.values()), default=0)
+    if not _end_within(specs, _UNREMARKED_SECONDS):
+        _LOG.warning("Waiting for the trainers to save their work. Ctrl-C stops them at once.")
+        _end_within(specs, grace)
+
+
+def _end_within(workers: Iterable[subprocess.Popen[bytes]], most: float) -> bool:
+    deadline = time.monotonic() + most
+    try:
+        for worker in workers:
+            worker.wait(max(0, deadline - time.monotonic()))
+    except subprocess.TimeoutExpired:
+        return False
+    return True
 
 
 def _stop(worker: subprocess.Popen[bytes]) -> None:
