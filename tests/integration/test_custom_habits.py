@@ -67,7 +67,8 @@ def test_a_run_whose_trials_all_failed_tries_them_again(tmp_path):
 def test_an_edit_during_the_run_stops_it(tmp_path):
     code = "trial.report(loss=1)\nopen('train.py', 'a').write(' ')"
     done = run_file(tmp_path, in_python(tmp_path, code, execution={"parallelism": 1}))
-    assert "TrainerChanged: the trainer's code (train.py) has changed" in done.stderr
+    reason = json.loads(done.stdout)["status"]["reason"]
+    assert (reason[:15], reason[-18:]) == ("TrainerChanged:", "files are train.py")
 
 
 @pytest.mark.parametrize(("budget", "failed"), [({}, 5), ({"maxFailedTrials": 1}, 2)])

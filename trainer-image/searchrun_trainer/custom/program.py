@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from searchrun.api.spec import Spec
 from searchrun.api.tasks.custom import Custom
 from searchrun.store.base import Store
 from searchrun.store.s3_settings import TOKEN_FILE_VARIABLE, S3Settings
-from searchrun.store.tree import scan
+from searchrun.store.tree import Listing, scan
 from searchrun_trainer import termination
 from searchrun_trainer.custom.checkpoints import ARTIFACTS, CHECKPOINT, Reports
 from searchrun_trainer.custom.processes import ProcessTree
@@ -41,6 +42,10 @@ class Workspace:
     @property
     def checkpoint(self) -> Path:
         return self.kept / CHECKPOINT
+
+    @property
+    def temporary(self) -> Path:
+        return self.root / "tmp"
 
     @property
     def report(self) -> Path:
@@ -73,9 +78,9 @@ def run_program(
         while (code := program.wait(_LOOK_SECONDS)) is None and not termination.is_requested():
             heartbeat.beat(report[0] for report in reader.read())
         if termination.is_requested():
-            before = scan(workspace.checkpoint)
+            before = _look_at(workspace.checkpoint)
             exited = program.end(_TIME_TO_SAVE * seconds(spec.execution.grace_period))
-            has_saved = exited and scan(workspace.checkpoint) != before
+            has_saved = exited and _look_at(workspace.checkpoint) != before
             raise TerminatedError(reader.read() if has_saved else None)
     finally:
         program.end(_LEFTOVER_SECONDS)
@@ -86,6 +91,13 @@ def run_program(
     if not reports:
         raise _bad("it reported nothing")
     return reports
+
+
+def _look_at(folder: Path) -> Listing | None:
+    """None if the program has just removed or renamed something in it."""
+    with suppress(FileNotFoundError):
+        return scan(folder)
+    return None
 
 
 class _ReportReader:
@@ -122,7 +134,7 @@ def _environment(request: TrialRequest, workspace: Workspace, done: int) -> dict
     paths = {
         "PATH": search_path(),
         "PYTHONPATH": os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), helper])),
-        "TMPDIR": str(workspace.root),
+        "TMPDIR": str(workspace.temporary),
     }
     own = {f"SEARCHRUN_{name}": str(value) for name, value in variables.items()}
     return {"PYTHONUNBUFFERED": "1"} | inherited | paths | own

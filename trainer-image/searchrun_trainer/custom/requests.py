@@ -71,7 +71,10 @@ def _workspace(request: TrialRequest, data: Path | None) -> Iterator[Workspace]:
     shutil.rmtree(root, ignore_errors=True)
     root.mkdir(0o700)
     try:
-        yield Workspace(root, data)
+        workspace = Workspace(root, data)
+        workspace.kept.mkdir()
+        workspace.temporary.mkdir()
+        yield workspace
     finally:
         shutil.rmtree(root, ignore_errors=True)
 
@@ -105,15 +108,14 @@ def _check_code(request: TrialRequest, custom: Custom) -> None:
     if request.code and digest(code) != request.code:
         raise AttemptError(
             TRAINER_CHANGED,
-            f"the trainer's code ({', '.join(code)}) has changed since the run began; restore it "
-            "to carry on, or start another run",
+            "the trainer's code has changed since the run began; restore it to carry on, or start "
+            f"another run. Its files are {', '.join(code)}",
         )
 
 
 def _resume(request: TrialRequest, workspace: Workspace, store: Store) -> Reports:
     """From an interrupted attempt, or else from the shorter trial. A trainer that keeps no
     checkpoint starts again from its first epoch."""
-    workspace.kept.mkdir()
     loaded = None
     for key in filter(None, (request.progress, request.checkpoint)):
         loaded = loaded or checkpoints.load(store, key, workspace.kept)
