@@ -1766,9 +1766,8 @@ spec:
                     type: string
                     maxLength: 16
                     pattern: ^[1-9][0-9]*[smhd]$
-                    default: 30s
                     description: From SIGTERM to SIGKILL, when a custom trainer is evicted or stopped.
-                      It has two thirds of that to save its checkpoint.
+                      If left out 30s. It has two thirds of that to save its checkpoint.
                   retryFailedTrials:
                     type: integer
                     minimum: 0
@@ -1953,7 +1952,6 @@ spec:
                 default:
                   cpus: 1
                   stallTimeout: 30m
-                  gracePeriod: 30s
                   podTemplate: *id008
                 description: What they run on.
                 x-kubernetes-validations:

@@ -6,7 +6,7 @@ from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator
 from pydantic_core import PydanticCustomError
 
 from searchrun.api.base import Schema
-from searchrun.api.data import ObjectName
+from searchrun.api.data import ObjectName, seconds
 from searchrun.api.pod_template import PodTemplate
 
 MAX_CANDIDATES_PER_JOB = 100
@@ -70,12 +70,16 @@ class Execution(Schema):
     left out `auto`; 1 under `preset: paper` and for a custom trainer."""
     stall_timeout: Duration = "30m"
     """A running Job that ends no epoch and no request for this long is taken to hang."""
-    grace_period: Duration = "30s"
-    """From SIGTERM to SIGKILL, when a custom trainer is evicted or stopped. It has two thirds of
-    that to save its checkpoint."""
+    grace_period: Duration | None = None
+    """From SIGTERM to SIGKILL, when a custom trainer is evicted or stopped. If left out 30s. It
+    has two thirds of that to save its checkpoint."""
     retry_failed_trials: Annotated[int, Field(ge=0)] | None = None
     """Each time that this number is raised, the trials that have failed so far are tried again."""
     queue_name: Annotated[ObjectName, Field(max_length=63)] | None = None
     """The Kueue LocalQueue that admits the run's Jobs."""
     pod_template: PodTemplate = PodTemplate()
     """Where and with what the run's Pods run. Local runs ignore it."""
+
+    @property
+    def grace_seconds(self) -> float:
+        return seconds(self.grace_period or "30s")

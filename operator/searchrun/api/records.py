@@ -96,6 +96,8 @@ class Plan(Record):
     """Set where baselines and ensembles join the front."""
     refit: Recipe | None = None
     """Set by `searchrun refit`: this model is trained on all the data, validation data too."""
+    staggered: bool | None = None
+    """Set where generations are proposed in batches that overlap."""
 
     @cached_property
     def code(self) -> str | None:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from searchrun.api.data import seconds
 from searchrun.api.environment import ASSIGNMENT_VARIABLE, VOLUME_VARIABLE, thread_variables
 from searchrun.api.pod_template import PodTemplate, Resources
 from searchrun.api.requests import Assignment, PrepareRequest
@@ -100,7 +99,7 @@ class PodBuilder:
     def _add_launcher(self, pod: Object, container: Object) -> None:
         """An init container copies a worker into a volume, from which the user's image runs it."""
         _mount(pod, "launcher", _LAUNCHER, {"emptyDir": {}})
-        pod["terminationGracePeriodSeconds"] = int(seconds(self.spec.execution.grace_period))
+        pod["terminationGracePeriodSeconds"] = int(self.spec.execution.grace_seconds)
         pod["securityContext"]["runAsUser"] = _USER  # the image's own may be root
         pod["initContainers"] = [
             {

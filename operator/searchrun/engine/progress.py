@@ -56,7 +56,8 @@ class SearchProgress:
         self._arrived: list[Candidate] = []
         self._initial: list[Trial] = []
         self._spending = Spending()
-        self._keeper = CheckpointKeeper(plan, ledger.run.id) if plan.spec.task.program else None
+        drops_checkpoints = plan.staggered and plan.spec.task.program
+        self._keeper = CheckpointKeeper(plan, ledger.run.id) if drops_checkpoints else None
         self._finishing: Finishing | None = None
 
     def advance(self, spec: Spec, age: float) -> PendingWork:

@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import IO, Self, cast
 
 from searchrun.api.base import UserError
-from searchrun.api.data import seconds
 from searchrun.api.environment import SCRATCH_VARIABLE, thread_variables
 from searchrun.api.problems import CRASHED, Problem
 from searchrun.api.requests import Assignment, PrepareRequest
@@ -118,7 +117,7 @@ def _let_save(busy: Mapping[subprocess.Popen[bytes], Assignment]) -> None:
     specs = {worker: work.custom for worker, work in busy.items() if work.custom}
     for worker in specs:
         cast(IO[bytes], worker.stdin).close()
-    grace = max((seconds(spec.execution.grace_period) for spec in specs.values()), default=0)
+    grace = max((spec.execution.grace_seconds for spec in specs.values()), default=0)
     if not _end_within(specs, _UNREMARKED_SECONDS):
         _LOG.warning("Waiting for the trainers to save their work. Ctrl-C stops them at once.")
         _end_within(specs, grace)

@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from searchrun.api.data import seconds
 from searchrun.api.environment import ASSIGNMENT_VARIABLE
 from searchrun.api.genes import Value
 from searchrun.api.problems import BAD_REPORT, DIVERGED
@@ -79,7 +78,7 @@ def run_program(
             heartbeat.beat(report[0] for report in reader.read())
         if termination.is_requested():
             before = _look_at(workspace.checkpoint)
-            exited = program.end(_TIME_TO_SAVE * seconds(spec.execution.grace_period))
+            exited = program.end(_TIME_TO_SAVE * spec.execution.grace_seconds)
             has_saved = exited and _look_at(workspace.checkpoint) != before
             raise TerminatedError(reader.read() if has_saved else None)
     finally:

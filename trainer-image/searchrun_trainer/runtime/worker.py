@@ -13,7 +13,6 @@ from importlib import import_module
 from multiprocessing.connection import wait
 from typing import Any
 
-from searchrun.api.data import seconds
 from searchrun.api.problems import LOST, TRAINER_CHANGED, Problem
 from searchrun.api.requests import Assignment, PrepareRequest, Request, TrialRequest
 from searchrun.api.results import Outcome
@@ -38,7 +37,7 @@ class Worker:
         store, grace = self._open_store(), 0.0
         if assignment.custom:
             termination.listen()
-            grace = seconds(assignment.custom.execution.grace_period)
+            grace = assignment.custom.execution.grace_seconds
         succeeded = True
         for request in assignment.requests:
             if store.has(request.result_key):

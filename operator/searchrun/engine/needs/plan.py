@@ -77,6 +77,7 @@ class NeedPlan(Need):
                 prepared=prepared,
                 ensemble_size=spec.ensemble_size,
                 refit=refit,
+                staggered=spec.algorithm == "bayesian" or bool(spec.task.program) or None,
             )
         )
         return True

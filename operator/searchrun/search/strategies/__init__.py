@@ -23,7 +23,7 @@ _STRATEGIES: dict[StrategyName, type[Strategy]] = {
 def strategy_of(plan: Plan) -> Strategy:
     spec = plan.spec
     strategy = _STRATEGIES[spec.strategy](plan)
-    if spec.algorithm != "bayesian" and not spec.task.program:
+    if not plan.staggered:
         return strategy
     from searchrun.search.strategies.staggered import Staggered  # SciPy is slow to import
 

@@ -153,9 +153,10 @@ class _Ladder:
         return self.pick(waiting, finished, 1)
 
     def _rung_reached(self, candidate: Candidate) -> int:
-        return (
-            bisect_right(self._strategy.rungs(candidate), len(self._trained[candidate].curve)) - 1
-        )
+        trial = self._trained[candidate]
+        if trial.mode == "full":  # which a custom trainer may have ended early
+            return _TOP
+        return bisect_right(self._strategy.rungs(candidate), len(trial.curve)) - 1
 
     def _last_error(self, candidate: Candidate) -> float:
         return self._trained[candidate].curve[-1]
@@ -167,7 +168,10 @@ class _Ladder:
     def _observe(self, candidate: Candidate) -> list[Observation]:
         """An early rung counts with the best of its last third, since single epochs are noisy."""
         curve = self._trained[candidate].curve
-        rung_at = {epochs: rung for rung, epochs in enumerate(self._strategy.rungs(candidate))}
+        rungs = self._strategy.rungs(candidate)
+        if self._rung[candidate] == _TOP:
+            rungs = [min(epochs, len(curve)) for epochs in rungs]
+        rung_at = {epochs: rung for rung, epochs in enumerate(rungs)}
         observations = []
         for epochs, rung in rung_at.items():
             if epochs <= len(curve):
