@@ -118,11 +118,16 @@ def test_a_stopped_run_lets_its_trainer_save_and_leaves_nothing_behind(tmp_path,
     resource = in_python(tmp_path, SAVING, **changes)
     (tmp_path / "own.yaml").write_text(json.dumps(resource))
     (scratch := tmp_path / "scratch").mkdir()
-    command = [SEARCHRUN, "run", "own.yaml", "--store", "store"]
+    heeding_ctrl_c = ["env", "--default-signal=INT"]  # a shell's background job ignores it
+    command = [*heeding_ctrl_c, SEARCHRUN, "run", "own.yaml", "--store", "store"]
     with subprocess.Popen(command, cwd=tmp_path, env=os.environ | {"TMPDIR": str(scratch)}) as run:
         epochs = tmp_path / "epochs"
-        eventually(lambda: epochs.exists() and "3" in epochs.read_text())
-        run.send_signal(ending)
+        try:
+            eventually(lambda: epochs.exists() and "3" in epochs.read_text())
+            run.send_signal(ending)
+            run.wait(timeout=60)
+        finally:
+            run.kill()
     eventually(lambda: not any(scratch.iterdir()), timeout=10)
     assert not is_alive(tmp_path / "pid")
     assert status_of(run_file(tmp_path, resource))["best"]["epochs"] == 5
