@@ -165,7 +165,8 @@ def test_eviction_a_hang_an_outage_and_an_upgrade_change_nothing(cluster, tmp_pa
     undisturbed = findings(status, trials_of("hardy", "--store", tmp_path / "store"))
 
     cluster.apply(resource)
-    eventually(lambda: len(stored(cluster, "trials/*/*/progress")) == 2)
+    uid = cluster.kube.get("searchruns/hardy")["metadata"]["uid"]
+    eventually(lambda: len(stored(cluster, f"trials/*/{uid}-*/progress")) == 2)
     first, second = trial_pods(cluster, "hardy")
     evict(cluster, first)
     freeze(second["uid"])
