@@ -88,7 +88,7 @@ def algorithms(bench: Bench) -> str:
     for problem in (each for each in DEVELOPMENT if each.name != "Network on digits"):
         row: list[object] = [problem.name]
         for name in names:
-            search = partial(in_searchrun.search, problem, budget=_LONGEST, algorithm=name, every=5)
-            row.append(f"{np.median(_results(_courses(search), _LONGEST)):#.4g}")
+            search = partial(in_searchrun.search, problem, budget=_BUDGETS[0], algorithm=name)
+            row.append(f"{np.median(_results(_courses(search), _BUDGETS[0])):#.4g}")
         rows.append(row)
     return table(["Problem", *(f"`{name}`" for name in names)], rows)

@@ -53,8 +53,8 @@ def spec_of(problem: Problem, seed: int, **search: object) -> Spec:
     return Spec.model_validate({"custom": custom, "seed": seed, "search": search})
 
 
-def search(problem: Problem, seed: int, budget: int, every: int = 1, **settings: object) -> Course:
-    """For 0 generations and `every` further number, all the epochs of such a run, and its result.
+def search(problem: Problem, seed: int, budget: int, **settings: object) -> Course:
+    """For 0, 1, 2, ... generations, all the epochs of such a run, and its result.
 
     Raising `generations` continues a run. So each goes on from a copy of the last one's store, as
     that was before it trained its finalists.
@@ -62,7 +62,7 @@ def search(problem: Problem, seed: int, budget: int, every: int = 1, **settings:
     trainer, store = Trainer(problem, seed), MemoryStore()
     course: Course = []
     while not course or course[-1][0] < budget:
-        spec = spec_of(problem, seed, generations=every * len(course), **settings)
+        spec = spec_of(problem, seed, generations=len(course), **settings)
         runner = InstantRunner(store, trainer=trainer)
         while runner.step(spec).phase in ("Preparing", "Searching"):
             runner.end_a_job()

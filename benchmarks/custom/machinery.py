@@ -24,7 +24,6 @@ _CASES = {
     "One report a trial": (1, 1, {}, {}),
     "`full`, 10 epochs": (10, 0.1, {"generations": 5}, {"strategy": "full"}),
     "`adaptive`, 30 epochs": (30, 0.1, {}, {}),
-    "The same with `population: 80`": (30, 0.1, {"population": 80}, {}),
 }
 
 
