@@ -47,8 +47,7 @@ def follow(statuses: Iterable[Status]) -> Status:
 
 def print_failure(status: Status, ledger: Ledger) -> None:
     """With the end of the output of the trial that the reason quotes."""
-    trials = map(ledger.trials.__getitem__, sorted(ledger.trials))
-    problem = next((trial.problem for trial in trials if trial.problem), None)
+    problem = ledger.first_failure()
     if problem and (status.reason or "").startswith(ALL_TRIALS_FAILED):
         output = problem.log.splitlines()[:-1]  # the last line is the reason
         print(*output[-_MOST_LOG_LINES:], sep="\n", file=sys.stderr)

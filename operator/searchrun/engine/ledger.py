@@ -8,6 +8,7 @@ from typing import Any
 
 from searchrun.api.format1 import migrate_plan, migrate_result, migrate_trial
 from searchrun.api.objectives import Objective
+from searchrun.api.problems import Problem
 from searchrun.api.records import (
     FailedAttempt,
     Finish,
@@ -159,6 +160,11 @@ class Ledger:
         return RunRecords(
             self.run.name, self.plan, generations, trials, status, finished, is_sample
         )
+
+    def first_failure(self) -> Problem | None:
+        """Of the failed trial whose name comes first, so that every reader quotes the same."""
+        problems = (self.trials[name].problem for name in sorted(self.trials))
+        return next(filter(None, problems), None)
 
     def failures(self, need: str) -> list[FailedAttempt]:
         """The attempts at `need` that have failed, in order."""

@@ -25,9 +25,7 @@ def failed(reason: str, message: str) -> PendingWork:
 
 
 def all_failed(ledger: Ledger, why: str = "no candidate could be trained") -> PendingWork:
-    trials = map(ledger.trials.__getitem__, sorted(ledger.trials))
-    cause = next(trial.problem for trial in trials if trial.problem)
-    return failed(ALL_TRIALS_FAILED, f"{why}; one says {cause}")
+    return failed(ALL_TRIALS_FAILED, f"{why}; one says {ledger.first_failure()}")
 
 
 def still_open(needs: Iterable[NeedTrial]) -> list[Need]:
