@@ -30,7 +30,7 @@ def save(folder: Path, reports: Reports, store: Store, key: str) -> None:
     for omission in listing.left_out:
         print(f"Left out: {omission}", file=sys.stderr)
     with tempfile.TemporaryFile() as file:
-        with ZipFile(file, "w", strict_timestamps=False) as archive:
+        with ZipFile(file, "w") as archive:
             archive.writestr(_REPORTS, json.dumps(reports))
             archive.writestr(_LISTING, listing.as_bytes())
             for entry in listing.files:
