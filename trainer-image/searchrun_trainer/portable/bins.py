@@ -15,14 +15,14 @@ def bin_numbers(wall: Array, every: str) -> Array:
     """Neighbouring bins have neighbouring numbers."""
     if every.endswith("mo"):
         return np.asarray(months_of(wall) // int(every[:-2]))
-    length, start = _length_and_start(every)
+    length, start = length_and_start(every)
     return np.asarray((wall - start) // length)
 
 
 def bin_starts(numbers: Array, every: str) -> Array:
     if every.endswith("mo"):
         return month_starts(numbers * int(every[:-2]))
-    length, start = _length_and_start(every)
+    length, start = length_and_start(every)
     return np.asarray(numbers * length + start)
 
 
@@ -54,5 +54,5 @@ def _medians(values: Array, firsts: Array, counts: Array) -> Array:
     return medians
 
 
-def _length_and_start(every: str) -> tuple[int, int]:
+def length_and_start(every: str) -> tuple[int, int]:
     return int(every[:-1]) * SECONDS[every[-1]], _MONDAY if every.endswith("w") else 0

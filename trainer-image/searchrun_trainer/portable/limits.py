@@ -9,9 +9,21 @@ import numpy as np
 from .arrays import Array, trailing_mean
 
 OK = "ok"
+NOT_FINITE = "no finite prediction"
+NO_READING = "no signal has a reading"
+# These follow a signal's name.
+OUT_OF_RANGE = "is far out of range"
+NO_RECENT_READING = "has no recent reading"
+TOO_MANY_GAPS = "has too many gaps"
+STUCK = "is stuck at one value"
+
 UNCHECKED = 1e30
 
 MOST_MISSING = 1 / 3  # of a window
+
+
+def too_short(history: int) -> str:
+    return f"its history is too short: {history} steps are needed"
 
 
 class Statuses:
@@ -33,7 +45,7 @@ class Statuses:
     def withhold(self, predictions: Array) -> Array:
         """With None in place of each number that is not `ok`."""
         finite = np.isfinite(predictions.reshape(len(predictions), -1)).all(axis=1)
-        self.flag(~np.asarray(finite), "no finite prediction")
+        self.flag(~np.asarray(finite), NOT_FINITE)
         shown = predictions.astype(object)
         shown[self.reasons != OK] = None
         return shown
@@ -72,22 +84,22 @@ class SignalLimits:
         for each of the training data's.
         """
         anything_read = np.cumsum(~np.isnan(readings).all(axis=1)) > 0
-        statuses.flag(~anything_read[rows], "no signal has a reading")
+        statuses.flag(~anything_read[rows], NO_READING)
         for number, name in enumerate(names):
             values = readings[:, number]
             outside = (values < self.low[number]) | (values > self.high[number])
-            statuses.flag(rows_since(outside)[rows] < reach, f"{name} is far out of range")
+            statuses.flag(rows_since(outside)[rows] < reach, f"{name} {OUT_OF_RANGE}")
 
             read = ~np.isnan(values) & ~outside
             gaps = np.minimum(rows_since(read), np.arange(1, len(values) + 1))
             stale = gaps > pace * self.longest_gap[number]
-            statuses.flag(stale[rows], f"{name} has no recent reading")
+            statuses.flag(stale[rows], f"{name} {NO_RECENT_READING}")
             stale_counts = np.append(0, np.cumsum(stale))
             missing = trailing_mean(stale_counts, max(1, round(pace * window)), rows)
-            statuses.flag(missing > MOST_MISSING, f"{name} has too many gaps")
+            statuses.flag(missing > MOST_MISSING, f"{name} {TOO_MANY_GAPS}")
 
             stuck = unchanged_rows(values)[rows] > max(1, pace) * self.longest_run[number]
-            statuses.flag(stuck, f"{name} is stuck at one value")
+            statuses.flag(stuck, f"{name} {STUCK}")
 
 
 def rows_since(happened: Array) -> Array:

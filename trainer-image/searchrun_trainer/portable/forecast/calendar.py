@@ -13,7 +13,7 @@ from .panel import RegularSeries
 
 BusinessDay = Literal["first", "last"]
 
-_MOST_OFF_STEP = 0.25
+MOST_OFF_STEP = 0.25
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Calendar:
         """Whether each time that is open has a step of its own."""
         exact = self.positions(time)
         exact = exact[~np.isnan(exact)]
-        on_steps = (np.abs(exact - exact.round()) <= _MOST_OFF_STEP).all()
+        on_steps = (np.abs(exact - exact.round()) <= MOST_OFF_STEP).all()
         return bool(on_steps and len(np.unique(exact.round())) == len(exact))
 
     def has_step_of(self, time: Array) -> bool:

@@ -5,12 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Array
-from ..limits import Statuses
+from ..limits import OUT_OF_RANGE, Statuses, too_short
 from ..model import InputContract
 from ..preprocessing import Preprocessing
 from .calendar import Calendar
 from .holidays import Holidays
 from .panel import Panel, RegularSeries
+
+NO_VALUE = "it has no value to forecast from"
+NO_HOLIDAYS = "the model has no holidays for that year; refit it"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +37,10 @@ class SeriesContract(InputContract):
     def known_signals(self) -> tuple[str, ...]:
         return self.signals[len(self.signals) - self.known :]
 
+    @property
+    def off_step_reason(self) -> str:
+        return f"its step is not the model's, {self.calendar.step_text(self.dated)}"
+
     def scaled(self, panel: Panel, preprocessing: Preprocessing) -> Panel:
         """Gaps stay NaN. The holidays become further signals."""
         values = preprocessing.scale(panel.values)
@@ -49,8 +56,7 @@ class SeriesContract(InputContract):
         statuses = Statuses(len(origins))
         is_the_young_training_series = not self.series_column and series.start <= 0
         if not is_the_young_training_series:
-            reason = f"its history is too short: {self.history} steps are needed"
-            statuses.flag(origins + 1 < self.history, reason)
+            statuses.flag(origins + 1 < self.history, too_short(self.history))
         self.limits.check(
             statuses, self.signals, series.values, origins, self.history, self.history
         )
@@ -58,13 +64,17 @@ class SeriesContract(InputContract):
             column = self.categories[name].column if name in self.categories else name
             ahead = np.append(series.values[:, signal], np.full(horizon, np.nan))
             unknown = _any_ahead(np.isnan(ahead), origins, horizon)
-            statuses.flag(unknown, f"{column} is not given for all {horizon} steps ahead")
+            statuses.flag(unknown, f"{column} {not_given(horizon)}")
             outside = (ahead < self.limits.low[signal]) | (ahead > self.limits.high[signal])
-            statuses.flag(_any_ahead(outside, origins, horizon), f"{column} is far out of range")
+            statuses.flag(_any_ahead(outside, origins, horizon), f"{column} {OUT_OF_RANGE}")
         if self.holidays:
             covered = self.holidays.cover(self.calendar, series.start + origins + horizon)
-            statuses.flag(~covered, "the model has no holidays for that year; refit it")
+            statuses.flag(~covered, NO_HOLIDAYS)
         return statuses
+
+
+def not_given(horizon: int) -> str:
+    return f"is not given for all {horizon} steps ahead"
 
 
 def _any_ahead(holds: Array, origins: Array, horizon: int) -> Array:

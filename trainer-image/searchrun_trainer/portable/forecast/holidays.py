@@ -17,11 +17,15 @@ class Holidays:
     last_day: int
     """With `first_day`, the ends of the time that `days` are complete for."""
 
+    @staticmethod
+    def term_count(calendar: Calendar) -> int:
+        return 1 if calendar.in_months or calendar.step > DAY else 3
+
     def terms(self, calendar: Calendar, positions: Array) -> Array:
         """The holidays in each step, as (position, term). For steps of up to a day, that is whether
         its day is one, and then the same for the day before and the day after."""
         days = calendar.times(positions) // DAY
-        if calendar.in_months or calendar.step > DAY:
+        if self.term_count(calendar) == 1:
             return self._count(days, calendar.times(positions + 1) // DAY)[:, None]
         return np.column_stack([self._count(days + by, days + by + 1) for by in (0, -1, 1)])
 

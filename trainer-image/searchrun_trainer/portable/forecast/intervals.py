@@ -151,14 +151,22 @@ class ScaledIntervals(Intervals):
             raise ValueError("--level must be from 1 to 99, in percent")
         return replace(self, percent=percent)
 
+    @property
+    def tail(self) -> float:
+        return (1 - self.percent / 100) / 2
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """Of its interval, in units of the error to expect."""
+        lower, upper = (float(np.interp(self.tail, TAILS, x)) for x in (self.lower, self.upper))
+        return min(lower, 0), max(upper, 0)
+
     def around(
         self, forecasts: Array, preprocessing: Preprocessing, panel: Panel, origins: Array
     ) -> Array:
         values = preprocessing.unscale(forecasts)
         scale = self.scale(self.recent.conditions(values, panel, origins))
-        tail = (1 - self.percent / 100) / 2
-        lower = values + scale * min(np.interp(tail, TAILS, self.lower), 0)
-        upper = values + scale * max(np.interp(tail, TAILS, self.upper), 0)
+        lower, upper = (values + scale * end for end in self.ends)
         if self.zeros:
-            lower = np.where(self.zeros(values / scale) > tail, np.minimum(lower, 0), lower)
+            lower = np.where(self.zeros(values / scale) > self.tail, np.minimum(lower, 0), lower)
         return np.stack([values, lower, upper], axis=2)

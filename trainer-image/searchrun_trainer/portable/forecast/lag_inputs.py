@@ -1,5 +1,6 @@
 """Inputs that are scaled by their own window, so that one model serves series of any size."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,8 +11,8 @@ from .members import Naive
 from .panel import FourierSeason, Panel, like_offsets
 
 _MOST_KNOWN_VALUES = 192  # for all steps together; beyond it, neighbouring steps are averaged
-_FARTHEST = 20  # spreads, for a value from outside the window
-_INPUT_LAGS = np.array([[-2, -1, 0]])
+FARTHEST = 20  # spreads, for a value from outside the window
+INPUT_LAGS = np.array([[-2, -1, 0]])
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,17 @@ class Covariates:
     def of_origins(self, panel: Panel, origins: Array) -> list[Array]:
         """Each as (origin, covariate)."""
         fixed = [panel.values[origins[:, None], np.array(self.fixed, int)]]
-        return fixed + [panel.at(origins, _INPUT_LAGS, s) for s in (*self.varying, *self.known)]
+        return fixed + [panel.at(origins, INPUT_LAGS, s) for s in (*self.varying, *self.known)]
+
+    def known_stride(self, horizon: int) -> int:
+        """The steps of a known signal that are averaged, for a model of all steps at once."""
+        return math.ceil(horizon * len(self.known) / _MOST_KNOWN_VALUES)
 
     def of_horizon(self, panel: Panel, origins: Array) -> list[Array]:
         """For a model of all steps at once. Each as (origin, covariate)."""
         covariates = [season.terms(panel.positions(origins)) for season in self.fourier_seasons]
+        stride = self.known_stride(panel.horizon)
         for signal in self.known:
-            stride = -(-panel.horizon * len(self.known) // _MOST_KNOWN_VALUES)
             ahead = panel.at(origins, panel.steps_ahead, signal)
             covariates.append(np.add.reduceat(ahead, range(0, panel.horizon, stride), 1) / stride)
         return covariates
@@ -140,7 +145,7 @@ class LagInputs:
 
 
 def _in_spreads(distances: Array, spread: Array) -> Array:
-    return np.asarray(np.clip(divided(distances, spread), -_FARTHEST, _FARTHEST))
+    return np.asarray(np.clip(divided(distances, spread), -FARTHEST, FARTHEST))
 
 
 def _joined(covariates: list[Array]) -> Array:

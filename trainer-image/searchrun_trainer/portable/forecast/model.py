@@ -11,7 +11,7 @@ from ..limits import OK, Statuses
 from ..model import Model, Networks, PredictionRow
 from ..table import Table
 from . import lag_members, single  # noqa: F401 - a description may name their members
-from .contract import SeriesContract
+from .contract import NO_VALUE, SeriesContract
 from .intervals import Intervals
 from .members import Forecaster
 from .panel import Panel, RegularSeries
@@ -110,10 +110,9 @@ class ForecastModel(Model):
         inputs, calendar = self.inputs, self.inputs.calendar
         usable = without_closed_times(readings, calendar, table, bool(inputs.known))
         if not len(usable.time):
-            return self._refused(readings, "it has no value to forecast from")
+            return self._refused(readings, NO_VALUE)
         if not calendar.has_step_of(usable.time):
-            reason = f"its step is not the model's, {calendar.step_text(inputs.dated)}"
-            return self._refused(usable, reason)
+            return self._refused(usable, inputs.off_step_reason)
         if np.ptp(calendar.positions(usable.time)) > 5 * MAX_STEPS:
             table.fail(f"{table.name} spans over {5 * MAX_STEPS:,} steps; check its times")
         series = calendar.lay_out(usable.time, usable.values)

@@ -14,7 +14,7 @@ from .contract import SeriesContract
 
 MAX_STEPS = 2_000_000
 
-_WHOLE = 0.9  # of a meter's usual readings, for a bin's sum to count
+WHOLE = 0.9  # of a meter's usual readings, for a bin's sum to count
 _OPEN = "a bin at an end of the log, which may be open"
 _METER, _LOG = 0.8, 0.5  # of the rows that follow the one before at the usual distance
 
@@ -157,7 +157,7 @@ def _binned(readings: SeriesReadings, resampling: Resampling, table: Table) -> S
         days = (ends - binned.time) / DAY
         rate = resampling.readings_a_day or float(np.median(counts[:, 0] / days))
         resampling = replace(resampling, readings_a_day=rate)
-        is_open = counts < _WHOLE * rate * days[:, None]
+        is_open = counts < WHOLE * rate * days[:, None]
         is_open[[0, -1]] |= counts[[0, -1]] < np.floor(rate * days[[0, -1], None] + 1e-6)
         table.omissions.add(
             table.name, "bin", "too few of the meter's readings for a sum", int(is_open[:, 0].sum())

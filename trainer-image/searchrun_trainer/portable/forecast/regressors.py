@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array, trailing_mean
 from .panel import FourierSeason, Panel, lagged
 
-_CYCLES = 4
+PROFILE_CYCLES = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +48,7 @@ class Regressors:
         steps = np.arange(1, horizon + 1)
         fewest_cycles_back = np.ceil(steps / period).astype(int)
         total, count = np.zeros((2, len(origins), horizon))
-        for cycle in range(_CYCLES):
+        for cycle in range(PROFILE_CYCLES):
             then = origins[:, None] - period * (fewest_cycles_back + cycle)
             known = then >= 0
             then = np.maximum(then, 0)

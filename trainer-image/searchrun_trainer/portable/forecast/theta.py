@@ -9,7 +9,7 @@ from ..model import Networks
 from .members import Forecaster, Reliance
 from .panel import Panel
 
-_ALPHAS = np.array([0.02, 0.1, 0.2, 0.35, 0.55, 0.8, 1])[:, None]
+ALPHAS = np.array([0.02, 0.1, 0.2, 0.35, 0.55, 0.8, 1])[:, None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,13 +79,13 @@ def _moving_average(past: Array, period: int) -> Array:
 def _smooth(past: Array) -> tuple[Array, Array]:
     """The last level and its alpha, for the alpha with the least one-step error."""
     counts = np.cumsum(~np.isnan(past), axis=1)
-    level, squared_errors = np.zeros((2, len(_ALPHAS), len(past)))
+    level, squared_errors = np.zeros((2, len(ALPHAS), len(past)))
     for values, count in zip(np.nan_to_num(past).T, counts.T, strict=True):
         errors = values - level
         squared_errors += (count > 1) * errors * errors
-        level += np.maximum(_ALPHAS, 1 / np.maximum(count, 1)) * errors  # at first, the mean
+        level += np.maximum(ALPHAS, 1 / np.maximum(count, 1)) * errors  # at first, the mean
     best = squared_errors.argmin(axis=0)
-    return level[best, np.arange(len(past))], _ALPHAS[best, 0]
+    return level[best, np.arange(len(past))], ALPHAS[best, 0]
 
 
 def _slope(past: Array) -> Array:

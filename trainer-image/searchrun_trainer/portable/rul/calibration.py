@@ -39,6 +39,10 @@ class AgeRange:
     limit: float
     """Up to here a model extrapolates, and beyond it says nothing."""
 
+    @property
+    def reason(self) -> str:
+        return f"it is far older than any unit in training, which reached {self.oldest:.4g}"
+
     def doubt(self, age: Array) -> Array:
         """From 0 at the oldest age to 1 at the limit."""
         return np.asarray(np.interp(age, (self.oldest, self.limit), (0, 1)))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ..arrays import Array
-from ..limits import Statuses
+from ..limits import OUT_OF_RANGE, Statuses
 from ..model import InputContract
 from ..spelling import Spelling
 from ..table import Table
@@ -24,6 +24,8 @@ from .timing import Timing
 from .windows import RegimeScaling
 
 FIRST_ROWS = 5
+OUT_OF_REGIME = f"{OUT_OF_RANGE} for the operating regime"
+STARTS_WORN = "its first readings are of a worn unit: give all since it was new"
 
 
 @dataclass(frozen=True)
@@ -71,14 +73,14 @@ class FleetContract(InputContract):
         if threshold := self.threshold:
             failure = threshold.failure_row(readings[:, self.signals.index(threshold.signal)])
             if failure is not None:
-                statuses.flag(rows > failure, f"its life ended when {threshold}")
+                statuses.flag(rows > failure, threshold.reason)
 
     def check_regimes(self, statuses: Statuses, scaled: Array, rows: Array) -> None:
         if limits := self.regime_limits:
             within = limits.scaling.scale(scaled[rows])
             outside = (within < limits.low) | (within > limits.high)
             for name, unfit in zip(self.signals, outside.T, strict=True):
-                statuses.flag(unfit, f"{name} is far out of range for the operating regime")
+                statuses.flag(unfit, f"{name} {OUT_OF_REGIME}")
 
     def starts_worn(self, scaled: Array) -> bool:
         if not self.wear_check:

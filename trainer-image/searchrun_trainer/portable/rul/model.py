@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ..arrays import Array
-from ..limits import Statuses
+from ..limits import Statuses, too_short
 from ..model import Model, Networks, PredictionRow
 from ..preprocessing import SpikeFilter
 from ..spelling import Spelling
@@ -15,7 +15,7 @@ from ..table import Table
 from ..times import format_times
 from ..zones import DAY
 from .calibration import RulCalibration
-from .contract import FleetContract
+from .contract import STARTS_WORN, FleetContract
 from .fleet import Fleet
 from .members import RulMember
 from .spans import read_span
@@ -75,7 +75,9 @@ class RulModel(Model):
 
     def predict(self, networks: Networks, readings: Array, age: Array, rows: Array) -> Array:
         """The life left at each of these rows of one life, and its 90% interval, as (row, 3)."""
-        scaled = self.preprocessing.apply(readings)
+        return self._from_scaled(networks, self.preprocessing.apply(readings), age, rows)
+
+    def _from_scaled(self, networks: Networks, scaled: Array, age: Array, rows: Array) -> Array:
         total = np.zeros(len(rows))
         for member in self.members:
             blocks = member.window.gather(scaled, age, rows)
@@ -128,50 +130,53 @@ class RulModel(Model):
         unit = " days" if inputs.dated else ""
         needs = [f"the columns {', '.join(inputs.columns)}"]
         if inputs.knows_age and not (inputs.threshold and inputs.threshold.relative):
-            needs.append(f"a unit's last {self._history} readings, or all since it was new")
+            needs.append(f"a unit's last {self.history} readings, or all since it was new")
         else:
             needs.append("all of a unit's readings since it was new")
         if timing.step:
-            widest = timing.widest_gap(self._spacing)
+            widest = timing.widest_gap(self.spacing)
             needs.append(f"a reading every {timing.step:.4g}{unit}, or at least every {widest:.3g}")
         if ages := self.calibration.ages:
             needs.append(f"an age of at most {ages.limit:.4g}{unit}")
         return needs
 
     @property
-    def _history(self) -> int:
+    def history(self) -> int:
         """The rows that a window spans."""
         return max(member.window.length * member.window.spacing for member in self.members)
 
     @property
-    def _spacing(self) -> int:
+    def spacing(self) -> int:
         return min(member.window.spacing for member in self.members)
+
+    @property
+    def outlier_reach(self) -> int:
+        """The rows whose predictions a value out of range spoils."""
+        filters_spikes = any(isinstance(step, SpikeFilter) for step in self.preprocessing.steps)
+        return 1 if filters_spikes else self.history
 
     def predict_life(
         self, networks: Networks, readings: Array, age: Array, rows: Array
     ) -> tuple[Array, Statuses]:
         """As `predict`, for readings that may be unlike the training data's."""
-        inputs, timing, history = self.inputs, self.inputs.timing, self._history
+        inputs, timing, history = self.inputs, self.inputs.timing, self.history
         grid = timing.regrid(age)
         scaled = self.preprocessing.apply(readings)
         statuses = Statuses(len(rows))
 
         inputs.check_threshold(statuses, readings, rows)
-        filters_spikes = any(isinstance(step, SpikeFilter) for step in self.preprocessing.steps)
-        reach = 1 if filters_spikes else history
         inputs.limits.check(
-            statuses, inputs.signals, readings, rows, history, reach, timing.pace(age)
+            statuses, inputs.signals, readings, rows, history, self.outlier_reach, timing.pace(age)
         )
         inputs.check_regimes(statuses, scaled, rows)
-        sparse = timing.too_sparse(age, history, self._spacing)[rows]
-        statuses.flag(sparse, f"its readings are over {timing.widest_gap(self._spacing):.3g} apart")
+        sparse = timing.too_sparse(age, history, self.spacing)[rows]
+        statuses.flag(sparse, timing.sparse_reason(self.spacing))
         if age[0] > timing.latest_start:
             short = grid.rows[rows] + 1 < history
-            statuses.flag(short, f"its history is too short: {history} steps are needed")
+            statuses.flag(short, too_short(history))
         if not age[0] and inputs.starts_worn(scaled):
-            statuses.flag(True, "its first readings are of a worn unit: give all since it was new")
+            statuses.flag(True, STARTS_WORN)
         if ages := self.calibration.ages:
-            reason = f"it is far older than any unit in training, which reached {ages.oldest:.4g}"
-            statuses.flag(age[rows] > ages.limit, reason)
+            statuses.flag(age[rows] > ages.limit, ages.reason)
         grid_rows = np.maximum(grid.rows[rows], 0)
-        return self.predict(networks, readings[grid.sources], grid.age, grid_rows), statuses
+        return self._from_scaled(networks, scaled[grid.sources], grid.age, grid_rows), statuses

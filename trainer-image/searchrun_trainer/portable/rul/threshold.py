@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array
 from ..limits import rows_since
 
-_FIRST_READINGS = 5
+FIRST_READINGS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,10 +25,14 @@ class FailureThreshold:
         limit = f"{self.limit:g}" + " of its first readings" * self.relative
         return f"{self.signal} went {'below' if self.falls else 'above'} {limit}"
 
+    @property
+    def reason(self) -> str:
+        return f"its life ended when {self}"
+
     def beyond(self, values: Array) -> Array:
         """For each of one life's values. A gap is not."""
         read = values[~np.isnan(values)]
-        scale = np.median(read[:_FIRST_READINGS]) if self.relative and len(read) else 1
+        scale = np.median(read[:FIRST_READINGS]) if self.relative and len(read) else 1
         limit = np.float32(self.limit * scale)
         return np.asarray(values < limit if self.falls else values > limit)
 

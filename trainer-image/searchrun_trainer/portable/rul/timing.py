@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Array
 from ..limits import MOST_MISSING
 
-_LIKE = 1.3  # a step within this factor of those that were seen is left as it is
+LIKE = 1.3  # a step within this factor of those that were seen is left as it is
 _MOST_GROWTH = 20
 
 
@@ -38,13 +38,13 @@ class Timing:
     def pace(self, age: Array) -> float:
         """The life's readings for each of the training data's, or 1 if their steps are alike."""
         usual = float(np.median(np.diff(age))) if self.step and len(age) > 1 else 0
-        is_alike = self.finest / _LIKE <= usual <= self.coarsest * _LIKE
+        is_alike = self.finest / LIKE <= usual <= self.coarsest * LIKE
         return 1.0 if is_alike or not usual else self.step / usual
 
     def regrid(self, age: Array) -> Regridded:
         """Each step takes the first reading at or after it, which never makes a unit look newer."""
         readings = np.arange(len(age))
-        has_holes = self.step and (np.diff(age) > _LIKE * self.longest_gap).any()
+        has_holes = self.step and (np.diff(age) > LIKE * self.longest_gap).any()
         if self.pace(age) == 1 and not has_holes:
             return Regridded(readings, age, readings)
         slack = 1e-6 * self.step
@@ -55,7 +55,10 @@ class Timing:
 
     def widest_gap(self, spacing: int) -> float:
         """With readings this far apart, each of a window's steps still has one of its own."""
-        return max(_LIKE * self.longest_gap, 1.01 * self.step * max(2, spacing))
+        return max(LIKE * self.longest_gap, 1.01 * self.step * max(2, spacing))
+
+    def sparse_reason(self, spacing: int) -> str:
+        return f"its readings are over {self.widest_gap(spacing):.3g} apart"
 
     def too_sparse(self, age: Array, window: int, spacing: int) -> Array:
         """For each reading, whether much of its `window` of rows lies in wider gaps."""
