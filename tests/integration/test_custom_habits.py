@@ -102,6 +102,7 @@ def test_no_child_outlives_its_trial(tmp_path):
 SAVING = """import os, pathlib, tempfile, time
 tempfile.mkdtemp()
 pathlib.Path("pid").write_text(str(os.getpid()))
+assert trial.epochs()[-1] == trial.epoch + len(trial.epochs())
 for epoch in trial.epochs():
     trial.report(loss=1 / epoch)
     print(epoch, file=open("epochs", "a"))

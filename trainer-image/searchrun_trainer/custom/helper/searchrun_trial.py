@@ -89,13 +89,16 @@ class Trial:
 
 
 class _Epochs:
-    """With a length, for progress bars."""
+    """As a range, but a loop over it ends once the trial should stop."""
 
     def __init__(self, numbers: range, trial: Trial) -> None:
         self._numbers, self._trial = numbers, trial
 
     def __len__(self) -> int:
         return len(self._numbers)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self._numbers[place]
 
     def __iter__(self) -> Iterator[int]:
         return takewhile(lambda _: not self._trial.should_stop, self._numbers)
