@@ -77,11 +77,12 @@ class SignalLimits:
         window: int,
         reach: int = 1,
         pace: float = 1,
+        discarded: Array | None = None,
     ) -> None:
         """For predictions at these `rows`, from the `window` of rows that ends at each.
 
         A value out of range spoils those of the next `reach` rows. `pace` is the readings' rows
-        for each of the training data's.
+        for each of the training data's. Readings that were `discarded` count as gaps.
         """
         anything_read = np.cumsum(~np.isnan(readings).all(axis=1)) > 0
         statuses.flag(~anything_read[rows], NO_READING)
@@ -91,6 +92,8 @@ class SignalLimits:
             statuses.flag(rows_since(outside)[rows] < reach, f"{name} {OUT_OF_RANGE}")
 
             read = ~np.isnan(values) & ~outside
+            if discarded is not None:
+                read &= ~discarded[:, number]
             gaps = np.minimum(rows_since(read), np.arange(1, len(values) + 1))
             stale = gaps > pace * self.longest_gap[number]
             statuses.flag(stale[rows], f"{name} {NO_RECENT_READING}")

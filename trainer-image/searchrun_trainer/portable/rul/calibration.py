@@ -95,6 +95,10 @@ class RulCalibration:
         of_shrinkage = 2 if self.shrinkage else 0
         return self.levels.size + self.lower.size + self.upper.size + of_risks + of_shrinkage
 
+    @property
+    def longest_life(self) -> float:
+        return self.bounds.cap or float(self.levels[-1] + self.upper[-1])
+
     def predictions(self, outputs: Array) -> Array:
         predicted = self.bounds.predictions(outputs)
         return self.shrinkage.apply(predicted) if self.shrinkage else predicted
@@ -107,6 +111,6 @@ class RulCalibration:
         upper = predicted + np.interp(predicted, self.levels, self.upper)
         if self.ages:
             doubt = self.ages.doubt(age)
-            longest = self.bounds.cap or self.levels[-1] + self.upper[-1]
-            lower, upper = (1 - doubt) * lower, upper + doubt * np.maximum(longest - upper, 0)
+            lower = (1 - doubt) * lower
+            upper = upper + doubt * np.maximum(self.longest_life - upper, 0)
         return np.column_stack([predicted, self.bounds.clip(lower), self.bounds.clip(upper)])

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ..arrays import Array
 from ..limits import OUT_OF_RANGE, Statuses
 from ..model import InputContract
+from ..preprocessing import fill_gaps
 from ..spelling import Spelling
 from ..table import Table
 from .fleet import Fleet
@@ -19,22 +22,13 @@ from .lives import (
     sort_rows,
     with_units,
 )
+from .regimes import Filled, RegimeLimits
 from .threshold import FailureThreshold
 from .timing import Timing
-from .windows import RegimeScaling
 
 FIRST_ROWS = 5
 OUT_OF_REGIME = f"{OUT_OF_RANGE} for the operating regime"
 STARTS_WORN = "its first readings are of a worn unit: give all since it was new"
-
-
-@dataclass(frozen=True)
-class RegimeLimits:
-    """A value that is usual in one operating regime may be far out of range in another."""
-
-    scaling: RegimeScaling
-    low: Array
-    high: Array
 
 
 @dataclass(frozen=True)
@@ -75,15 +69,23 @@ class FleetContract(InputContract):
             if failure is not None:
                 statuses.flag(rows > failure, threshold.reason)
 
-    def check_regimes(self, statuses: Statuses, scaled: Array, rows: Array) -> None:
-        if limits := self.regime_limits:
-            within = limits.scaling.scale(scaled[rows])
-            outside = (within < limits.low) | (within > limits.high)
-            for name, unfit in zip(self.signals, outside.T, strict=True):
-                statuses.flag(unfit, f"{name} {OUT_OF_REGIME}")
+    def fill(self, scaled: Array) -> Filled:
+        """The gaps in one life's scaled readings."""
+        if self.regime_limits:
+            return self.regime_limits.fill(scaled)
+        return Filled(fill_gaps(scaled), np.zeros(scaled.shape, bool))
 
-    def starts_worn(self, scaled: Array) -> bool:
-        if not self.wear_check:
+    def check_regimes(self, statuses: Statuses, filled: Filled, rows: Array) -> None:
+        for name, unfit in zip(self.signals, filled.outliers[rows].T, strict=True):
+            statuses.flag(unfit, f"{name} {OUT_OF_REGIME}")
+
+    @property
+    def latest_new_age(self) -> float:
+        """Of the first row of a life whose age counts from there. A bin has its last reading's."""
+        return self.timing.step if self.spelling.resampling else 0
+
+    def starts_worn(self, scaled: Array, first_age: float) -> bool:
+        if not self.wear_check or first_age > self.latest_new_age:
             return False
         first = scaled[:FIRST_ROWS]
         first = self.regime_limits.scaling.scale(first) if self.regime_limits else first

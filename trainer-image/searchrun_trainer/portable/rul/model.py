@@ -18,6 +18,7 @@ from .calibration import RulCalibration
 from .contract import STARTS_WORN, FleetContract
 from .fleet import Fleet
 from .members import RulMember
+from .regimes import Filled
 from .spans import read_span
 
 
@@ -73,9 +74,13 @@ class RulModel(Model):
             )
         return replace(self, risk_horizon=horizon)
 
+    def preprocess(self, readings: Array) -> Filled:
+        """Of one life."""
+        return self.inputs.fill(self.preprocessing.scale(readings))
+
     def predict(self, networks: Networks, readings: Array, age: Array, rows: Array) -> Array:
         """The life left at each of these rows of one life, and its 90% interval, as (row, 3)."""
-        return self._from_scaled(networks, self.preprocessing.apply(readings), age, rows)
+        return self._from_scaled(networks, self.preprocess(readings).values, age, rows)
 
     def _from_scaled(self, networks: Networks, scaled: Array, age: Array, rows: Array) -> Array:
         total = np.zeros(len(rows))
@@ -161,20 +166,28 @@ class RulModel(Model):
         """As `predict`, for readings that may be unlike the training data's."""
         inputs, timing, history = self.inputs, self.inputs.timing, self.history
         grid = timing.regrid(age)
-        scaled = self.preprocessing.apply(readings)
+        filled = self.preprocess(readings)
+        scaled = filled.values
         statuses = Statuses(len(rows))
 
         inputs.check_threshold(statuses, readings, rows)
+        inputs.check_regimes(statuses, filled, rows)
         inputs.limits.check(
-            statuses, inputs.signals, readings, rows, history, self.outlier_reach, timing.pace(age)
+            statuses,
+            inputs.signals,
+            readings,
+            rows,
+            history,
+            self.outlier_reach,
+            timing.pace(age),
+            filled.outliers,
         )
-        inputs.check_regimes(statuses, scaled, rows)
         sparse = timing.too_sparse(age, history, self.spacing)[rows]
         statuses.flag(sparse, timing.sparse_reason(self.spacing))
         if age[0] > timing.latest_start:
             short = grid.rows[rows] + 1 < history
             statuses.flag(short, too_short(history))
-        if not age[0] and inputs.starts_worn(scaled):
+        if inputs.starts_worn(scaled, age[0]):
             statuses.flag(True, STARTS_WORN)
         if ages := self.calibration.ages:
             statuses.flag(age[rows] > ages.limit, ages.reason)

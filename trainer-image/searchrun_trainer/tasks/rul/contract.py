@@ -14,10 +14,10 @@ from searchrun_trainer.portable.rul.calibration import AgeRange
 from searchrun_trainer.portable.rul.contract import (
     FIRST_ROWS,
     FleetContract,
-    RegimeLimits,
     WearCheck,
 )
 from searchrun_trainer.portable.rul.fleet import Fleet, Life
+from searchrun_trainer.portable.rul.regimes import RegimeLimits
 from searchrun_trainer.portable.rul.timing import Timing
 from searchrun_trainer.portable.rul.windows import RegimeScaling
 from searchrun_trainer.tasks.rul.fleet import FleetSource
@@ -74,18 +74,16 @@ def fit_contract(
     )
 
 
-def with_scaled_checks(
-    contract: FleetContract,
-    lives: Sequence[Life],
-    scaled: Array,
-    sampled: Array,
-    regimes: RegimeScaling | None,
+def fit_regime_limits(regimes: RegimeScaling, sample: Array) -> RegimeLimits:
+    """From scaled rows, with NaN for gaps."""
+    told = sample[~np.isnan(sample[:, regimes.condition_columns]).any(axis=1)]
+    within = np.nan_to_num(regimes.scale(told).astype(float))
+    return RegimeLimits(regimes, *widened(within.min(axis=0), within.max(axis=0)))
+
+
+def with_wear_check(
+    contract: FleetContract, lives: Sequence[Life], scaled: Array, regimes: RegimeScaling | None
 ) -> FleetContract:
-    """With the checks that are made on preprocessed readings."""
-    if regimes:
-        sample = regimes.scale(scaled[sampled]).astype(float)
-        low, high = widened(sample.min(axis=0), sample.max(axis=0))
-        contract = replace(contract, regime_limits=RegimeLimits(regimes, low, high))
     failed = np.array([life.ending == "failure" for life in lives])
     if contract.knows_age or failed.sum() < _FEWEST_LIVES:
         return contract

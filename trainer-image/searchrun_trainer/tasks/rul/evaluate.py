@@ -47,7 +47,7 @@ class _Reader:
         if assumes_failures(task) and not self.last_rows_only:
             check_failures(model, loaded.networks, fleet, data.uri)
         self.histories = [
-            History(model.preprocessing.apply(fleet.signals[life.rows]), fleet.age(life))
+            History(model.preprocess(fleet.signals[life.rows]).values, fleet.age(life))
             for life in fleet.lives
         ]
         self.learned = np.array(list(map(loaded.learned_rows, self.histories)))

@@ -7,6 +7,7 @@ import numpy as np
 
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.preprocessing import Preprocessing
+from searchrun_trainer.portable.rul.contract import FleetContract
 from searchrun_trainer.portable.rul.fleet import Fleet
 from searchrun_trainer.portable.rul.windows import RulWindow
 from searchrun_trainer.tasks.rul.censoring import (
@@ -48,11 +49,12 @@ class Labeller:
             labels = completed(labels, tails[self.windows.lives], self.cap).mean(axis=1)
         return np.where(held_out, np.nan, labels)
 
-    def test_tails(self, test: Fleet, preprocessing: Preprocessing) -> Array:
+    def test_tails(self, test: Fleet, preprocessing: Preprocessing, inputs: FleetContract) -> Array:
         """The test's signals are the model's, and are raw."""
         if not is_censored(test):
             return no_tails(test)
-        signals = np.concatenate([preprocessing.apply(test.signals[x.rows]) for x in test.lives])
+        lives = (preprocessing.scale(test.signals[life.rows]) for life in test.lives)
+        signals = np.concatenate([inputs.fill(scaled).values for scaled in lives])
         ends = Summarised.of(replace(test, signals=signals), last_rows(test), self.window)
         return self._of_all_lives.tails(ends)
 

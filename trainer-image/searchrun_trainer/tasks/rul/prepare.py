@@ -23,7 +23,8 @@ from searchrun_trainer.tasks.rul.contract import (
     find_age_range,
     find_signal_ends,
     fit_contract,
-    with_scaled_checks,
+    fit_regime_limits,
+    with_wear_check,
 )
 from searchrun_trainer.tasks.rul.datasets import TestFleet, TrainingFleet
 from searchrun_trainer.tasks.rul.description import describe_fleet, describe_split
@@ -78,21 +79,25 @@ def prepare_fleet(spec: Spec) -> PreparedData[TrainingFleet, TestFleet]:
         fleet.signals[sampled][:, kept], low[kept], high[kept], spikes
     )
 
-    # 4. Apply it, in place, and find the operating regimes.
+    # 4. Apply it, in place, find the operating regimes, and fill the gaps.
     series = select_signals(fleet, inputs.signals, source.title)
     gaps, outside = np.zeros((2, len(kept)))
     for life in fleet.lives:
         readings = series[life.rows]
         gaps += np.isnan(readings).sum(axis=0)
         outside += ((readings < lowest) | (readings > highest)).sum(axis=0)
-        series[life.rows] = preprocessing.apply(readings)
+        series[life.rows] = preprocessing.scale(readings)
     if spikes:
         spiked = compress(inputs.signals, outside)
         omissions.add(
             source.title, "reading", "a spike, taken as a gap", int(outside.sum()), spiked
         )
     regimes = scaling.fit_regimes(series[sampled], _condition_columns(source, task, inputs))
-    inputs = with_scaled_checks(inputs, seen, series, sampled, regimes)
+    if regimes:
+        inputs = replace(inputs, regime_limits=fit_regime_limits(regimes, series[sampled]))
+    for life in fleet.lives:
+        series[life.rows] = inputs.fill(series[life.rows]).values
+    inputs = with_wear_check(inputs, seen, series, regimes)
 
     # 5. Complete the lives that were not seen to fail.
     typical = split.typical_life(fleet)
@@ -176,5 +181,5 @@ def _test_fleet(
     if not len(windows.last):
         raise UserError(f"{title}: no test unit has a labelled window; lower rul.stride")
     test = with_signals(test, training.inputs.signals, title)
-    tails = labeller.test_tails(test, training.preprocessing)
+    tails = labeller.test_tails(test, training.preprocessing, training.inputs)
     return TestFleet.of(test, windows, tails, training.bounds)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from searchrun_trainer.portable.arrays import Array
+from searchrun_trainer.portable.arrays import Array, mean_of_known
 from searchrun_trainer.portable.preprocessing import Preprocessing, SpikeFilter, Standardisation
 from searchrun_trainer.portable.rul.fleet import Fleet, Life
 from searchrun_trainer.portable.rul.windows import RegimeScaling, nearest_centroids
@@ -44,9 +44,13 @@ def fit_scaling(
 
 
 def fit_regimes(scaled: Array, columns: list[int]) -> RegimeScaling | None:
-    """Regimes of the conditions in these columns, if the other signals move with them."""
+    """Regimes of the conditions in these columns, if the other signals move with them.
+
+    Gaps are NaN.
+    """
     others = np.setdiff1d(np.arange(scaled.shape[1]), columns)
-    if not columns or not len(others):
+    scaled = scaled[~np.isnan(scaled[:, columns]).any(axis=1)]
+    if not (columns and len(others) and len(scaled)):
         return None
     centroids = _cluster(scaled[:: len(scaled) // 20_000 + 1, columns].astype(np.float64))
     regimes = nearest_centroids(centroids, scaled[:, columns])
@@ -55,15 +59,20 @@ def fit_regimes(scaled: Array, columns: list[int]) -> RegimeScaling | None:
     if not all(sizes):
         return None
 
-    deviations = np.array([rows.std(axis=0) for rows in by_regime])
+    deviations = np.sqrt([_variances(rows) for rows in by_regime])
     unexplained = np.average(deviations**2, axis=0, weights=sizes)
-    if unexplained[others].sum() > (1 - _RELEVANT) * scaled[:, others].var(axis=0).sum():
+    if unexplained[others].sum() > (1 - _RELEVANT) * _variances(scaled[:, others]).sum():
         return None
     gain = 1 / (DEVIATIONS * np.where(deviations > _FLAT, deviations, np.inf))
     # Within a regime, a condition that the regimes explain is only noise.
     gain[:, columns] *= unexplained[columns] > _CRISP * scaled[:, columns].var(axis=0)
-    center = np.array([rows.mean(axis=0) for rows in by_regime])
+    center = np.nan_to_num([mean_of_known(rows, axis=0) for rows in by_regime])
     return RegimeScaling(tuple(columns), centroids, center, gain)
+
+
+def _variances(rows: Array) -> Array:
+    squares = np.square(rows - mean_of_known(rows, axis=0))
+    return np.asarray(np.nan_to_num(mean_of_known(squares, axis=0)))
 
 
 def _cluster(conditions: Array) -> Array:

@@ -5,8 +5,9 @@ from dataclasses import fields, replace
 from typing import Any, TypeVar
 
 from searchrun_trainer.portable.preprocessing import Preprocessing
-from searchrun_trainer.portable.rul.contract import FleetContract, RegimeLimits
+from searchrun_trainer.portable.rul.contract import FleetContract
 from searchrun_trainer.portable.rul.model import RulModel
+from searchrun_trainer.portable.rul.regimes import RegimeLimits
 from searchrun_trainer.portable.rul.windows import RegimeScaling
 from searchrun_trainer.tasks.rul.contract import fit_wear_check
 from searchrun_trainer.tasks.rul.datasets import TrainingFleet
