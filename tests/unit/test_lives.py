@@ -10,7 +10,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from searchrun.api.base import UserError
 from searchrun.api.data import Data
 from searchrun.api.tasks.rul import Rul
-from searchrun_trainer.data.boosting import trees_of
+from searchrun_trainer.data.boosting import DECIMALS, trees_of
 from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.preprocessing import Preprocessing, Standardisation
 from searchrun_trainer.portable.rul.members import BoostedTrees, summarise_windows
@@ -211,7 +211,7 @@ def test_training_and_prediction_see_the_same_windows_and_the_baselines_keep_the
 def test_the_exported_trees_predict_what_scikit_learn_does():
     """They are read from its private fields, so this guards the version in pyproject.toml."""
     rng = np.random.default_rng(0)
-    features, unseen = rng.normal(size=(2, 500, 4))
+    features, unseen = rng.normal(size=(2, 500, 4)).round(DECIMALS)
     labels = 50 + 10 * features[:, 0] * features[:, 1] + rng.normal(size=500)
     boosting = HistGradientBoostingRegressor(early_stopping=False).fit(features, labels)
     window = RulWindow.of(1, 1, None, None)

@@ -6,6 +6,10 @@ import numpy as np
 
 from searchrun_trainer.portable.trees import Tree
 
+DECIMALS = 4
+"""Trees are fitted to rounded features, and split halfway between two roundings. Otherwise a value
+that recurs would lie on a threshold, and its rounding errors would choose the branch."""
+
 
 def trees_of(boosting: Any) -> tuple[Tree, ...]:
     """scikit-learn has no public way to them. So pyproject.toml bounds its version, and a test
@@ -16,9 +20,9 @@ def trees_of(boosting: Any) -> tuple[Tree, ...]:
         itself = np.arange(len(nodes))
         left = np.where(nodes["is_leaf"], itself, nodes["left"])
         right = np.where(nodes["is_leaf"], itself, nodes["right"])
-        trees.append(
-            Tree(nodes["feature_idx"], nodes["num_threshold"], left, right, nodes["value"])
-        )
+        below = np.floor(nodes["num_threshold"] * 10**DECIMALS + 0.25)
+        thresholds = (below + 0.5) / 10**DECIMALS
+        trees.append(Tree(nodes["feature_idx"], thresholds, left, right, nodes["value"]))
     return tuple(trees)
 
 

@@ -13,6 +13,8 @@ from .panel import Panel
 TAILS = np.array([0.005, 0.025, 0.05, 0.1, 0.25, 0.5])
 """The shares of the values that intervals may leave out on either side, and between which they are
 interpolated."""
+ROUNDING = 1e-5
+"""A forecast within this share of the latest values' mean is at their height."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,7 +90,8 @@ class Recent:
     def conditions(self, values: Array, panel: Panel, origins: Array) -> Conditions:
         summaries = [self._summarise(panel, block) for block in in_blocks(origins)]
         volatility, mean, deviation = np.hstack(summaries)[:, :, None]
-        height = np.arctan2(values - mean, deviation) / (np.pi / 2)
+        distance = np.where(np.abs(values - mean) > ROUNDING * np.abs(mean), values - mean, 0)
+        height = np.arctan2(distance, deviation) / (np.pi / 2)
         phase = (panel.positions(origins)[:, None] + panel.steps_ahead) % self.period
         return Conditions(*np.broadcast_arrays(volatility, panel.steps_ahead, height, phase))
 

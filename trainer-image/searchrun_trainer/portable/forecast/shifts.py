@@ -67,6 +67,7 @@ def levels_and_moves(panel: Panel, origins: Array, before: int) -> tuple[Array, 
         for span in SPANS:
             earlier = past[:, -span - before : -span]
             distance = np.abs(np.median(past[:, -span:], axis=1) - mean_of_known(earlier))
-            by_span.append(divided(distance, earlier.std(axis=1)))
+            deviation = (earlier - earlier[:, -1:]).std(axis=1)  # so a constant's is exactly 0
+            by_span.append(divided(distance, deviation))
         moves.append(np.column_stack(by_span))
     return np.concatenate(levels), np.concatenate(moves)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from searchrun_trainer.data.boosting import intercept_of, trees_of
+from searchrun_trainer.data.boosting import DECIMALS, intercept_of, trees_of
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.forecast.lag_inputs import Examples, LagInputs
 from searchrun_trainer.portable.forecast.lag_members import LagRegression, LagTrees
@@ -55,7 +55,7 @@ def fit_boosting(series: TrainingSeries, ends: Array) -> LagTrees:
         random_state=0,
     )
     drawn = _in_proportion(weights)  # scikit-learn takes twice as long with weights
-    boosting.fit(x[drawn], y[drawn, 0])
+    boosting.fit(x[drawn].astype(float).round(DECIMALS), y[drawn, 0])
     return LagTrees(inputs=inputs, intercept=intercept_of(boosting), trees=trees_of(boosting))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from searchrun_trainer.data.boosting import intercept_of, trees_of
+from searchrun_trainer.data.boosting import DECIMALS, intercept_of, trees_of
 from searchrun_trainer.data.dataset import FittedBaseline
 from searchrun_trainer.data.windows import Windows
 from searchrun_trainer.portable.arrays import Array, in_blocks
@@ -19,7 +19,7 @@ from searchrun_trainer.portable.rul.members import (
 from searchrun_trainer.portable.rul.windows import AgeChannel, RulWindow
 from searchrun_trainer.tasks.rul.datasets import TrainingFleet
 from searchrun_trainer.tasks.rul.importance import permuted_predictions
-from searchrun_trainer.tasks.rul.summaries import DECIMALS, long_window
+from searchrun_trainer.tasks.rul.summaries import long_window
 from searchrun_trainer.tasks.rul.validation import FleetValidation
 from searchrun_trainer.tasks.rul.windows import FleetWindows
 

@@ -10,12 +10,13 @@ from typing import Self
 
 import numpy as np
 
+from searchrun_trainer.data.boosting import DECIMALS
 from searchrun_trainer.portable.arrays import Array, runs_of
 from searchrun_trainer.portable.rul.fleet import Fleet
 from searchrun_trainer.portable.rul.windows import RulWindow
 from searchrun_trainer.tasks.rul.hazard import Hazard, Landmarks, fit_hazard
 from searchrun_trainer.tasks.rul.health_index import PARTS, HealthIndex
-from searchrun_trainer.tasks.rul.summaries import DECIMALS, summarise_life
+from searchrun_trainer.tasks.rul.summaries import summarise_life
 
 MOST_LANDMARKS = 10_000
 _ROUNDS = 2

@@ -6,10 +6,6 @@ from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.rul.members import summarise_windows
 from searchrun_trainer.portable.rul.windows import AgeChannel, RegimeScaling, RulWindow
 
-DECIMALS = 6
-"""Trees are fitted to rounded summaries. Otherwise they would split on rounding errors, which
-differ from one BLAS to the next."""
-
 _STEPS = 20
 _FOR_BASELINES, _FOR_THE_INDEX = 0.3, 0.2  # as shares of a typical life
 
