@@ -1,9 +1,11 @@
 """Resampling: bins by the local clock, and what stands for each one's readings."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from .arrays import Array
-from .spelling import Aggregation
+from .arrays import Array, run_starts
+from .spelling import Aggregation, Resampling
 from .times import month_starts, months_of
 from .zones import DAY
 
@@ -24,6 +26,14 @@ def bin_starts(numbers: Array, every: str) -> Array:
         return month_starts(numbers * int(every[:-2]))
     length, start = length_and_start(every)
     return np.asarray(numbers * length + start)
+
+
+def with_most_readings(resampling: Resampling, bins: Array) -> Resampling:
+    """From each reading's bin, unless it is known."""
+    if resampling.how != "median" or resampling.most_readings:
+        return resampling
+    sizes = np.diff(run_starts(bins), append=len(bins))
+    return replace(resampling, most_readings=int(sizes.max()))
 
 
 def aggregate(values: Array, firsts: Array, how: Aggregation) -> Array:

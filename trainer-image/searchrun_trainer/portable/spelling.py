@@ -18,6 +18,8 @@ class Resampling:
     """For sums: whether the rows are transactions, and not a meter's regular readings."""
     readings_a_day: float | None = None
     """For a meter's sums: the rate of readings in a whole bin."""
+    most_readings: int | None = None
+    """In a bin of the training data. A device keeps room for them, to find their median."""
 
 
 @dataclass(frozen=True, kw_only=True)

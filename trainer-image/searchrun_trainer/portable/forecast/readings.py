@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Array, run_starts, runs_of
-from ..bins import aggregate, bin_numbers, bin_starts
+from ..bins import aggregate, bin_numbers, bin_starts, with_most_readings
 from ..spelling import Aggregation, Resampling, Spelling
 from ..table import Table
 from ..zones import DAY
@@ -140,11 +140,12 @@ def _aggregated(
 
 def _binned(readings: SeriesReadings, resampling: Resampling, table: Table) -> SeriesReadings:
     numbers = bin_numbers(readings.time, resampling.every)
+    resampling = with_most_readings(resampling, numbers)
     firsts = run_starts(numbers)
     numbers = numbers[firsts]
     binned = _aggregated(readings, firsts, bin_starts(numbers, resampling.every), resampling.how)
     if resampling.how != "sum":
-        return binned
+        return replace(binned, spelling=replace(binned.spelling, resampling=resampling))
 
     if resampling.is_log is None:
         resampling = replace(resampling, is_log=_is_log(readings, numbers, table))

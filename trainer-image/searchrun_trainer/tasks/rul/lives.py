@@ -15,6 +15,7 @@ from searchrun_trainer.data.tables.reading import read_table
 from searchrun_trainer.data.tables.table import FrameTable
 from searchrun_trainer.data.tables.time_columns import as_list, find_time_columns
 from searchrun_trainer.portable.arrays import Array, run_starts
+from searchrun_trainer.portable.bins import bin_numbers, with_most_readings
 from searchrun_trainer.portable.cells import label_of, name_of
 from searchrun_trainer.portable.omissions import Omissions
 from searchrun_trainer.portable.rul.contract import FleetContract
@@ -148,7 +149,7 @@ def read_fleet(
     conventions = FleetConventions(
         unit=unit_column,
         time=tuple(time_columns),
-        spelling=replace(rows.times.spelling, events=event_words(task.events)),
+        spelling=_spelling_of(rows, order, task),
         age_is_time=age_is_time,
         age_column=age_column,
         categories=chosen.categories,
@@ -161,6 +162,15 @@ def read_fleet(
         rows.unit_names[unit] for unit in rows.units[run_starts(rows.units)][: len(lives) + 1]
     ]
     return FleetSource(uri, _with_target(fleet), conventions, listed=tuple(listed))
+
+
+def _spelling_of(rows: UnitRows, order: Array, task: Rul) -> Spelling:
+    spelling = replace(rows.times.spelling, events=event_words(task.events))
+    if not (resampling := spelling.resampling):
+        return spelling
+    bins = bin_numbers(rows.times.wall[order], resampling.every)
+    by_unit = rows.units[order] * (np.ptp(bins) + 1) + bins
+    return replace(spelling, resampling=with_most_readings(resampling, by_unit))
 
 
 def _unit_column(table: Table, task: Rul, optional: bool = False) -> str | None:
