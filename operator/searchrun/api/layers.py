@@ -38,6 +38,10 @@ class Layer:
         """Roughly what one window costs the trainer, with a multiplication as 1."""
         return 0
 
+    def output_shape(self, length: int, channels: int) -> tuple[int, int]:
+        """From those of its input. Features are a sequence of length 1."""
+        return 1, length * channels
+
 
 @dataclass(frozen=True)
 class Convolution(Layer):
@@ -80,12 +84,18 @@ class Convolution(Layer):
         overhead = 50 * (self.inputs + self.outputs)
         return self.length * self.branches * (overhead + products)
 
+    def output_shape(self, length: int, channels: int) -> tuple[int, int]:
+        return length, self.branches * self.outputs
+
 
 @dataclass(frozen=True)
 class MaxPooling(Layer):
     """Halves the sequence's length, rounding up. It follows a ReLU."""
 
     kind = "max_pooling"
+
+    def output_shape(self, length: int, channels: int) -> tuple[int, int]:
+        return math.ceil(length / 2), channels
 
 
 @dataclass(frozen=True)
@@ -107,6 +117,9 @@ class BidirectionalLstm(Layer):
     @property
     def training_cost(self) -> int:
         return self.length * self.parameters
+
+    def output_shape(self, length: int, channels: int) -> tuple[int, int]:
+        return 1, 2 * self.units
 
 
 @dataclass(frozen=True)
@@ -136,6 +149,9 @@ class Dense(Layer):
     def training_cost(self) -> int:
         return self.inputs * self.outputs
 
+    def output_shape(self, length: int, channels: int) -> tuple[int, int]:
+        return 1, self.outputs
+
 
 @dataclass(frozen=True)
 class Bypass(Layer):
@@ -162,6 +178,9 @@ class Bypass(Layer):
     @property
     def training_cost(self) -> int:
         return sum(dense.training_cost for dense in self.hidden)
+
+    def output_shape(self, length: int, channels: int) -> tuple[int, int]:
+        return 1, self.inputs + self.units
 
 
 @dataclass(frozen=True)

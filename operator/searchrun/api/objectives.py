@@ -1,12 +1,10 @@
 """Metrics, which are counted before training or measured in it, and those that are optimised."""
 
-from collections.abc import Callable
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from searchrun.api.base import Schema
-from searchrun.api.layers import Network
 
 MetricName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=32)]
 Metrics = dict[MetricName, float]
@@ -15,10 +13,16 @@ Point = tuple[float, ...]
 """A value for each of a run's objectives, signed so that less is better."""
 
 PARAMETERS = "parameters"
-COUNTED: dict[str, Callable[[Network], int]] = {
-    PARAMETERS: lambda network: network.parameters,
+FLASH_BYTES, RAM_BYTES, OPERATIONS = "flashBytes", "ramBytes", "operations"
+COUNT_TITLES = {
+    PARAMETERS: "parameters",
+    FLASH_BYTES: "bytes of flash",
+    RAM_BYTES: "bytes of RAM",
+    OPERATIONS: "operations",
 }
-"""The metrics that follow from a network's layers. None may fall as a gene rises."""
+COUNTED = tuple(COUNT_TITLES)
+"""The metrics that follow from a candidate's genes."""
+SizeName = Literal["parameters", "flashBytes", "operations"]
 
 
 class Objective(Schema):

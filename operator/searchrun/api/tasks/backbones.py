@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
+from searchrun.api.firmware.members import FirmwareShape, lag_member_parts, series_window_parts
+from searchrun.api.firmware.parts import NotCompilableError, Parts
 from searchrun.api.genes import Genes
 from searchrun.api.layers import (
     BidirectionalLstm,
@@ -21,6 +23,7 @@ from searchrun.api.layers import (
 from searchrun.api.tasks.base import DataShape, LagShape
 
 _BLOCKS = (1, 2, 3)
+_DECOMPOSED_CYCLES = 3
 _UNPOOLED = 8  # steps; pooling fewer would blur which readings are the latest
 _WINDOW_GENES = ("window", "dense")
 _LAG_GENES = ("lags", "differences", "weightDecay")
@@ -38,6 +41,12 @@ class Backbone(ABC):
     @abstractmethod
     def network(self, genes: Genes, shape: DataShape, horizon: int) -> Network: ...
 
+    def parts(
+        self, genes: Genes, network: Network, own: Parts, firmware: FirmwareShape, horizon: int
+    ) -> Parts:
+        """Of its member in C, from its network's `own`."""
+        raise NotCompilableError("there is no C for this backbone")
+
 
 @dataclass(frozen=True)
 class LagBackbone(Backbone):
@@ -53,6 +62,14 @@ class LagBackbone(Backbone):
         hidden = [Bypass(inputs, units)] if units else []
         output = Dense(inputs + units, 1 if self.by_step else horizon)
         return Network(1, inputs, (Flatten(), *hidden, output))
+
+    def parts(
+        self, genes: Genes, network: Network, own: Parts, firmware: FirmwareShape, horizon: int
+    ) -> Parts:
+        wanted = self.by_step, bool(genes["differences"])
+        (inputs,) = (each for each in firmware.lags if (each.by_step, each.differences) == wanted)
+        calls = horizon if self.by_step else 1
+        return lag_member_parts(inputs.parts, own, int(genes["lags"]), inputs.difference, calls)
 
 
 @dataclass(frozen=True)
@@ -75,6 +92,20 @@ class WindowBackbone(Backbone):
             Dense(narrow, horizon),
         ]
         return Network(window, channels, (*layers, *head))
+
+    def parts(
+        self, genes: Genes, network: Network, own: Parts, firmware: FirmwareShape, horizon: int
+    ) -> Parts:
+        history = decomposed_steps(network.window, int(genes.get("period", 0)))
+        window = series_window_parts(
+            network.window, history, self.branches, firmware.input_operations, firmware.phases
+        )
+        return window + own.called_with(history)
+
+
+def decomposed_steps(window: int, period: int) -> int:
+    """Those of its past from which a window is decomposed."""
+    return max(window, _DECOMPOSED_CYCLES * period)
 
 
 def _cnn(genes: Genes, window: int, channels: int, branches: int = 1) -> tuple[list[Layer], int]:

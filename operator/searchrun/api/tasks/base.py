@@ -8,6 +8,8 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from searchrun.api.base import Schema
+from searchrun.api.firmware.members import FirmwareShape
+from searchrun.api.firmware.parts import Footprint, NotCompilableError, WeightType
 from searchrun.api.genes import Domains, Genes, GeneValues
 from searchrun.api.objectives import Metrics, Objective
 
@@ -95,7 +97,7 @@ class Task(Schema, ABC):
     name: ClassVar[str]
     """Its field in the spec."""
     counted: ClassVar[tuple[str, ...]] = ()
-    """The metrics that `count` gives."""
+    """The metrics that `count` and `footprint` give."""
     has_score: ClassVar[bool] = False
     """Whether a trial gives the training-free score."""
     metric_is_error: ClassVar[bool] = False
@@ -152,6 +154,12 @@ class Task(Schema, ABC):
     def count(self, genes: Genes, shape: DataShape) -> Metrics:
         """The metrics that are known before any training."""
         return {}
+
+    def footprint(
+        self, genes: Genes, shape: DataShape, firmware: FirmwareShape, weights: WeightType
+    ) -> Footprint:
+        """Of a candidate's model as C."""
+        raise NotCompilableError(f"there is no C for the task {self.name}")
 
     def listed_objectives(self, objectives: Metrics) -> Metrics:
         """Those that the status and the tables list under their own names."""

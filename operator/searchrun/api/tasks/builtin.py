@@ -19,7 +19,7 @@ _COST_A_SECOND = 3e10
 class BuiltinTask(Task):
     """Its other half is the trainer's folder `tasks/NAME`."""
 
-    counted = tuple(COUNTED)
+    counted = COUNTED
     has_score = True
     metric_is_error = True
 
@@ -45,11 +45,9 @@ class BuiltinTask(Task):
         return self.metric.upper()
 
     def count(self, genes: Genes, shape: DataShape) -> Metrics:
-        network = self.network(genes, shape)
-        counts: Metrics = {name: count(network) for name, count in COUNTED.items()}
         switched = [n for gene, n in shape.switched_parameters.items() if genes.get(gene)]
-        counts[PARAMETERS] += shape.other_parameters + sum(switched)
-        return counts
+        others = shape.other_parameters + sum(switched)
+        return {PARAMETERS: self.network(genes, shape).parameters + others}
 
     def modelled_seconds(self, genes: Genes, shape: DataShape, epochs: int) -> float:
         if not epochs:
@@ -60,8 +58,8 @@ class BuiltinTask(Task):
         return _SECONDS_TO_SCORE + _SECONDS_TO_START + epochs * epoch
 
     def listed_objectives(self, objectives: Metrics) -> Metrics:
-        """The error and the parameters have fields of their own."""
-        own_fields = (self.metric, PARAMETERS)
+        """The error and what is counted have fields of their own."""
+        own_fields = (self.metric, *COUNTED)
         return {name: value for name, value in objectives.items() if name not in own_fields}
 
     def model_key(self, folder: str) -> str:

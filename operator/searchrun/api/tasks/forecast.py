@@ -8,6 +8,9 @@ from pydantic import BeforeValidator, Field
 
 from searchrun.api.base import Rule
 from searchrun.api.data import Column, TimeColumns
+from searchrun.api.firmware.members import FirmwareShape
+from searchrun.api.firmware.networks import network_parts
+from searchrun.api.firmware.parts import Footprint, WeightType
 from searchrun.api.genes import Genes, GeneValues
 from searchrun.api.layers import Network
 from searchrun.api.objectives import PARAMETERS, Objective
@@ -166,6 +169,16 @@ class Forecast(BuiltinTask):
 
     def network(self, genes: Genes, shape: DataShape) -> Network:
         return backbone_of(self.model, genes).network(genes, shape, self.horizon)
+
+    def footprint(
+        self, genes: Genes, shape: DataShape, firmware: FirmwareShape, weights: WeightType
+    ) -> Footprint:
+        network = self.network(genes, shape)
+        backbone = backbone_of(self.model, genes)
+        member = backbone.parts(
+            genes, network, network_parts(network, weights), firmware, self.horizon
+        )
+        return (firmware.shared_for(shape.signals) + member).footprint
 
     @property
     def _backbones(self) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """The remaining-useful-life task: its settings, its genes and its network (Mo and Iacca)."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Annotated, Literal, Self
@@ -8,6 +9,9 @@ from pydantic import Field
 
 from searchrun.api.base import Rule, Schema, UserError, rounded
 from searchrun.api.data import SPAN_PATTERN, Cells, Column, Columns, TimeColumns, Uri
+from searchrun.api.firmware.members import FirmwareShape, fleet_window_parts
+from searchrun.api.firmware.networks import network_parts
+from searchrun.api.firmware.parts import Footprint, WeightType
 from searchrun.api.genes import Genes, GeneValues
 from searchrun.api.layers import Convolution, Dense, Flatten, Network
 from searchrun.api.objectives import PARAMETERS, Metrics, Objective
@@ -196,6 +200,25 @@ class Rul(BuiltinTask):
             of_a_signal += 2 * shape.regimes  # a centre and a gain in each
         counts[PARAMETERS] -= of_a_signal * (shape.signals - self.signals_read(genes, shape))
         return counts
+
+    def footprint(
+        self, genes: Genes, shape: DataShape, firmware: FirmwareShape, weights: WeightType
+    ) -> Footprint:
+        network, signals = self.network(genes, shape), self.signals_read(genes, shape)
+        centroid_numbers = shape.regimes * firmware.conditions if genes.get("regimes") else 0
+        window = fleet_window_parts(
+            network.window,
+            self.spacing(genes, network),
+            signals,
+            centroid_numbers,
+            firmware.density,
+        )
+        return (firmware.shared_for(signals) + window + network_parts(network, weights)).footprint
+
+    @staticmethod
+    def spacing(genes: Genes, network: Network) -> int:
+        """The rows from one of a window's steps to the next."""
+        return math.ceil(int(genes["window"]) / network.window)
 
     def network(self, genes: Genes, shape: DataShape) -> Network:
         filters, kernel, dense = int(genes["filters"]), int(genes["kernel"]), int(genes["dense"])

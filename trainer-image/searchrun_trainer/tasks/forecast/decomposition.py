@@ -10,12 +10,12 @@ from typing import Literal
 import numpy as np
 
 from searchrun.api.genes import Genes
+from searchrun.api.tasks.backbones import decomposed_steps
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.forecast.panel import Panel
 from searchrun_trainer.portable.forecast.windows import DecompositionSettings, ForecastWindow
 
 COMPONENTS = ("trend", "seasonal", "remainder")
-_CYCLES = 3
 
 
 def decomposition_of(genes: Genes) -> DecompositionSettings | None:
@@ -44,7 +44,7 @@ def decomposition_filters(settings: DecompositionSettings | None, window: int) -
     """As (component, step of the window, step of its past). Without settings, the identity."""
     if not settings:
         return np.eye(window)[None]
-    history = max(window, _CYCLES * settings.period)
+    history = decomposed_steps(window, settings.period)
     return _impulse_responses(history, settings)[:, -window:]
 
 

@@ -1,6 +1,5 @@
 """One candidate on a prepared fleet."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -78,7 +77,7 @@ class RulSetup(CandidateSetup):
     def _window(self, regimes: RegimeScaling | None) -> RulWindow:
         return RulWindow.of(
             length=self.network.window,
-            spacing=math.ceil(int(self._genes["window"]) / self.network.window),
+            spacing=Rul.spacing(self._genes, self.network),
             regimes=regimes,
             age=AgeChannel(self._fleet.typical_life) if self._genes.get("age") else None,
         )
