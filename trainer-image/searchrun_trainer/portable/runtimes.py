@@ -26,12 +26,16 @@ def _load_keras(stem: Path) -> NetworkFunction:
     return lambda windows: np.asarray(network(windows))
 
 
-def _load_onnx(stem: Path) -> NetworkFunction:
+def onnx_function(content: bytes) -> NetworkFunction:
     onnxruntime = import_module("onnxruntime")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(str(stem.with_suffix(".onnx")), options)
+    session = onnxruntime.InferenceSession(content, options)
     return lambda windows: session.run(None, {"window": windows})[0]
+
+
+def _load_onnx(stem: Path) -> NetworkFunction:
+    return onnx_function(stem.with_suffix(".onnx").read_bytes())
 
 
 def _load_litert(stem: Path) -> NetworkFunction:
