@@ -5,7 +5,7 @@ import json
 import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -113,6 +113,9 @@ class Model(ABC):
     def with_risk(self, within: str | float) -> Self:
         """With the risk of a failure in this time. Raises a ValueError if it cannot give that."""
         raise ValueError("only a model of the life left gives a risk; leave out --within")
+
+    def with_spelling(self, spelling: Spelling) -> Self:
+        return replace(self, inputs=replace(self.inputs, spelling=spelling))
 
     def with_options(self, level: float | None, within: str | float | None) -> Self:
         model = self if level is None else self.at_level(level)

@@ -38,6 +38,10 @@ class SeriesContract(InputContract):
         return self.signals[len(self.signals) - self.known :]
 
     @property
+    def holiday_terms(self) -> int:
+        return self.holidays.term_count(self.calendar) if self.holidays else 0
+
+    @property
     def off_step_reason(self) -> str:
         return f"its step is not the model's, {self.calendar.step_text(self.dated)}"
 

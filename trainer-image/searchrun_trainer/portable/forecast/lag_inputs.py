@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Array, divided, mean_of_known
 from .members import Naive
-from .panel import FourierSeason, Panel, like_offsets
+from .panel import FourierSeason, Panel, RegularSeries, like_offsets
 
 _MOST_KNOWN_VALUES = 192  # for all steps together; beyond it, neighbouring steps are averaged
 FARTHEST = 20  # spreads, for a value from outside the window
@@ -83,6 +83,14 @@ class LagInputs:
     """Whether an example is one step from an origin. Otherwise it is all of them."""
     base: Naive
     covariates: Covariates
+
+    def width(self, horizon: int) -> int:
+        """The numbers of one example."""
+        covariates = self.covariates
+        signals = 1 + len((*covariates.fixed, *covariates.varying, *covariates.known))
+        panel = Panel.of([RegularSeries(np.zeros((1, signals)))], horizon)
+        example = self.examples(panel, np.zeros(1, int), panel.steps_ahead)
+        return self.lags + len(example.covariates[0])
 
     def matrix(self, panel: Panel, examples: Examples) -> Array:
         """As (example, input). Lags before a series' start are 0."""

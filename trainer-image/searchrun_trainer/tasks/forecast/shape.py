@@ -28,9 +28,7 @@ def shape_of(
     panel = training.filled
 
     def covariates(by_step: bool) -> int:
-        inputs = replace(lag_inputs, by_step=by_step)
-        example = inputs.examples(panel, np.zeros(1, int), panel.steps_ahead)
-        return len(example.covariates[0])
+        return replace(lag_inputs, by_step=by_step).width(panel.horizon) - lag_inputs.lags
 
     most = _WINDOWS_OF_MANY_SERIES if training.inputs.series_column else MOST_TRAINING_WINDOWS
     return DataShape(
