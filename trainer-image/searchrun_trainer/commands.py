@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from searchrun.api.base import UserError
 from searchrun.api.card import read_card
-from searchrun.api.commands import Command, Evaluate, ModelOnData, Predict, SpecForRefit
+from searchrun.api.commands import Command, Compile, Evaluate, ModelOnData, Predict, SpecForRefit
 from searchrun.store.base import StoreError
 from searchrun_trainer.data.profile import Profile
 from searchrun_trainer.export.reading import read_model
@@ -38,6 +38,10 @@ def main(command: Command) -> int:
             )
         case Evaluate():
             print(evaluate({each.folder: _load(each) for each in command.models}).model_dump_json())
+        case Compile():
+            from searchrun_trainer.stages.compile import compile_folder  # predicting needs no ONNX
+
+            print(compile_folder(command).model_dump_json())
     return 0
 
 

@@ -3,16 +3,19 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any, Generic, NamedTuple, TypeVar, cast
+from typing import Any, Generic, NamedTuple, NoReturn, TypeVar, cast
 
 from searchrun.api.alarm import AlarmPolicy
 from searchrun.api.card import Card
+from searchrun.api.firmware.members import FirmwareShape
+from searchrun.api.firmware.parts import NotCompilableError
 from searchrun.api.genes import Genes
 from searchrun.api.results import LevelError, LifeSample, Sample, SeriesError
 from searchrun.api.spec import Spec
 from searchrun.store.base import Store
 from searchrun_trainer.data.dataset import Dataset, TrainingData, load_dataset
 from searchrun_trainer.data.profile import History, Profile
+from searchrun_trainer.data.recording import Replay
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.model import Model, Networks, PredictionRow
 from searchrun_trainer.portable.omissions import Omissions
@@ -73,6 +76,10 @@ def _same_spec(model: Model, networks: Networks, spec: Spec) -> Spec:
     return spec
 
 
+def _without_c(*arguments: object) -> NoReturn:
+    raise NotCompilableError("there is no C for this task")
+
+
 @dataclass(frozen=True)
 class Illustration:
     """What the report shows of the best model's test, as in `Finished`."""
@@ -106,6 +113,10 @@ class Pipeline(Generic[Training, Test, AnyModel]):
     """From the model's out-of-fold predictions: the model with its alarm, if the spec has one."""
     spec_for_refit: Callable[[AnyModel, Networks, Spec], Spec] = _same_spec
     """The spec under which today's labels mean what the model's did."""
+    firmware_shape: Callable[[Training, Spec, Spelling], FirmwareShape] = _without_c
+    """From which the engine counts what candidates take as C."""
+    replay: Callable[[AnyModel, Networks, Spec, Omissions], Replay] = _without_c
+    """Some readings of `spec.data.uri`, and the predictions for them, for a device's self-test."""
 
 
 def pipeline_of(task: str) -> Pipeline[Any, Any, Any]:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from searchrun.api.base import Schema
+from searchrun.api.firmware.parts import Footprint, WeightType
 from searchrun.api.spec import Spec
 
 
@@ -38,4 +39,25 @@ class Evaluate(Schema):
     models: Annotated[tuple[ModelOnData, ...], Field(min_length=1, max_length=2)]
 
 
-Command = Annotated[Predict | SpecForRefit | Evaluate, Field(discriminator="kind")]
+class Compile(Schema):
+    """Writes files into `out`, and then a `CompileAnswer`."""
+
+    kind: Literal["compile"] = "compile"
+    model: ModelOnData
+    out: str
+    weights: WeightType
+    level: float | None = None
+    replays: bool = False
+    """Whether a self-test is made from the data."""
+
+
+class CompileAnswer(Schema):
+    files: tuple[str, ...]
+    weights: WeightType | None
+    """None for a model without a network."""
+    footprint: Footprint
+    left_out: tuple[str, ...]
+    """Of the data for the self-test."""
+
+
+Command = Annotated[Predict | SpecForRefit | Evaluate | Compile, Field(discriminator="kind")]

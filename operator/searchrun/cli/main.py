@@ -32,6 +32,9 @@ EventsOption = Annotated[str | None, Option(help="Today's table of events, if th
 AllFailed = Annotated[
     bool, Option("--all-failed", help="Every unit failed at its last row, however it looks.")
 ]
+Level = Annotated[
+    float | None, Option(help="Of a forecast's interval, in percent. If left out, 90.")
+]
 NewFolder = Annotated[Path, Option(help="A new or empty folder.")]
 Secret = Annotated[str | None, Option(help="A storage Secret. If left out, the chart's.")]
 
@@ -63,7 +66,7 @@ def run(
     if output == "json":
         print(json.dumps(resource.replace(status=status).to_dict(), indent=2))
     elif status.phase == "Succeeded":
-        print_front(status)
+        print_front(status, resource.spec.search)
         print(f"Next: searchrun export {resource.metadata.name} --store {store} --out model")
     if status.phase == "Failed":
         with _reporting_errors():
@@ -178,9 +181,7 @@ def predict(
     data: Readings,
     events: EventsOption = None,
     every: Annotated[bool, Option("--all", help="For every reading, not only the last.")] = False,
-    level: Annotated[
-        float | None, Option(help="Of a forecast's interval, in percent. If left out, 90.")
-    ] = None,
+    level: Level = None,
     within: Annotated[
         str | None, Option(help="Adds the risk of a failure in this time: 30d, or 30 for cycles.")
     ] = None,
@@ -225,6 +226,30 @@ def refit(
 
     with _reporting_errors():
         print(models.refit(model, data, events, out, all_failed).as_markdown())
+
+
+@app.command("compile")
+def compile_model(
+    model: ModelFolder,
+    out: NewFolder,
+    weights: Annotated[
+        Literal["float32", "int8"] | None,
+        Option(help="If left out, the run's search.weights, or float32."),
+    ] = None,
+    replay: Annotated[
+        str | None, Option(help="Readings from which a self-test for the device is made.")
+    ] = None,
+    events: EventsOption = None,
+    level: Level = None,
+) -> None:
+    """Write an exported model as one file of C, for a microcontroller."""
+    from searchrun.api.card import read_card
+    from searchrun.cli.compiled import print_compiled
+    from searchrun.client import models
+
+    with _reporting_errors():
+        answer = models.compile_model(model, out, weights, replay, events, level)
+        print_compiled(answer, read_card(model), out)
 
 
 @app.command()

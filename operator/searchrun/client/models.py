@@ -1,4 +1,4 @@
-"""What needs no search: checking data, and predicting with, evaluating or refitting a model."""
+"""What needs no search: checking data, and using, evaluating, refitting or compiling a model."""
 
 import math
 import subprocess
@@ -10,9 +10,18 @@ from pathlib import Path
 
 from searchrun.api.base import UserError
 from searchrun.api.card import Card, read_card
-from searchrun.api.commands import Command, Evaluate, ModelOnData, Predict, SpecForRefit
+from searchrun.api.commands import (
+    Command,
+    Compile,
+    CompileAnswer,
+    Evaluate,
+    ModelOnData,
+    Predict,
+    SpecForRefit,
+)
 from searchrun.api.evaluated import EvaluateAnswer
 from searchrun.api.execution import Budget, Execution
+from searchrun.api.firmware.parts import WeightType
 from searchrun.api.records import RunRecords
 from searchrun.api.requests import (
     Assignment,
@@ -51,8 +60,7 @@ def predict(
     within: str | None = None,
 ) -> int:
     """Write CSV to this process's stdout, and return the exit code."""
-    if level is not None and not math.isfinite(level):
-        raise UserError("give --level as a percentage, such as 80")
+    _check_level(level)
     spec = _with_data(read_card(model).spec, data)
     spec = _with_task(spec, _builtin_task(spec).with_events(events))
     on_data = ModelOnData(folder=str(model), spec=spec)
@@ -100,6 +108,37 @@ def refit(model: Path, data: str, events: str | None, out: Path, all_failed: boo
     return read_card(out)
 
 
+def compile_model(
+    model: Path,
+    out: Path,
+    weights: WeightType | None = None,
+    replay: str | None = None,
+    events: str | None = None,
+    level: float | None = None,
+) -> CompileAnswer:
+    """Write it as C. `replay` names readings for a self-test. `weights` default to the run's."""
+    check_unused(out)
+    _check_level(level)
+    spec = read_card(model).spec
+    if replay:
+        spec = _with_task(_with_data(spec, replay), _builtin_task(spec).with_events(events))
+    elif events:
+        raise UserError("--events belongs to the readings of --replay; give both, or neither")
+    command = Compile(
+        model=ModelOnData(folder=str(model), spec=spec),
+        out=str(out),
+        weights=weights or spec.search.weight_type,
+        level=level,
+        replays=bool(replay),
+    )
+    return CompileAnswer.model_validate_json(_ask(command))
+
+
+def _check_level(level: float | None) -> None:
+    if level is not None and not math.isfinite(level):
+        raise UserError("give --level as a percentage, such as 80")
+
+
 def _refitted(records: RunRecords) -> str:
     """The id of the model that the run was for, even if another has beaten it."""
     assert records.finished
@@ -111,7 +150,7 @@ def _refitted(records: RunRecords) -> str:
 def _without_search(spec: Spec) -> Spec:
     """For full trials on this machine."""
     return spec.replace(
-        search=Search(generations=0),
+        search=Search(generations=0, weights=spec.search.weights),
         evaluation=Evaluation(strategy="full", epochs=spec.evaluation.epochs),
         budget=Budget(),
         execution=Execution(),

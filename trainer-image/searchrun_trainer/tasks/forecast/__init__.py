@@ -5,10 +5,12 @@ from searchrun.api.tasks.backbones import LagBackbone, backbone_of
 from searchrun_trainer.pipeline import Pipeline
 from searchrun_trainer.tasks.forecast.datasets import TestSeries, TrainingSeries
 from searchrun_trainer.tasks.forecast.evaluate import evaluate, training_histories
+from searchrun_trainer.tasks.forecast.firmware import firmware_shape
 from searchrun_trainer.tasks.forecast.illustration import illustrate
 from searchrun_trainer.tasks.forecast.lag_setup import LagSetup
 from searchrun_trainer.tasks.forecast.predict import predict_file, predict_test
 from searchrun_trainer.tasks.forecast.prepare import prepare_series
+from searchrun_trainer.tasks.forecast.replay import replay
 from searchrun_trainer.tasks.forecast.setup import ForecastSetup
 from searchrun_trainer.tasks.forecast.validation import validation_of
 from searchrun_trainer.tasks.forecast.window_setup import WindowSetup
@@ -29,6 +31,8 @@ PIPELINE = Pipeline(
     validation=validation_of,
     test=predict_test,
     predict=predict_file,
+    replay=replay,
+    firmware_shape=firmware_shape,
     illustrate=illustrate,
     histories=training_histories,
     evaluate=evaluate,

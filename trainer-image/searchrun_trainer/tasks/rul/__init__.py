@@ -11,11 +11,13 @@ from searchrun_trainer.tasks.rul.alarm import plan_alarm
 from searchrun_trainer.tasks.rul.baselines import with_baselines
 from searchrun_trainer.tasks.rul.datasets import TestFleet, TrainingFleet
 from searchrun_trainer.tasks.rul.evaluate import evaluate, training_histories
+from searchrun_trainer.tasks.rul.firmware import firmware_shape
 from searchrun_trainer.tasks.rul.illustration import illustrate
 from searchrun_trainer.tasks.rul.predict import predict_file, predict_test
 from searchrun_trainer.tasks.rul.prepare import prepare_fleet
 from searchrun_trainer.tasks.rul.ranking import rank_signals, signals_that_trees_use
 from searchrun_trainer.tasks.rul.refit import spec_for_refit
+from searchrun_trainer.tasks.rul.replay import replay
 from searchrun_trainer.tasks.rul.setup import RulSetup
 from searchrun_trainer.tasks.rul.subsets import reordered
 from searchrun_trainer.tasks.rul.validation import FleetValidation
@@ -65,6 +67,8 @@ PIPELINE = Pipeline(
     validation=FleetValidation,
     test=predict_test,
     predict=predict_file,
+    replay=replay,
+    firmware_shape=firmware_shape,
     illustrate=illustrate,
     histories=training_histories,
     evaluate=evaluate,

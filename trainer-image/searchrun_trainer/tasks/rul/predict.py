@@ -12,7 +12,9 @@ from searchrun_trainer.data.files import fetch_files
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.model import Networks, PredictionRow
 from searchrun_trainer.portable.omissions import Omissions
+from searchrun_trainer.portable.rul.fleet import Fleet
 from searchrun_trainer.portable.rul.model import RulModel
+from searchrun_trainer.portable.spelling import Spelling
 from searchrun_trainer.selection.testing import TestPredictions
 from searchrun_trainer.tasks.rul.cmapss import read_cmapss_table
 from searchrun_trainer.tasks.rul.datasets import TestFleet
@@ -59,28 +61,30 @@ def scored(model: RulModel, test: TestFleet, predicted: Array) -> TestPrediction
 def predict_file(
     model: RulModel, networks: Networks, spec: Spec, every: bool, omissions: Omissions
 ) -> list[PredictionRow]:
+    return model.predict_fleet(networks, *read_fleet(model, spec, omissions), every)
+
+
+def read_fleet(model: RulModel, spec: Spec, omissions: Omissions) -> tuple[Fleet, Spelling]:
+    """In the model's signals, and with how its times were written."""
     assert spec.data
     assert spec.rul
     uri, data, task = spec.data.uri, spec.data, spec.rul
     spelling = replace(model.inputs.spelling, events=event_words(task.events))
-    model = replace(model, inputs=replace(model.inputs, spelling=spelling))
+    inputs = replace(model.inputs, spelling=spelling)
     if uri == FLEET:
-        return _predict_fleet(model, networks, simulate_fleet(), every)
+        return _in_signals_of(model, simulate_fleet())
     with fetch_files(uri, omissions) as files:
         match format_of(files, data, task):
             case "ncmapss":
-                return _predict_fleet(model, networks, read_ncmapss(only_file(files, uri)), every)
+                return _in_signals_of(model, read_ncmapss(only_file(files, uri)))
             case "cmapss":
                 table = read_cmapss_table(only_file(files, uri), data, omissions)
             case _:
-                task = task.replace(time=model.inputs.time_columns, unit=model.inputs.unit_column)
+                task = task.replace(time=inputs.time_columns, unit=inputs.unit_column)
                 table = open_fleet_table(uri, files, data, task, omissions, spelling)
-    events = open_events_table(data, task, omissions, spelling)
-    return model.predict_table(networks, table, events, every)
+    return inputs.read_fleet(table, open_events_table(data, task, omissions, spelling))
 
 
-def _predict_fleet(
-    model: RulModel, networks: Networks, source: FleetSource, every: bool
-) -> list[PredictionRow]:
+def _in_signals_of(model: RulModel, source: FleetSource) -> tuple[Fleet, Spelling]:
     fleet = with_signals(source.training, model.inputs.signals, source.title)
-    return model.predict_fleet(networks, fleet, source.conventions.spelling, every)
+    return fleet, source.conventions.spelling
