@@ -9,10 +9,13 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from searchrun.api.base import UserError
 from searchrun.client import open_run
 from searchrun.engine.needs.plan import Platform
 from searchrun.engine.step import Engine, Facts
+from tests.firmware.machines import WARNINGS
 from tests.support import manifest, run_file, searchrun, status_of, trials_of
+from tests.testbed import programs
 
 ARCHIVES = sorted(Path(__file__).parents[1].glob("fixtures/format-*.tar.xz"))
 
@@ -86,6 +89,13 @@ def test_exported_networks_and_baselines_predict_what_they_did(name):
 
 
 @pytest.mark.parametrize("name", ["fleet", "series"])
+def test_an_exported_model_compiles_to_c_that_predicts_as_it_does(name):
+    searchrun("compile", f"{name}/best", "--out", "c", "--replay", f"{name}.csv", check=True)
+    programs.run("cc", *WARNINGS, "self_test.c", "model.c", "-lm", "-o", "self_test", cwd="c")
+    assert "16 of 16 checks passed" in programs.run("./self_test", cwd="c")
+
+
+@pytest.mark.parametrize("name", ["fleet", "series"])
 def test_an_exported_model_is_refitted_to_the_same_network_with_like_predictions(name):
     """Releases may train differently."""
     searchrun("refit", f"{name}/best", f"{name}.csv", "--out", "refit", check=True)
@@ -143,3 +153,10 @@ def test_on_a_cluster_a_runs_own_trainer_is_asked_in_the_words_that_it_knows(nam
     ledger = open_run(name, "store").ledger
     decision = Engine(ledger, Platform(parallelism=1)).step(Facts(ledger.plan.spec, 1, 0, []))
     assert decision.start[0].to_dict() == without_nulls(expected(f"{name}-assignment"))
+
+
+def test_a_model_that_is_gone_from_the_store_is_the_users_error_as_it_was():
+    run = open_run("fleet", "store")
+    shutil.rmtree(Path("store", run.records.finished.exported(run.status.best.id).folder))
+    with pytest.raises(UserError, match="has been removed from the store"):
+        run.export("again")

@@ -670,6 +670,33 @@ spec:
                     type: integer
                     minimum: 1
                     description: No larger model is proposed, or joins the front.
+                  maxFlashBytes:
+                    type: integer
+                    minimum: 1
+                    description: Nor one whose C takes more flash on a Cortex-M4, with its code and its
+                      preprocessing.
+                  maxRamBytes:
+                    type: integer
+                    minimum: 1
+                    description: Nor one whose C takes more RAM, for its state and its stack.
+                  maxOperations:
+                    type: integer
+                    minimum: 1
+                    description: Nor one that takes more operations for a reading and a prediction.
+                  sizeObjective:
+                    enum:
+                    - parameters
+                    - flashBytes
+                    - operations
+                    type: string
+                    description: What the front trades against the error. If left out `parameters`.
+                  weights:
+                    enum:
+                    - float32
+                    - int8
+                    type: string
+                    description: How networks' weights are kept in C, as counted here and as `searchrun
+                      compile` writes them. If left out `float32`.
                   ensembleSize:
                     type: integer
                     maximum: 16
@@ -1604,7 +1631,8 @@ spec:
                       parameters:
                         type: integer
                         minimum: 1
-                        description: The size beyond which a model counts for nothing.
+                        description: The size beyond which a model counts for nothing, as `search.sizeObjective`
+                          counts it.
                     required:
                     - error
                     - parameters
@@ -1631,6 +1659,26 @@ spec:
                     oldSelf.maxParameters : !has(oldSelf.maxParameters)'
                   message: maxParameters cannot change; create another SearchRun
                   fieldPath: .maxParameters
+                - rule: 'has(self.maxFlashBytes) ? has(oldSelf.maxFlashBytes) && self.maxFlashBytes ==
+                    oldSelf.maxFlashBytes : !has(oldSelf.maxFlashBytes)'
+                  message: maxFlashBytes cannot change; create another SearchRun
+                  fieldPath: .maxFlashBytes
+                - rule: 'has(self.maxRamBytes) ? has(oldSelf.maxRamBytes) && self.maxRamBytes == oldSelf.maxRamBytes
+                    : !has(oldSelf.maxRamBytes)'
+                  message: maxRamBytes cannot change; create another SearchRun
+                  fieldPath: .maxRamBytes
+                - rule: 'has(self.maxOperations) ? has(oldSelf.maxOperations) && self.maxOperations ==
+                    oldSelf.maxOperations : !has(oldSelf.maxOperations)'
+                  message: maxOperations cannot change; create another SearchRun
+                  fieldPath: .maxOperations
+                - rule: 'has(self.sizeObjective) ? has(oldSelf.sizeObjective) && self.sizeObjective ==
+                    oldSelf.sizeObjective : !has(oldSelf.sizeObjective)'
+                  message: sizeObjective cannot change; create another SearchRun
+                  fieldPath: .sizeObjective
+                - rule: 'has(self.weights) ? has(oldSelf.weights) && self.weights == oldSelf.weights :
+                    !has(oldSelf.weights)'
+                  message: weights cannot change; create another SearchRun
+                  fieldPath: .weights
                 - rule: 'has(self.ensembleSize) ? has(oldSelf.ensembleSize) && self.ensembleSize == oldSelf.ensembleSize
                     : !has(oldSelf.ensembleSize)'
                   message: ensembleSize cannot change; create another SearchRun
@@ -2147,6 +2195,27 @@ spec:
                     type: integer
                     description: 'Its fitted numbers: weights, scaling and intervals. Under `preset: paper`,
                       its network''s.'
+                  footprint:
+                    type: object
+                    properties:
+                      flashBytes:
+                        type: integer
+                        minimum: 0
+                        description: Of the compiled `model.c` with all that it needs of the C library,
+                          on a Cortex-M4.
+                      ramBytes:
+                        type: integer
+                        minimum: 0
+                        description: Its state and its deepest stack.
+                      operations:
+                        type: integer
+                        minimum: 0
+                        description: Multiply-adds, or their worth, for one reading and one prediction.
+                    required: &id010
+                    - flashBytes
+                    - ramBytes
+                    - operations
+                    description: What it takes as C.
                   epochs:
                     type: integer
                     description: How long its networks have been trained. In a finished run, always in
@@ -2163,6 +2232,9 @@ spec:
                       type: number
                     description: Its 95% interval, from a bootstrap over at least 5 units or stretches
                       of time.
+                  int8TestError:
+                    type: number
+                    description: The test error with eight-bit weights, of a model that has a network.
                   coverage:
                     type: number
                     description: The share of the test values that lie within their 90% prediction interval.
@@ -2197,7 +2269,7 @@ spec:
                     type: string
                     description: For one network, a plain Keras file among the others that `searchrun
                       export` fetches. Otherwise their folder; for `custom`, that of the trainer's artifacts.
-                required: &id010
+                required: &id011
                 - id
                 - genes
                 - epochs
@@ -2240,6 +2312,24 @@ spec:
                       type: integer
                       description: 'Its fitted numbers: weights, scaling and intervals. Under `preset:
                         paper`, its network''s.'
+                    footprint:
+                      type: object
+                      properties:
+                        flashBytes:
+                          type: integer
+                          minimum: 0
+                          description: Of the compiled `model.c` with all that it needs of the C library,
+                            on a Cortex-M4.
+                        ramBytes:
+                          type: integer
+                          minimum: 0
+                          description: Its state and its deepest stack.
+                        operations:
+                          type: integer
+                          minimum: 0
+                          description: Multiply-adds, or their worth, for one reading and one prediction.
+                      required: *id010
+                      description: What it takes as C.
                     epochs:
                       type: integer
                       description: How long its networks have been trained. In a finished run, always
@@ -2257,6 +2347,9 @@ spec:
                         type: number
                       description: Its 95% interval, from a bootstrap over at least 5 units or stretches
                         of time.
+                    int8TestError:
+                      type: number
+                      description: The test error with eight-bit weights, of a model that has a network.
                     coverage:
                       type: number
                       description: The share of the test values that lie within their 90% prediction interval.
@@ -2291,7 +2384,7 @@ spec:
                       type: string
                       description: For one network, a plain Keras file among the others that `searchrun
                         export` fetches. Otherwise their folder; for `custom`, that of the trainer's artifacts.
-                  required: *id010
+                  required: *id011
                 description: The trained candidates, baselines and ensembles that no other beats in every
                   objective, the most accurate last; the 100 most accurate if there are more.
               hypervolume:
@@ -2313,6 +2406,24 @@ spec:
                     parameters:
                       type: integer
                       description: Its fitted numbers, where it may join the front.
+                    footprint:
+                      type: object
+                      properties:
+                        flashBytes:
+                          type: integer
+                          minimum: 0
+                          description: Of the compiled `model.c` with all that it needs of the C library,
+                            on a Cortex-M4.
+                        ramBytes:
+                          type: integer
+                          minimum: 0
+                          description: Its state and its deepest stack.
+                        operations:
+                          type: integer
+                          minimum: 0
+                          description: Multiply-adds, or their worth, for one reading and one prediction.
+                      required: *id010
+                      description: What it takes as C.
                     testError:
                       type: number
                       description: On the test data, which is scored once, when the run finishes.
@@ -2322,6 +2433,9 @@ spec:
                         type: number
                       description: Its 95% interval, from a bootstrap over at least 5 units or stretches
                         of time.
+                    int8TestError:
+                      type: number
+                      description: The test error with eight-bit weights, of a model that has a network.
                     coverage:
                       type: number
                       description: The share of the test values that lie within their 90% prediction interval.

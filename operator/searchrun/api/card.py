@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from searchrun.api.alarm import AlarmPolicy
 from searchrun.api.base import Record, UserError, explain
+from searchrun.api.firmware.parts import Footprint
 from searchrun.api.genes import Genes
 from searchrun.api.keys import CARD_FILE
 from searchrun.api.spec import Spec
@@ -28,6 +29,8 @@ class Card(Record):
     members: Recipe | None = None
     """Of an ensemble."""
     parameters: int | None = None
+    footprint: Footprint | None = None
+    """As C, with the weights that the spec names."""
     validation_error: float
     tested: Tested = Tested()
     correction: float | None = None
@@ -54,8 +57,10 @@ class Card(Record):
             "Data fingerprint": self.data,
             "Genes": _list_genes(self.genes),
             "Parameters": self.parameters,
+            f"As C with {self.spec.search.weight_type} weights, on a Cortex-M4": self.footprint,
             f"Validation {metric}": f"{self.validation_error:.6g}",
             f"Test {metric}": test_error,
+            f"Test {metric} with eight-bit weights": self.tested.int8_test_error,
             **{f"Test {n}": s for n, s in self.tested.further_scores.items() if n != metric},
             "Test values within their 90% interval": self.tested.coverage,
             "Share of the network's correction applied": self.correction,

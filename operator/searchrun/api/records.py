@@ -1,6 +1,7 @@
 """What the engine records about a run. A plan and a generation never change."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -9,6 +10,7 @@ from typing import Annotated, Literal, NamedTuple, cast
 from pydantic import Field, PositiveInt
 
 from searchrun.api.base import Record, digest
+from searchrun.api.firmware.parts import NotCompilableError
 from searchrun.api.genes import Domain, Genes, GeneValues
 from searchrun.api.objectives import PARAMETERS, Metrics, Objective, Point
 from searchrun.api.problems import Problem
@@ -105,10 +107,21 @@ class Plan(Record):
         return digest(self.prepared.code) if self.prepared.code else None
 
     def count(self, genes: Genes) -> Metrics:
-        return self.spec.task.count(genes, self.prepared.shape)
+        task, shape, firmware = self.spec.task, self.prepared.shape, self.prepared.firmware
+        counts = task.count(genes, shape)
+        if firmware:
+            with suppress(NotCompilableError):
+                counts |= task.footprint(
+                    genes, shape, firmware, self.spec.search.weight_type
+                ).counts
+        return counts
+
+    def allows(self, genes: Genes) -> bool:
+        search = self.spec.search
+        return not ((search.limits or search.size_objective) and search.exceeded(self.count(genes)))
 
     def parameters(self, genes: Genes) -> int | None:
-        counted = self.count(genes)
+        counted = self.spec.task.count(genes, self.prepared.shape)
         return int(counted[PARAMETERS]) if PARAMETERS in counted else None
 
     def modelled_seconds(self, genes: Genes, epochs: int) -> float:
@@ -160,11 +173,10 @@ class Plan(Record):
         listed = cast(GeneValues, self.space)  # only a custom trainer has ranges
         options = [v if isinstance(v[0], str) else v[-1:] for v in listed.values()]
         candidates = (dict(zip(self.space, values, strict=True)) for values in product(*options))
-        largest = max(self.count(genes)[metric] for genes in candidates)
-        if metric == PARAMETERS and search.reference:
+        largest = max(self.count(genes).get(metric, 0) for genes in candidates)
+        if search.reference:
             return search.reference.parameters
-        if metric == PARAMETERS and search.max_parameters:
-            largest = min(largest, search.max_parameters)
+        largest = min(largest, search.limits.get(metric, largest))
         return 1.1 * largest  # beyond it, so that the largest network still dominates something
 
 

@@ -10,6 +10,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field
 
 from searchrun.api.base import Schema, digest
+from searchrun.api.firmware.parts import Footprint
 from searchrun.api.genes import Genes
 from searchrun.api.keys import result_key
 from searchrun.api.spec import Spec
@@ -72,6 +73,7 @@ class Finalist(Schema):
     genes: Genes
     checkpoint: str
     validation_error: float
+    footprint: Footprint | None = None
 
 
 class Ensembling(Schema):

@@ -6,6 +6,8 @@ from pydantic import Field
 
 from searchrun.api.alarm import AlarmPolicy
 from searchrun.api.base import Record, Schema
+from searchrun.api.firmware.members import FirmwareShape
+from searchrun.api.firmware.parts import Footprint
 from searchrun.api.objectives import MetricName
 from searchrun.api.problems import Problem
 from searchrun.api.status import Baseline, LeftOut, Recipe, Tested
@@ -30,6 +32,8 @@ class Prepared(Schema):
     """How the files were written, for the models' contracts. Only the trainer reads it."""
     shape: DataShape = DataShape()
     baselines: Annotated[tuple[Baseline, ...], Field(max_length=16)] = ()
+    firmware: FirmwareShape | None = None
+    """Set where its models can be compiled."""
     trainer: str
     code: dict[str, str] | None = None
     """A digest of each file that a custom trainer's command runs."""
@@ -120,6 +124,7 @@ class Ensemble(Schema):
     id: Annotated[str, Field(pattern=r"^ensemble-[0-9a-f]{6}$")]
     members: Recipe
     parameters: Annotated[int, Field(ge=1)]
+    footprint: Footprint | None = None
     validation_error: Annotated[float, Field(ge=0)]
 
 

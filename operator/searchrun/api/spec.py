@@ -1,5 +1,6 @@
 """What a user asks for."""
 
+import math
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -7,8 +8,17 @@ from pydantic import Field, model_validator
 from searchrun.api.base import Rule, Schema, digest
 from searchrun.api.data import Data, ObjectName, is_path
 from searchrun.api.execution import Budget, Execution
+from searchrun.api.firmware.parts import WeightType
 from searchrun.api.genes import Domain, Genes
-from searchrun.api.objectives import Objective
+from searchrun.api.objectives import (
+    FLASH_BYTES,
+    OPERATIONS,
+    PARAMETERS,
+    RAM_BYTES,
+    Metrics,
+    Objective,
+    SizeName,
+)
 from searchrun.api.overrides import SpaceOverrides
 from searchrun.api.pod_template import PodTemplate
 from searchrun.api.status import MAX_ENSEMBLE_SIZE
@@ -39,7 +49,7 @@ class Reference(Schema):
     error: Annotated[float, Field(gt=0)]
     """The error beyond which a model counts for nothing."""
     parameters: Annotated[int, Field(ge=1)]
-    """The size beyond which a model counts for nothing."""
+    """The size beyond which a model counts for nothing, as `search.sizeObjective` counts it."""
 
 
 class Pbil(Schema):
@@ -64,6 +74,17 @@ class Search(Schema):
     """Generations after the initial population. Raising it continues a run, finished or not."""
     max_parameters: Annotated[int, Field(ge=1)] | None = None
     """No larger model is proposed, or joins the front."""
+    max_flash_bytes: Annotated[int, Field(ge=1)] | None = None
+    """Nor one whose C takes more flash on a Cortex-M4, with its code and its preprocessing."""
+    max_ram_bytes: Annotated[int, Field(ge=1)] | None = None
+    """Nor one whose C takes more RAM, for its state and its stack."""
+    max_operations: Annotated[int, Field(ge=1)] | None = None
+    """Nor one that takes more operations for a reading and a prediction."""
+    size_objective: SizeName | None = None
+    """What the front trades against the error. If left out `parameters`."""
+    weights: WeightType | None = None
+    """How networks' weights are kept in C, as counted here and as `searchrun compile` writes them.
+    If left out `float32`."""
     ensemble_size: Annotated[int, Field(ge=1, le=MAX_ENSEMBLE_SIZE)] | None = None
     """The most networks and baselines in one ensemble; 1 builds none. If left out 6. There are
     none under `preset: paper`."""
@@ -82,8 +103,33 @@ class Search(Schema):
     validation error of the worst baseline or twice that of the best, whichever is less, and
     1.1 times the largest size allowed."""
 
-    def allows(self, parameters: int) -> bool:
-        return not self.max_parameters or parameters <= self.max_parameters
+    @property
+    def weight_type(self) -> WeightType:
+        return self.weights or "float32"
+
+    @property
+    def limits(self) -> dict[str, int]:
+        """By the counted metrics' names."""
+        limits = {
+            PARAMETERS: self.max_parameters,
+            FLASH_BYTES: self.max_flash_bytes,
+            RAM_BYTES: self.max_ram_bytes,
+            OPERATIONS: self.max_operations,
+        }
+        return {name: limit for name, limit in limits.items() if limit}
+
+    @property
+    def is_for_device(self) -> bool:
+        """Whether it needs its models' footprints."""
+        return bool(self.weights or {*self.limits, self.size_objective} - {PARAMETERS, None})
+
+    def exceeded(self, counts: Metrics) -> list[str]:
+        """The metrics that are beyond their limits, or are needed and could not be counted."""
+        limits: dict[str, float] = {self.size_objective: math.inf} if self.size_objective else {}
+        limits |= self.limits
+        return [
+            name for name, limit in limits.items() if name not in counts or counts[name] > limit
+        ]
 
 
 class Evaluation(Schema):
@@ -181,6 +227,10 @@ class Spec(Schema):
         overridden = search.space.expand().keys()
         if self.custom and (search.max_parameters or search.reference):
             raise ValueError("custom has no maxParameters or reference; limit an objective instead")
+        if self.custom and (search.is_for_device or search.size_objective):
+            raise ValueError(
+                "a custom trainer's models are not counted; report an objective instead"
+            )
         if self.algorithm == "bayesian" and self.strategy not in _MEASURING:
             raise ValueError(f"algorithm bayesian needs the strategy {' or '.join(_MEASURING)}")
         if search.ensemble_size and not self.ensemble_size:
@@ -207,7 +257,9 @@ class Spec(Schema):
 
     @property
     def objectives(self) -> tuple[Objective, ...]:
-        return self.task.resolve(self.preset).objectives
+        objectives = self.task.resolve(self.preset).objectives
+        size = self.search.size_objective
+        return (objectives[0], Objective(name=size)) if size else objectives
 
     def space(self, shape: DataShape) -> dict[str, Domain]:
         """The task's genes for this data, with the spec's overrides."""

@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from searchrun.api.base import Schema
+from searchrun.api.firmware.parts import Footprint
 from searchrun.api.genes import Genes
+from searchrun.api.objectives import PARAMETERS, Metrics
 
 Phase = Literal[
     "Pending", "Preparing", "Searching", "Finishing", "Suspended", "Succeeded", "Failed"
@@ -53,6 +55,8 @@ class Tested(Schema):
     """On the test data, which is scored once, when the run finishes."""
     test_interval: tuple[float, ...] | None = None
     """Its 95% interval, from a bootstrap over at least 5 units or stretches of time."""
+    int8_test_error: float | None = None
+    """The test error with eight-bit weights, of a model that has a network."""
     coverage: float | None = None
     """The share of the test values that lie within their 90% prediction interval."""
     estimated: float | None = None
@@ -97,6 +101,12 @@ Recipe = Annotated[tuple[EnsembleMember, ...], Field(min_length=1, max_length=MA
 """What a model is made of, which is all that it takes to train it again."""
 
 
+def counts_of(parameters: int | None, footprint: Footprint | None) -> Metrics:
+    return ({PARAMETERS: parameters} if parameters else {}) | (
+        footprint.counts if footprint else {}
+    )
+
+
 class _Judged(Schema):
     id: str
     """A candidate's id, as in `searchrun trials`; a baseline's name; or an ensemble's id."""
@@ -106,6 +116,8 @@ class _Judged(Schema):
     """What an ensemble is the weighted mean of."""
     parameters: int | None = None
     """Its fitted numbers: weights, scaling and intervals. Under `preset: paper`, its network's."""
+    footprint: Footprint | None = None
+    """What it takes as C."""
     epochs: int
     """How long its networks have been trained. In a finished run, always in full."""
     validation_error: float
@@ -119,6 +131,10 @@ class FrontMember(Tested, _Judged):
     """For one network, a plain Keras file among the others that `searchrun export` fetches.
     Otherwise their folder; for `custom`, that of the trainer's artifacts."""
 
+    @property
+    def counts(self) -> Metrics:
+        return counts_of(self.parameters, self.footprint)
+
 
 class _Named(Schema):
     name: Annotated[str, Field(pattern=r"^[a-z-]{1,32}$")]
@@ -127,6 +143,8 @@ class _Named(Schema):
     """On the networks' validation data."""
     parameters: int | None = None
     """Its fitted numbers, where it may join the front."""
+    footprint: Footprint | None = None
+    """What it takes as C."""
 
 
 class Baseline(Tested, _Named):

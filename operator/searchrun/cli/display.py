@@ -11,9 +11,10 @@ from rich.table import Table
 from rich.text import Text
 
 from searchrun.api.genes import Domain, Genes, Range
+from searchrun.api.objectives import FLASH_BYTES, OPERATIONS, RAM_BYTES
 from searchrun.api.problems import ALL_TRIALS_FAILED
 from searchrun.api.results import Prepared
-from searchrun.api.spec import Spec
+from searchrun.api.spec import Search, Spec
 from searchrun.api.status import Baseline, FrontMember, Status
 from searchrun.client.trials import TrialRow
 from searchrun.engine.ledger import Ledger
@@ -75,11 +76,14 @@ def _describe(status: Status) -> str:
     return " | ".join(parts)
 
 
-def print_front(status: Status) -> None:
+def print_front(status: Status, search: Search) -> None:
     genes = _varying([member.genes for member in status.front if member.genes])
-    rows = [_front_row(member, genes, status) for member in status.front]
+    rows = [
+        {"id": member.id} | _sizes(member, search) | _front_cells(member, genes, status)
+        for member in status.front
+    ]
     for baseline in status.baselines:
-        row = {"id": f"baseline: {baseline.name}", "parameters": baseline.parameters}
+        row = {"id": f"baseline: {baseline.name}"} | _sizes(baseline, search)
         rows.append(row | _errors(baseline, status))
     print(f"Front on {status.data}")
     print_rows(rows)
@@ -97,16 +101,19 @@ def print_front(status: Status) -> None:
     print(f"Report: {status.report}")
 
 
-def _front_row(member: FrontMember, genes: Sequence[str], status: Status) -> dict[str, object]:
-    row: dict[str, object] = {"id": member.id, "parameters": member.parameters}
-    if status.metric not in (member.objectives or {}):
-        row |= _errors(member, status)
-    row |= member.objectives or {}
-    if (
-        member.objectives and member.parameters is None
-    ):  # a custom trainer may have stopped by itself
-        row["epochs"] = member.epochs
-    return row | {name: member.genes.get(name) for name in genes}
+def _sizes(model: FrontMember | Baseline, search: Search) -> dict[str, object]:
+    sizes: dict[str, object] = {"parameters": model.parameters}
+    if search.is_for_device and model.footprint:
+        sizes |= model.footprint.counts
+    return sizes
+
+
+def _front_cells(member: FrontMember, genes: Sequence[str], status: Status) -> dict[str, object]:
+    cells = {} if status.metric in (member.objectives or {}) else _errors(member, status)
+    cells |= member.objectives or {}
+    if member.objectives and member.parameters is None:  # a custom trainer may stop by itself
+        cells["epochs run" if "epochs" in (*cells, *genes) else "epochs"] = member.epochs
+    return cells | {name: member.genes.get(name) for name in genes}
 
 
 def _errors(model: FrontMember | Baseline, status: Status) -> dict[str, object]:
@@ -163,6 +170,10 @@ def print_trials(trials: Sequence[TrialRow], output: str) -> None:
     columns += ["mode", "epochs", "seconds", "parameters", "validationError", *objectives]
     columns += ["estimatedError", "score", "reused", "failure"]
     rows = [_trial_cells(trial, genes, objectives) for trial in trials]
+    if any(trial.flash_bytes for trial in trials):
+        columns += [FLASH_BYTES, RAM_BYTES, OPERATIONS]
+        for row, trial in zip(rows, trials, strict=True):
+            row += [trial.flash_bytes, trial.ram_bytes, trial.operations]
     if output == "csv":
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerows([columns, *(map(_as_text, row) for row in rows)])

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from searchrun.api.base import UserError
-from searchrun.api.objectives import Point
+from searchrun.api.objectives import PARAMETERS, Point
 from searchrun.api.records import RunRecords, Trial
 from searchrun.api.results import Finished
 from searchrun.api.status import FrontMember
 from searchrun.report.verdict import better_baseline
 from searchrun.search.front import measured_front
-from searchrun.store.base import Store
+from searchrun.store.base import LostError, Store
 from searchrun.store.tree import Listing, get_tree
 
 _PICKS = ("best", "knee", "smallest", "network")
@@ -69,7 +69,10 @@ def fetch_folder(store: Store, prefix: str, out: Path) -> Listing:
 
 
 def _export(name: str, store: Store, prefix: str, out: Path) -> Export:
-    listing = fetch_folder(store, prefix, out)
+    try:
+        listing = fetch_folder(store, prefix, out)
+    except LostError as error:
+        raise UserError(str(error)) from None
     files = [out / entry.name for entry in listing.entries if entry.kind != "folder"]
     return Export(name, files, left_out=tuple(map(str, listing.left_out)))
 
@@ -79,7 +82,8 @@ def _choose(records: RunRecords, finished: Finished, pick: str) -> str | None:
     if pick == "best":
         return front[-1].id
     if pick == "smallest":  # a custom trainer's have no size, so there it is the other end
-        return min(front, key=lambda member: member.parameters or 0).id
+        size = records.plan.spec.search.size_objective or PARAMETERS
+        return min(front, key=lambda member: member.counts.get(size, 0)).id
     if pick == "knee":
         return _knee(records).id
     if pick == "network":
@@ -107,7 +111,7 @@ def _knee(records: RunRecords) -> FrontMember:
 
     def point(member: FrontMember) -> Point:
         if plan.ensemble_size:
-            return member.validation_error, member.parameters or 1
+            return member.validation_error, member.counts[plan.objectives[1].name]
         return plan.point(full[member.id])
 
     points = np.array(list(map(point, front)))

@@ -1,10 +1,17 @@
 """A run's trials, as users see them."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from searchrun.api.base import Schema
+from searchrun.api.firmware.parts import Footprint
 from searchrun.api.genes import Genes
 from searchrun.api.objectives import Metrics
 from searchrun.api.records import Mode, Plan, Trial
 from searchrun.engine.ledger import Ledger
+
+_IfCounted = Annotated[int | None, Field(exclude_if=lambda count: count is None)]
 
 
 class TrialRow(Schema):
@@ -24,6 +31,9 @@ class TrialRow(Schema):
     failure: str | None
     log: str | None
     curve: list[float]
+    flash_bytes: _IfCounted = None
+    ram_bytes: _IfCounted = None
+    operations: _IfCounted = None
 
 
 def list_trials(ledger: Ledger) -> list[TrialRow]:
@@ -52,4 +62,5 @@ def _row(plan: Plan, trial: Trial) -> TrialRow:
         failure=str(trial.problem) if trial.problem else None,
         log=trial.problem.log if trial.problem else None,
         curve=curve,
+        **dict(Footprint.of(trial.counted) or {}),
     )

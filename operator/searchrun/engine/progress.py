@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from searchrun.api.execution import Budget
 from searchrun.api.genes import Genes
+from searchrun.api.objectives import COUNT_TITLES
 from searchrun.api.problems import Problem
 from searchrun.api.records import BatchName, Generation, Plan, Trial, trial_name
 from searchrun.api.spec import Spec
@@ -66,12 +67,7 @@ class SearchProgress:
         Of `spec`, only the mutable fields are read. `age` is the run's, in seconds.
         """
         if not self._space.allows(self._space.smallest):
-            smallest = self.plan.parameters(self._space.genes(self._space.smallest))
-            return failed(
-                "EmptySpace",
-                f"the smallest network of the space has {smallest:,} parameters; "
-                "raise search.maxParameters, or allow smaller genes in search.space",
-            )
+            return failed("EmptySpace", self._why_empty())
         while True:
             if self._has_only_failed(spec.budget):
                 return all_failed(
@@ -94,6 +90,16 @@ class SearchProgress:
             if is_over or remark:
                 return PendingWork("Searching", needs) if needs else self._finish(remark)
             self._enter()
+
+    def _why_empty(self) -> str:
+        counts = self.plan.count(self._space.genes(self._space.smallest))
+        name, *_ = self.plan.spec.search.exceeded(counts)
+        if name not in counts:
+            return "the networks of the space cannot be compiled, so their size in C is unknown"
+        return (
+            f"the smallest network of the space has {counts[name]:,.0f} {COUNT_TITLES[name]}; "
+            f"raise search.max{name[0].upper()}{name[1:]}, or allow smaller genes in search.space"
+        )
 
     def _finish(self, remark: Problem | None) -> PendingWork:
         if not self._finishing:

@@ -1,6 +1,7 @@
 """A run's status, from its records. It shows measured errors only, never an estimate."""
 
 from searchrun.api.base import rounded
+from searchrun.api.firmware.parts import Footprint
 from searchrun.api.objectives import Point
 from searchrun.api.records import Plan, Trial
 from searchrun.api.results import Ensemble, Exported, Finished
@@ -68,6 +69,7 @@ def _member(trial: Trial, plan: Plan, finished: Finished | None, ledger: Ledger)
         id=trial.id,
         genes=trial.genes,
         parameters=trial.parameters,
+        footprint=Footprint.of(trial.counted),
         epochs=len(trial.curve),
         validation_error=reported[plan.objectives[0].name],
         objectives=plan.spec.task.listed_objectives(reported) or None,
@@ -88,18 +90,20 @@ def _front_of_all(
             id=baseline.name,
             genes={},
             parameters=baseline.parameters,
+            footprint=baseline.footprint,
             epochs=0,
             validation_error=_short(baseline.validation_error),
         )
         for baseline in plan.prepared.baselines
-        if baseline.parameters and plan.spec.search.allows(baseline.parameters)
+        if baseline.parameters
     ]
+    others = [member for member in others if not plan.spec.search.exceeded(member.counts)]
     if finished:
         others += [_ensemble(ensemble, plan) for ensemble in finished.ensembles]
         others = [_with_export(member, finished.exported(member.id), ledger) for member in others]
 
     def objectives(member: FrontMember) -> Point:
-        return member.validation_error, member.parameters or 0
+        return member.validation_error, member.counts[plan.objectives[1].name]
 
     return find_front(candidates + others, objectives)[:MAX_FRONT]
 
@@ -111,6 +115,7 @@ def _ensemble(ensemble: Ensemble, plan: Plan) -> FrontMember:
         genes={},
         members=ensemble.members,
         parameters=ensemble.parameters,
+        footprint=ensemble.footprint,
         epochs=max(map(plan.training.full_epochs, trained), default=0),
         validation_error=_short(ensemble.validation_error),
     )

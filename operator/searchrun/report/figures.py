@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, cycle
 from statistics import median
 
+from searchrun.api.objectives import COUNT_TITLES
 from searchrun.api.records import RunRecords, Trial
 from searchrun.api.results import WORST_SCORE
 from searchrun.report import analysis
@@ -67,7 +68,9 @@ def _front(records: RunRecords) -> Figure | None:
         Trace("trained in full", points(t for t in others if t.mode == "full"), GREY, "dots"),
         Trace("stopped early", points(t for t in others if t.mode != "full"), PALE, "dots"),
     ]
-    ensembles = [(m.parameters or 0, m.validation_error) for m in records.status.front if m.members]
+    ensembles = [
+        (m.counts[str(across)], m.validation_error) for m in records.status.front if m.members
+    ]
     if ensembles:
         traces.append(Trace("ensembles", ensembles, ORANGE))
     xs = sorted(x for x, _ in points(shown) + ensembles)
@@ -75,7 +78,12 @@ def _front(records: RunRecords) -> Figure | None:
         if baseline.validation_error <= ceiling:
             line = [(xs[0], baseline.validation_error), (xs[-1], baseline.validation_error)]
             traces.append(Trace(baseline.name, line, colour, "dashes"))
-    image = plot(across or "generation", _error(records), traces, log_x=across in task.counted)
+    image = plot(
+        COUNT_TITLES.get(str(across), across or "generation"),
+        _error(records),
+        traces,
+        log_x=across in task.counted,
+    )
     note = "Each candidate as last measured. Baselines are dashed."
     note += "".join(f" The objective {name} is not drawn." for name in further[1:])
     return Figure("The front", note, image)

@@ -1,5 +1,6 @@
 """Choosing ensembles greedily on out-of-fold predictions (Caruana et al., 2004)."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -25,11 +26,11 @@ class WeightedMean(NamedTuple):
 class EnsembleChoice:
     predictions: Mapping[str, Array]
     error: Callable[[Array], float]
-    size: Callable[[frozenset[str]], int]
-    """Of the model that has these members."""
+    size: Callable[[frozenset[str]], float]
+    """Of the model that has these members; infinite if that is not allowed."""
     most_members: int
 
-    def front(self, largest: float) -> list[WeightedMean]:
+    def front(self, largest: float = sys.float_info.max) -> list[WeightedMean]:
         """The best ensemble up to this size, then the best up to half of its size, and so on."""
         found: list[WeightedMean] = []
         while len(found) < _MOST_ENSEMBLES and (best := self.best(largest)):

@@ -1,9 +1,7 @@
 """Testing a model, and storing its files."""
 
-import json
 import shutil
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,14 +18,13 @@ from searchrun_trainer.export.bundle import (
     write_network,
     write_series_errors,
 )
+from searchrun_trainer.export.quantisation import load_in_eight_bits
 from searchrun_trainer.heartbeat import Heartbeat
 from searchrun_trainer.pipeline import pipeline_of
 from searchrun_trainer.portable.model import Model, Networks
 from searchrun_trainer.portable.runtimes import load_networks
-from searchrun_trainer.portable.serialisation import from_json
-from searchrun_trainer.portable.spelling import Spelling
 from searchrun_trainer.selection.testing import TestPredictions
-from searchrun_trainer.stages.models import TrainedNetwork, ValidatedModel
+from searchrun_trainer.stages.models import TrainedNetwork, ValidatedModel, spelling_of
 
 
 class TestedModel(NamedTuple):
@@ -54,7 +51,7 @@ class Exporter:
         self._request, self._test, self._store, self._scratch = request, test, store, scratch
         self._data, self._pipeline = data, pipeline_of(data.task)
         self._validation = self._pipeline.validation(data)
-        self._spelling = from_json(Spelling, json.loads(str(request.spelling)))
+        self._spelling = spelling_of(request)
         self._converted: dict[TrainedNetwork, _NetworkFiles] = {}
         self._profiles: dict[tuple[str, ...], Profile] = {}
         self._stored: set[str] = set()
@@ -65,8 +62,7 @@ class Exporter:
         folder = Path(tempfile.mkdtemp(dir=self._scratch))
         card = self._card(validated, self._write_networks(folder, validated))
         prefix = f"{self._request.output}/{card.name}"
-        inputs = replace(validated.model.inputs, spelling=self._spelling)
-        model = replace(validated.model, inputs=inputs)
+        model = validated.model.with_spelling(self._spelling)
         model, alarm = self._pipeline.plan_alarm(
             model, self._data, validated.predictions, card.spec
         )
@@ -76,6 +72,11 @@ class Exporter:
         if self._test:
             predictions = self._pipeline.test(model, networks, self._test)
             exported = predictions.report(prefix, rival)
+        if self._test and networks:
+            error = self._pipeline.test(model, load_in_eight_bits(folder, model), self._test).error
+            exported = exported.replace(
+                tested=exported.tested.replace(int8_test_error=rounded(error, 6))
+            )
         write_model(folder, model, card.replace(tested=exported.tested))
         self._profile(model).write(folder)
         if predictions and predictions.series_names:
@@ -134,6 +135,7 @@ class Exporter:
             genes=validated.genes,
             members=validated.members,
             parameters=validated.parameters,
+            footprint=validated.footprint,
             validation_error=validated.validation_error,
             correction=validated.correction and rounded(validated.correction, 3),
             importance=self._validation.importance(validated.model, validated.permuted()),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from searchrun.api.base import rounded
+from searchrun.api.objectives import PARAMETERS
 from searchrun.api.requests import FinishRequest
 from searchrun.api.results import Ensemble, Finished
 from searchrun.store.base import Store
@@ -21,13 +22,13 @@ from searchrun_trainer.stages.models import (
 
 def finish(request: FinishRequest, data: TrainingData, store: Store) -> Finished:
     # 1. Choose the ensembles, on out-of-fold predictions alone.
-    baselines = baseline_models(data)
+    baselines = baseline_models(request, data)
     front = [candidate_model(finalist, request, data, store) for finalist in request.front]
     ensembles: list[ValidatedModel] = []
     if ensembling := request.ensembling:
         others = [candidate_model(other, request, data, store) for other in ensembling.others]
-        ensembler = Ensembler([*baselines, *front, *others], data)
-        ensembles = ensembler.ensembles(ensembling, request.spec.search.max_parameters)
+        ensembler = Ensembler([*baselines, *front, *others], request, data)
+        ensembles = ensembler.ensembles(ensembling)
 
     # 2. Test and export every model, the baselines first.
     test = load_test_data(store, request.test_data) if request.test_data else None
@@ -60,6 +61,7 @@ def _describe(ensemble: ValidatedModel) -> Ensemble:
         id=ensemble.id,
         members=ensemble.members,
         parameters=ensemble.parameters,
+        footprint=ensemble.footprint,
         validation_error=ensemble.validation_error,
     )
 
@@ -70,5 +72,7 @@ def _best(
     """The one that the status will name."""
     if not request.ensembling and front:
         return front[0]
-    allowed = [model for model in others if request.spec.search.allows(model.parameters)]
-    return min([*front, *allowed], key=lambda m: (rounded(m.validation_error, 6), m.parameters))
+    search = request.spec.search
+    allowed = [model for model in others if not search.exceeded(model.counts)]
+    size = search.size_objective or PARAMETERS
+    return min([*front, *allowed], key=lambda m: (rounded(m.validation_error, 6), m.counts[size]))

@@ -7,17 +7,21 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from searchrun.api.base import digest
+from searchrun.api.firmware.parts import Footprint
 from searchrun.api.genes import Genes
 from searchrun.api.layers import Network
-from searchrun.api.objectives import PARAMETERS
+from searchrun.api.objectives import PARAMETERS, Metrics
 from searchrun.api.requests import Ensembling, Finalist, FinishRequest
-from searchrun.api.status import EnsembleMember, Recipe
+from searchrun.api.status import EnsembleMember, Recipe, counts_of
 from searchrun.store.base import Store
 from searchrun_trainer.data.dataset import TrainingData
+from searchrun_trainer.export.c.compiler import footprint_of
+from searchrun_trainer.export.c.program import Target
 from searchrun_trainer.pipeline import pipeline_of
 from searchrun_trainer.portable.arrays import Array
 from searchrun_trainer.portable.model import NETWORK_NAME, Member, Model, NetworkMember
-from searchrun_trainer.portable.serialisation import to_json
+from searchrun_trainer.portable.serialisation import from_json, to_json
+from searchrun_trainer.portable.spelling import Spelling
 from searchrun_trainer.selection.ensembles import EnsembleChoice, Weights, weighted_mean
 from searchrun_trainer.training.checkpoint import Checkpoint
 from searchrun_trainer.training.schedule import TrainingSchedule
@@ -36,6 +40,7 @@ class ValidatedModel:
     networks: Mapping[str, TrainedNetwork] = field(default_factory=dict)
     """By the names of their files."""
     parameters: int
+    footprint: Footprint | None
     predictions: Array
     """Out of fold."""
     permuted: Callable[[], Array]
@@ -45,13 +50,23 @@ class ValidatedModel:
     correction: float | None = None
     members: Recipe | None = None
 
+    @property
+    def counts(self) -> Metrics:
+        return counts_of(self.parameters, self.footprint)
 
-def baseline_models(data: TrainingData) -> list[ValidatedModel]:
+
+def spelling_of(request: FinishRequest) -> Spelling:
+    return from_json(Spelling, json.loads(str(request.spelling)))
+
+
+def baseline_models(request: FinishRequest, data: TrainingData) -> list[ValidatedModel]:
+    target = Target({}, request.spec.search.weight_type)
     return [
         ValidatedModel(
             id=name,
             model=baseline.model,
             parameters=baseline.model.parameters,
+            footprint=footprint_of(baseline.model, target, spelling_of(request)),
             predictions=data.baseline_predictions[number],
             permuted=partial(_permuted_baseline, data, number),
             validation_error=baseline.validation_error,
@@ -77,6 +92,7 @@ def candidate_model(
         model=setup.model(trial.outputs),
         networks={NETWORK_NAME: TrainedNetwork(*setup.exported_network(weights))},
         parameters=int(request.spec.task.count(finalist.genes, data.shape)[PARAMETERS]),
+        footprint=finalist.footprint,
         predictions=setup.predictions(trial.outputs),
         permuted=cache(partial(setup.permuted_predictions, partial(schedule.fold_outputs, trial))),
         validation_error=finalist.validation_error,
@@ -86,20 +102,23 @@ def candidate_model(
 
 
 class Ensembler:
-    def __init__(self, models: Sequence[ValidatedModel], data: TrainingData) -> None:
+    def __init__(
+        self, models: Sequence[ValidatedModel], request: FinishRequest, data: TrainingData
+    ) -> None:
+        self._search, self._spelling = request.spec.search, spelling_of(request)
         self._models = {model.id: model for model in models}
         self._predictions = {model.id: model.predictions for model in models}
         self._validation = pipeline_of(data.task).validation(data)
         self._members = {model.id: _members_by_content(model) for model in models}
 
-    def ensembles(self, ensembling: Ensembling, largest: int | None) -> list[ValidatedModel]:
+    def ensembles(self, ensembling: Ensembling) -> list[ValidatedModel]:
         if recipe := ensembling.recipe:
             weights = {member.id: member.weight for member in recipe}
             return [self._ensemble(weights)] if len(weights) > 1 else []
         choice = EnsembleChoice(
             self._predictions, self._validation.error, cache(self._size), ensembling.most_members
         )
-        return [self._ensemble(mean.weights) for mean in choice.front(largest or math.inf)]
+        return [self._ensemble(mean.weights) for mean in choice.front()]
 
     def _ensemble(self, weights: Weights) -> ValidatedModel:
         predictions = weighted_mean(self._predictions, weights)
@@ -107,7 +126,8 @@ class Ensembler:
             id=f"ensemble-{digest(weights)[:6]}",
             model=self._validation.calibrated(self._merged(weights), predictions),
             networks=self._networks(weights),
-            parameters=self._size(frozenset(weights)),
+            parameters=self._parameters(weights),
+            footprint=self._footprint(weights),
             predictions=predictions,
             permuted=lambda: weighted_mean(
                 {n: self._models[n].permuted() for n in weights}, weights
@@ -119,10 +139,21 @@ class Ensembler:
             ),
         )
 
-    def _size(self, names: frozenset[str]) -> int:
-        weights = dict.fromkeys(names, 1.0)
+    def _size(self, names: frozenset[str]) -> float:
+        """As the front counts it, and infinite beyond any limit."""
+        search, weights = self._search, dict.fromkeys(sorted(names), 1.0)
+        footprint = self._footprint(weights) if search.is_for_device else None
+        counts = counts_of(self._parameters(weights), footprint)
+        return math.inf if search.exceeded(counts) else counts[search.size_objective or PARAMETERS]
+
+    def _parameters(self, weights: Weights) -> int:
         in_networks = sum(each.network.parameters for each in self._networks(weights).values())
         return self._merged(weights).parameters + in_networks
+
+    def _footprint(self, weights: Weights) -> Footprint | None:
+        networks = {name: trained.network for name, trained in self._networks(weights).items()}
+        target = Target(networks, self._search.weight_type)
+        return footprint_of(self._merged(weights), target, self._spelling)
 
     def _networks(self, weights: Weights) -> dict[str, TrainedNetwork]:
         models = (self._models[name] for name in weights)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from searchrun.api.base import digest
+from searchrun.api.firmware.parts import Footprint
 from searchrun.api.records import Finish, Plan, Trial
 from searchrun.api.requests import Ensembling, Finalist, FinishRequest, Request
 from searchrun.api.results import Finished, Result
@@ -86,6 +87,7 @@ class NeedModels(Need):
             genes=trial.genes,
             checkpoint=str(self._as_recorded(trial).checkpoint),
             validation_error=trial.curve[-1],
+            footprint=Footprint.of(trial.counted),
         )
 
     def _as_recorded(self, trial: Trial) -> Trial:

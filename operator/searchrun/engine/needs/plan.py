@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import cast
 
-from searchrun.api.genes import Domain, Domains, Genes
+from searchrun.api.genes import Domain, Domains, Genes, GeneValues, Value
 from searchrun.api.records import Plan, RunState
 from searchrun.api.requests import PrepareRequest, Request, TrialSettings
 from searchrun.api.results import Prepared, Result
@@ -63,23 +64,22 @@ class NeedPlan(Need):
         if refit:
             initial = tuple(member.genes for member in refit if member.genes)
             space = _widened({name: [] for name in chain(*initial)}, initial) if initial else space
-        self.ledger.record_plan(
-            Plan(
-                spec=spec.replace(
-                    search=spec.search.replace(algorithm=spec.algorithm),
-                    evaluation=spec.evaluation.replace(strategy=spec.strategy),
-                ),
-                objectives=spec.objectives,
-                space=space,
-                initial=initial,
-                image=self.platform.image,
-                training=training,
-                prepared=prepared,
-                ensemble_size=spec.ensemble_size,
-                refit=refit,
-                staggered=spec.algorithm == "bayesian" or bool(spec.task.program) or None,
-            )
+        plan = Plan(
+            spec=spec.replace(
+                search=spec.search.replace(algorithm=spec.algorithm),
+                evaluation=spec.evaluation.replace(strategy=spec.strategy),
+            ),
+            objectives=spec.objectives,
+            space=space,
+            initial=initial,
+            image=self.platform.image,
+            training=training,
+            prepared=prepared,
+            ensemble_size=spec.ensemble_size,
+            refit=refit,
+            staggered=spec.algorithm == "bayesian" or bool(spec.task.program) or None,
         )
+        self.ledger.record_plan(_without_unfit_choices(plan))
         return True
 
     def earlier_front(self) -> list[Genes]:
@@ -100,6 +100,26 @@ class NeedPlan(Need):
         """A tag, or a program on this machine, may be another tomorrow."""
         image = self.platform.image or ""
         return image if "@sha256:" in image else self.ledger.run.id
+
+
+def _without_unfit_choices(plan: Plan) -> Plan:
+    """A space's first candidate must be within the limits, if any is. But choices are in order of
+    their parameters, and the backbone with the fewest may take the most operations."""
+    if not plan.spec.search.is_for_device:
+        return plan
+    listed = cast(GeneValues, plan.space)  # only a custom trainer has ranges
+    conditions = plan.spec.task.gene_conditions
+
+    def smallest_with(choice: str, value: Value) -> Genes:
+        genes = {name: values[0] for name, values in listed.items()} | {choice: value}
+        absent = {n for n, needs in conditions.items() if value not in needs.get(choice, [value])}
+        return {name: each for name, each in genes.items() if name not in absent}
+
+    space = dict(plan.space)
+    for choice in {name for needs in conditions.values() for name in needs} & space.keys():
+        fitting = [value for value in listed[choice] if plan.allows(smallest_with(choice, value))]
+        space[choice] = fitting or listed[choice]
+    return plan.replace(space=space)
 
 
 def _renamed(member: EnsembleMember, training: TrialSettings) -> EnsembleMember:

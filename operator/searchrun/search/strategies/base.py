@@ -50,7 +50,7 @@ class Strategy(ABC):
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.space = Space(plan.space, self._is_small_enough, plan.spec.task.gene_conditions)
+        self.space = Space(plan.space, plan.allows, plan.spec.task.gene_conditions)
         self.algorithm = algorithm_of(plan.spec.algorithm, plan.spec.search.pbil)
         self.population_size = plan.spec.search.population
 
@@ -120,7 +120,3 @@ class Strategy(ABC):
         if excess := self.plan.excess(trial):
             return (_BEYOND_LIMITS * (1 + excess),) * len(self.plan.objectives)
         return (trial.fitness, *self.plan.further_objectives(trial))
-
-    def _is_small_enough(self, genes: Genes) -> bool:
-        search = self.plan.spec.search
-        return not search.max_parameters or search.allows(self.plan.parameters(genes) or 0)
