@@ -24,6 +24,7 @@ from benchmarks import (
 )
 from benchmarks.common import Bench
 from benchmarks.custom import frugality, machinery
+from benchmarks.firmware import random_models, turbofans
 from tests.generated import fill
 from tests.testbed.programs import ROOT
 
@@ -48,6 +49,9 @@ SECTIONS = {
     "slots": machinery.busy_slots,
     "proposals": machinery.proposals,
     "checkpoint": machinery.large_checkpoint,
+    "c-agreement": random_models.agreement,
+    "c-counts": random_models.counts,
+    "c-turbofans": turbofans.turbofans,
     "folds": folds.sixty_candidates,
     "throughput": steps.throughput,
     "shapes": steps.shapes,

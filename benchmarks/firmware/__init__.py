@@ -1,0 +1,1 @@
+"""Models as C: their agreement, their sizes and their speed."""
