@@ -1,10 +1,12 @@
 """Metrics, which are counted before training or measured in it, and those that are optimised."""
 
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from searchrun.api.base import Schema
+from searchrun.api.layers import Network
 
 MetricName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=32)]
 Metrics = dict[MetricName, float]
@@ -20,8 +22,11 @@ COUNT_TITLES = {
     RAM_BYTES: "bytes of RAM",
     OPERATIONS: "operations",
 }
-COUNTED = tuple(COUNT_TITLES)
-"""The metrics that follow from a candidate's genes."""
+"""The sizes of a whole model."""
+COUNTED: dict[str, Callable[[Network], int]] = {
+    PARAMETERS: lambda network: network.parameters,
+}
+"""The metrics that follow from a network's layers. None may fall as a gene rises."""
 SizeName = Literal["parameters", "flashBytes", "operations"]
 
 

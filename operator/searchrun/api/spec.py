@@ -108,6 +108,10 @@ class Search(Schema):
         return self.weights or "float32"
 
     @property
+    def size_name(self) -> str:
+        return self.size_objective or PARAMETERS
+
+    @property
     def limits(self) -> dict[str, int]:
         """By the counted metrics' names."""
         limits = {

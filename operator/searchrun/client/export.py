@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from searchrun.api.base import UserError
-from searchrun.api.objectives import PARAMETERS, Point
+from searchrun.api.objectives import Point
 from searchrun.api.records import RunRecords, Trial
 from searchrun.api.results import Finished
 from searchrun.api.status import FrontMember
@@ -82,7 +82,7 @@ def _choose(records: RunRecords, finished: Finished, pick: str) -> str | None:
     if pick == "best":
         return front[-1].id
     if pick == "smallest":  # a custom trainer's have no size, so there it is the other end
-        size = records.plan.spec.search.size_objective or PARAMETERS
+        size = records.plan.spec.search.size_name
         return min(front, key=lambda member: member.counts.get(size, 0)).id
     if pick == "knee":
         return _knee(records).id
@@ -111,7 +111,7 @@ def _knee(records: RunRecords) -> FrontMember:
 
     def point(member: FrontMember) -> Point:
         if plan.ensemble_size:
-            return member.validation_error, member.counts[plan.objectives[1].name]
+            return member.validation_error, member.counts[plan.spec.search.size_name]
         return plan.point(full[member.id])
 
     points = np.array(list(map(point, front)))

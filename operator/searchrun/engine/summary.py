@@ -103,7 +103,7 @@ def _front_of_all(
         others = [_with_export(member, finished.exported(member.id), ledger) for member in others]
 
     def objectives(member: FrontMember) -> Point:
-        return member.validation_error, member.counts[plan.objectives[1].name]
+        return member.validation_error, member.counts[plan.spec.search.size_name]
 
     return find_front(candidates + others, objectives)[:MAX_FRONT]
 

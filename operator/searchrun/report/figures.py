@@ -69,7 +69,9 @@ def _front(records: RunRecords) -> Figure | None:
         Trace("stopped early", points(t for t in others if t.mode != "full"), PALE, "dots"),
     ]
     ensembles = [
-        (m.counts[str(across)], m.validation_error) for m in records.status.front if m.members
+        (m.counts[plan.spec.search.size_name], m.validation_error)
+        for m in records.status.front
+        if m.members
     ]
     if ensembles:
         traces.append(Trace("ensembles", ensembles, ORANGE))

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from searchrun.api.base import rounded
-from searchrun.api.objectives import PARAMETERS
 from searchrun.api.requests import FinishRequest
 from searchrun.api.results import Ensemble, Finished
 from searchrun.store.base import Store
@@ -74,5 +73,5 @@ def _best(
         return front[0]
     search = request.spec.search
     allowed = [model for model in others if not search.exceeded(model.counts)]
-    size = search.size_objective or PARAMETERS
+    size = search.size_name
     return min([*front, *allowed], key=lambda m: (rounded(m.validation_error, 6), m.counts[size]))

@@ -144,7 +144,7 @@ class Ensembler:
         search, weights = self._search, dict.fromkeys(sorted(names), 1.0)
         footprint = self._footprint(weights) if search.is_for_device else None
         counts = counts_of(self._parameters(weights), footprint)
-        return math.inf if search.exceeded(counts) else counts[search.size_objective or PARAMETERS]
+        return math.inf if search.exceeded(counts) else counts[search.size_name]
 
     def _parameters(self, weights: Weights) -> int:
         in_networks = sum(each.network.parameters for each in self._networks(weights).values())

@@ -7,7 +7,15 @@ from searchrun.api.base import UserError
 from searchrun.api.genes import Genes
 from searchrun.api.keys import MODEL_FILE
 from searchrun.api.layers import Network
-from searchrun.api.objectives import COUNTED, PARAMETERS, Metrics
+from searchrun.api.objectives import (
+    COUNT_TITLES,
+    COUNTED,
+    FLASH_BYTES,
+    OPERATIONS,
+    PARAMETERS,
+    RAM_BYTES,
+    Metrics,
+)
 from searchrun.api.tasks.base import DataShape, Task
 
 _SECONDS_TO_SCORE = 0.05
@@ -19,7 +27,7 @@ _COST_A_SECOND = 3e10
 class BuiltinTask(Task):
     """Its other half is the trainer's folder `tasks/NAME`."""
 
-    counted = COUNTED
+    counted = (*COUNTED, FLASH_BYTES, RAM_BYTES, OPERATIONS)
     has_score = True
     metric_is_error = True
 
@@ -45,9 +53,11 @@ class BuiltinTask(Task):
         return self.metric.upper()
 
     def count(self, genes: Genes, shape: DataShape) -> Metrics:
+        network = self.network(genes, shape)
+        counts: Metrics = {name: count(network) for name, count in COUNTED.items()}
         switched = [n for gene, n in shape.switched_parameters.items() if genes.get(gene)]
-        others = shape.other_parameters + sum(switched)
-        return {PARAMETERS: self.network(genes, shape).parameters + others}
+        counts[PARAMETERS] += shape.other_parameters + sum(switched)
+        return counts
 
     def modelled_seconds(self, genes: Genes, shape: DataShape, epochs: int) -> float:
         if not epochs:
@@ -58,8 +68,8 @@ class BuiltinTask(Task):
         return _SECONDS_TO_SCORE + _SECONDS_TO_START + epochs * epoch
 
     def listed_objectives(self, objectives: Metrics) -> Metrics:
-        """The error and what is counted have fields of their own."""
-        own_fields = (self.metric, *COUNTED)
+        """The error and the sizes have fields of their own."""
+        own_fields = (self.metric, *COUNT_TITLES)
         return {name: value for name, value in objectives.items() if name not in own_fields}
 
     def model_key(self, folder: str) -> str:
