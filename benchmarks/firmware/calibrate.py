@@ -17,7 +17,7 @@ from searchrun.api.firmware import kernels
 from searchrun.api.firmware.kernels import KERNELS
 
 _SEEDS = (100, 101)  # the tests and the docs have others
-_FLASH_MARGIN, _STACK_MARGIN = 1.03, 24
+_FLASH_MARGIN, _STACK_MARGIN = 1.045, 24
 
 
 def _code_sizes(models: Sequence[Measured]) -> dict[str, float]:
