@@ -165,6 +165,12 @@ def test_a_columns_name_stays_text(running, tmp_path, name):
     ]
 
 
+def test_a_network_of_another_model_is_refused(running, tmp_path):
+    ours, theirs = (running(name).specimen for name in ("cycles", "regimes"))
+    with pytest.raises(UserError, match="is another model's"):
+        replace(ours, files=theirs.files).compile(tmp_path / "c")
+
+
 def test_a_fleet_of_summed_bins_is_refused_with_a_way_out(running):
     model = running("daily medians").specimen.model
     summed = replace(model.inputs.spelling, resampling=Resampling(every="1d", how="sum"))

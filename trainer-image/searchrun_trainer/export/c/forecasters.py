@@ -172,8 +172,10 @@ class Forecasters:
 
     def _window_network(self, member: WindowNetwork) -> list[str]:
         program, window = self._program, member.window
-        network, branches = program.target.networks[member.network], len(window.filters)
         phases = [FourierSeason(period, 1) for period in window.phase_periods]
+        branches = len(window.filters)
+        channels = branches * (1 + self._side_inputs + 2 * len(phases))
+        network = program.target.network(member.network, window.length, channels, self._horizon)
         parts = series_window_parts(
             window.length, window.history, branches, self.input_row_parts().operations, len(phases)
         )
@@ -264,21 +266,22 @@ class Forecasters:
 
     def _outputs(self, member: LagForecaster) -> _Outputs:
         program, parameters = self._program, "float *inputs, float *outputs"
+        width = member.inputs.width(self._horizon)
+        outputs = 1 if member.inputs.by_step else self._horizon
         match member:
             case LagNetwork():
-                network = program.target.networks[member.network]
+                network = program.target.network(member.network, 1, width, outputs)
                 parts = network_parts(network, program.target.weights)
                 function = declare_network(program, member.network)
                 return _Outputs(function, buffers_of(network).first, parts)
             case LagRegression():
-                width, outputs = member.coefficients.shape
                 intercepts = program.array("intercepts", member.intercepts)
                 coefficients = program.array("coefficients", member.coefficients.T)
                 total = f"{intercepts}[i] + dot({coefficients} + {width} * i, inputs, {width})"
                 line = f"for (int32_t i = 0; i < {outputs}; i++) outputs[i] = {total};"
                 parts = Parts(kernels=("dot",), operations=member.coefficients.size)
             case LagTrees():
-                width, trees = member.inputs.width(self._horizon), add_trees(program, member.trees)
+                trees = add_trees(program, member.trees)
                 total = f"{as_float(member.intercept)} + sum_of_trees({trees.pointer}, inputs)"
                 line, parts = f"*outputs = {total};", trees.parts
             case _:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from searchrun.api.base import UserError
 from searchrun.api.firmware.parts import Parts, WeightType
 from searchrun.api.layers import Network
 from searchrun_trainer.export.c.literals import BYTES, CType, as_array
@@ -38,6 +39,13 @@ class Target:
 
     networks: Mapping[str, Network]
     weights: WeightType
+
+    def network(self, name: str, window: int, channels: int, outputs: int) -> Network:
+        """Of another shape, it would read past its input."""
+        network = self.networks[name]
+        if (network.window, network.channels, network.outputs) != (window, channels, outputs):
+            raise UserError(f"the network {name} is another model's; export the model again")
+        return network
 
 
 class Program:

@@ -241,7 +241,7 @@ def _from_window(program: Program, member: RulMember, channels: int) -> _Body:
     ]
     match member:
         case RulNetwork():
-            network = program.target.networks[member.network]
+            network = program.target.network(member.network, length, channels, outputs=1)
             program.count(network_parts(network, program.target.weights))
             call = f"{declare_network(program, member.network)}(window, &output);"
             return _Body(buffers_of(network).first, ["float output;", call, "return output;"])
