@@ -109,16 +109,19 @@ class Plan(Record):
     def count(self, genes: Genes) -> Metrics:
         task, shape, firmware = self.spec.task, self.prepared.shape, self.prepared.firmware
         counts = task.count(genes, shape)
+        weights = self.spec.search.weight_type
         if firmware:
             with suppress(NotCompilableError):
-                counts |= task.footprint(
-                    genes, shape, firmware, self.spec.search.weight_type
-                ).counts
+                counts |= task.footprint(genes, shape, firmware, weights).counts
         return counts
 
     def allows(self, genes: Genes) -> bool:
         search = self.spec.search
-        return not ((search.limits or search.size_objective) and search.exceeded(self.count(genes)))
+        if search.is_for_device:
+            return not search.exceeded(self.count(genes))
+        return not (
+            search.limits and search.exceeded(self.spec.task.count(genes, self.prepared.shape))
+        )
 
     def parameters(self, genes: Genes) -> int | None:
         counted = self.spec.task.count(genes, self.prepared.shape)

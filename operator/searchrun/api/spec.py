@@ -125,7 +125,8 @@ class Search(Schema):
     @property
     def is_for_device(self) -> bool:
         """Whether it needs its models' footprints."""
-        return bool(self.weights or {*self.limits, self.size_objective} - {PARAMETERS, None})
+        counts = {*self.limits, self.size_name}
+        return bool(self.weights) or counts != {PARAMETERS}
 
     def exceeded(self, counts: Metrics) -> list[str]:
         """The metrics that are beyond their limits, or are needed and could not be counted."""

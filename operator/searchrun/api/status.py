@@ -102,9 +102,8 @@ Recipe = Annotated[tuple[EnsembleMember, ...], Field(min_length=1, max_length=MA
 
 
 def counts_of(parameters: int | None, footprint: Footprint | None) -> Metrics:
-    return ({PARAMETERS: parameters} if parameters else {}) | (
-        footprint.counts if footprint else {}
-    )
+    counts: Metrics = {PARAMETERS: parameters} if parameters else {}
+    return counts | footprint.counts if footprint else counts
 
 
 class _Judged(Schema):
