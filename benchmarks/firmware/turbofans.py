@@ -1,6 +1,7 @@
 """FD002 within 16 KiB of flash and 8 KiB of RAM, beside emlearn and beside the gateway script."""
 
 import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +25,7 @@ _SEARCH = {
     "weights": "int8",
 }
 _CAP = 125
+_NEEDED = ("model_reset", "model_push", "model_predict")
 _SEEDS = (0, 1, 2)
 _TEST = "cmapss/test_FD002.txt"
 _LIMITED = (
@@ -31,7 +33,7 @@ _LIMITED = (
     *("Linked", "RAM: counted", "Measured", "Instructions", "Seconds to search"),
 )
 _PEERS = (
-    *("Seed", "Test RMSE: emlearn", "Ours", "Flash: emlearn", "Ours", "Ratio"),
+    *("Seed", "Ours picked by", "Test RMSE: emlearn", "Ours", "Flash: emlearn", "Ours", "Ratio"),
     *("Ratio, linking only reset, push and predict", "Ratio to emlearn's trees alone"),
 )
 _SPEEDS = (
@@ -73,10 +75,10 @@ class _Picked:
                 Command(Do.PREDICT),
             ]
         device = Device(source)
-        linked = device.linked(script)
+        answers = device.emulated(script)
         labels = np.minimum(np.loadtxt(real_data("cmapss/RUL_FD002.txt")), _CAP)
-        errors = device.emulated(script)["values"][:, 0, 0] - labels
-        return float(np.sqrt(np.mean(np.square(errors)))), linked
+        errors = answers["values"][:, 0, 0] - labels
+        return float(np.sqrt(np.mean(np.square(errors)))), device.took(answers)
 
 
 def turbofans(bench: Bench) -> str:
@@ -88,7 +90,7 @@ def turbofans(bench: Bench) -> str:
             seconds, done = timed(run_file, folder, manifest(data=data, seed=seed, search=_SEARCH))
             status = Status.model_validate(status_of(done))
             limited.append([seed, *_within_limits(folder, status), seconds])
-            peers.append([seed, *_beside_emlearn(folder, status)])
+            peers += [[seed, *row] for row in _beside_emlearn(folder, status)]
             speeds.append([seed, *_beside_gateway(_Picked.of(folder, "best"))])
     tables = table(_LIMITED, limited), table(_PEERS, peers), table(_SPEEDS, speeds)
     return "\n\n".join(tables)
@@ -115,26 +117,39 @@ def _within_limits(folder: Path, status: Status) -> list[object]:
     ]
 
 
-def _beside_emlearn(folder: Path, status: Status) -> list[object]:
-    """Ours is the front's smallest whose validation error is no higher than the baseline's."""
-    (baseline,) = (each for each in status.baselines if each.name == "boosting")
-    smallest = next(m for m in status.front if m.validation_error <= baseline.validation_error)
-    ours, boosting = _Picked.of(folder, smallest.id), _Picked.of(folder, "boosting")
-    error, linked = ours.on_device(ours.compiled("int8"))
-
-    peers = []
+def _beside_emlearn(folder: Path, status: Status) -> Iterator[list[object]]:
+    """Ours is the front's smallest whose error is no higher than the baseline's."""
+    boosting, peers = _Picked.of(folder, "boosting"), []
     for method in METHODS:
         source = boosting.compiled("float32", method)
         with_emlearn(source, read_model(boosting.folder).members[0], method)
         peers.append((*boosting.on_device(source), source))
     peer_error, peer, source = min(peers, key=lambda each: each[1].flash_bytes)
-    least = _flash_of(ours.compiled("int8"), "model_reset", "model_push", "model_predict")
-    peer_least = _flash_of(source, "model_reset", "model_push", "model_predict")
+    peer_least = _flash_of(source, *_NEEDED)
     (source / "trees.c").write_text('#include "peer.h"\n')
     trees = _flash_of(source, "peer_predict", file="trees.c")
-    ratios = linked.flash_bytes / peer.flash_bytes, least / peer_least, linked.flash_bytes / trees
-    flash = (f"{each.flash_bytes:,}" for each in (peer, linked))
-    return [f"{peer_error:.2f}", f"{error:.2f}", *flash, *(f"{ratio:.2f}" for ratio in ratios)]
+
+    (baseline,) = (each for each in status.baselines if each.name == "boosting")
+    as_good = {
+        "validation": [m for m in status.front if m.validation_error <= baseline.validation_error],
+        "test": [m for m in status.front if (m.int8_test_error or m.test_error) <= peer_error],
+    }
+    for title, members in as_good.items():
+        if not members:
+            yield [title, f"{peer_error:.2f}", "none is as low", f"{peer.flash_bytes:,}", *[""] * 4]
+            continue
+        ours = _Picked.of(folder, members[0].id)
+        error, linked = ours.on_device(ours.compiled("int8"))
+        least, flash = _flash_of(ours.compiled("int8"), *_NEEDED), linked.flash_bytes
+        ratios = (f"{r:.2f}" for r in (flash / peer.flash_bytes, least / peer_least, flash / trees))
+        yield [
+            title,
+            f"{peer_error:.2f}",
+            f"{error:.2f}",
+            f"{peer.flash_bytes:,}",
+            f"{flash:,}",
+            *ratios,
+        ]
 
 
 def _flash_of(source: Path, *functions: str, file: str = "model.c") -> int:

@@ -18,28 +18,28 @@ static struct {
 static model_state states[2];
 
 #ifdef __arm__
-/* QEMU takes a nanosecond for each instruction, and the board's timer counts down at 25 MHz. */
+/* QEMU takes a nanosecond for each instruction, and the board's timer counts down at 25 MHz.
+ * The stack's depth shows in how many of these `words` are no longer painted. */
 #define TIMER ((volatile uint32_t *)0x40000000)
-#define PAINTED 16384
-#define MEASURED(call) do { \
+#define MEASURED(words, call) do { \
     volatile uint32_t *top, *word; \
     __asm volatile("mov %0, sp" : "=r"(top)); \
-    for (word = top - PAINTED; word < top; word++) *word = 0xDEADBEEF; \
+    for (word = top - words; word < top; word++) *word = 0xDEADBEEF; \
     TIMER[2] = TIMER[1] = UINT32_MAX; \
     TIMER[0] = 1; \
     call; \
     answer.instructions += 40 * (UINT32_MAX - TIMER[1]); \
-    for (word = top - PAINTED; *word == 0xDEADBEEF; word++) {} \
+    for (word = top - words; *word == 0xDEADBEEF; word++) {} \
     if (4u * (top - word) > answer.stack_bytes) answer.stack_bytes = 4u * (top - word); \
 } while (0)
 #else
-#define MEASURED(call) call
+#define MEASURED(words, call) call
 #endif
 
 static void predict(const model_state *state, FILE *answers)
 {
     int status;
-    MEASURED(status = model_predict(state, answer.values[0], answer.values[1], answer.values[2]));
+    MEASURED(16384, status = model_predict(state, answer.values[0], answer.values[1], answer.values[2]));
     const int signal = MODEL_SIGNAL(status);
     memset(answer.status, 0, sizeof answer.status);
     snprintf(answer.status, sizeof answer.status, "%s%s%s", signal < 0 ? "" : model_signal_names[signal],
@@ -66,7 +66,7 @@ int main(void)
 #endif
         if (command.kind == PUSH) {
             answer.instructions = 0;
-            MEASURED(model_push(state, command.time, command.signals));
+            MEASURED(256, model_push(state, command.time, command.signals));
         }
         if (command.kind == PREDICT) predict(state, answers);
         if (command.kind == RESTART || command.kind == DAMAGE) {

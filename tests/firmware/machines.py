@@ -106,7 +106,9 @@ class Device:
         return self._answers(script, lambda: make(self.folder, "run-driver"))
 
     def linked(self, script):
-        answers = self.emulated(script)
+        return self.took(self.emulated(script))
+
+    def took(self, answers):
         flash, static_ram = static_sizes(self.folder)
         ram = static_ram + answers["state_bytes"][0] + answers["stack_bytes"].max()
         instructions = answers["instructions"][answers["status"] == b"ok"]

@@ -34,7 +34,8 @@ class Session:
         faults = np.array([label.split(",")[0] for label in self.labels])
         for fault in set(faults[distances > 0]):
             own = expected[faults == fault]
-            distances[faults == fault] /= np.nanmax(own) - np.nanmin(own) or 1
+            least = 0.01 * np.nanmax(np.abs(own))  # for a life whose predictions are all at the cap
+            distances[faults == fault] /= max(np.nanmax(own) - np.nanmin(own), least)
         if self.risks:
             distances = np.fmax(distances, np.abs(answers["risk"] - np.array(self.risks, float)))
         return differing, distances

@@ -57,7 +57,8 @@ def test_on_a_cortex_m4_they_agree_too_and_stay_within_their_counts(name, tmp_pa
     for specimen in specimens[-2:]:
         device, parts, networks = specimen.compile(tmp_path / specimen.name)
         session = session_of(prepared, specimen.model, networks)
-        assert_agrees(session, device.emulated(session.script))
-        counted, linked = specimen.counted or parts.footprint, device.linked(session.script)
+        answers = device.emulated(session.script)
+        assert_agrees(session, answers)
+        counted, linked = specimen.counted or parts.footprint, device.took(answers)
         assert 1 <= counted.flash_bytes / linked.flash_bytes <= 1.15
         assert 1 <= counted.ram_bytes / linked.ram_bytes <= 1.15
