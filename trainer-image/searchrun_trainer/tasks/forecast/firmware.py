@@ -5,7 +5,8 @@ from itertools import product
 from searchrun.api.firmware.members import FirmwareShape, LagParts
 from searchrun.api.spec import Spec
 from searchrun_trainer.export.c.compiler import program_of
-from searchrun_trainer.export.c.forecasters import Forecasters
+from searchrun_trainer.export.c.covariates import CovariateReader
+from searchrun_trainer.export.c.lag_forecasters import LagForecasters
 from searchrun_trainer.export.c.program import Target
 from searchrun_trainer.portable.forecast.model import ForecastModel
 from searchrun_trainer.portable.spelling import Spelling
@@ -29,7 +30,7 @@ def firmware_shape(series: TrainingSeries, spec: Spec, spelling: Spelling) -> Fi
     for by_step, differences in product((False, True), repeat=2):
         inputs, program = lag_inputs_of(series, by_step, differences), program_of(model, target)
         before = program.parts.flash_bytes
-        parts = Forecasters(program, model).lag_settings(inputs).parts
+        parts = LagForecasters(program, model).lag_settings(inputs).parts
         parts = parts.replace(flash_bytes=program.parts.flash_bytes - before)
         lags.append(
             LagParts(
@@ -38,7 +39,7 @@ def firmware_shape(series: TrainingSeries, spec: Spec, spelling: Spelling) -> Fi
         )
 
     program = program_of(model, target)
-    of_a_row = Forecasters(program, model).input_row_parts()
+    of_a_row = CovariateReader(program, model.inputs).input_row_parts()
     program.count(of_a_row.replace(operations=0))
     return FirmwareShape(
         shared={series.shape.signals: program.parts},

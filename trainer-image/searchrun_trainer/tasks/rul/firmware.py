@@ -5,7 +5,8 @@ from searchrun.api.firmware.parts import Parts
 from searchrun.api.spec import Spec
 from searchrun.api.tasks.rul import Rul
 from searchrun_trainer.export.c.program import Program, Target
-from searchrun_trainer.export.c.rul import add_shared, density_of
+from searchrun_trainer.export.c.rul import add_shared
+from searchrun_trainer.export.c.rul_members import density_of
 from searchrun_trainer.portable.rul.model import RulModel
 from searchrun_trainer.portable.spelling import Spelling
 from searchrun_trainer.tasks.rul.datasets import TrainingFleet
