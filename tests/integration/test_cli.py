@@ -123,6 +123,7 @@ def test_test_files_change_only_test_errors_and_the_model_reproduces_them(tmp_pa
         assert "testInterval" not in status["best"]  # too few units for one
         tested = ("testError", "coverage", "nasaScore")
         test_errors = [member.pop(field) for member in status["front"] for field in tested]
+        test_errors += [member.pop("int8TestError", None) for member in status["front"]]
         seen.append(
             (findings(status, trials_of("files", "--store", tmp_path / store)), test_errors)
         )
